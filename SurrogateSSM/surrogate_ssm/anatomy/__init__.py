@@ -1,0 +1,1 @@
+"""Landmarks, and the measurements defined on them."""

@@ -1,0 +1,1 @@
+"""Putting one template mesh on many shapes."""

@@ -1,0 +1,81 @@
+"""Affine maps of space, and the best one between two sets of points."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Affine:
+    """The map ``x -> linear @ x + translation``; by default the identity."""
+
+    linear: Floats = field(default_factory=lambda: np.eye(3))
+    translation: Floats = field(default_factory=lambda: np.zeros(3))
+
+    @classmethod
+    def from_matrix(cls, matrix: Floats) -> Affine:
+        """From a homogeneous (4, 4) matrix."""
+        return cls(matrix[:3, :3], matrix[:3, 3])
+
+    @property
+    def matrix(self) -> Floats:
+        """The homogeneous (4, 4) matrix."""
+        return np.vstack([np.column_stack([self.linear, self.translation]), [0, 0, 0, 1]])
+
+    @property
+    def mirrors(self) -> bool:
+        """Whether the map turns a right bone into a left one."""
+        return bool(np.linalg.det(self.linear) < 0)
+
+    @property
+    def scale(self) -> float:
+        """The mean factor on lengths."""
+        return float(np.cbrt(abs(np.linalg.det(self.linear))))
+
+    def __call__(self, points: Floats) -> Floats:
+        """Map points, (..., 3)."""
+        return points @ self.linear.T + self.translation
+
+    def __matmul__(self, first: Affine) -> Affine:
+        """The map that applies ``first``, then this one."""
+        return Affine(self.linear @ first.linear, self(first.translation))
+
+    def inverse(self) -> Affine:
+        """The map that undoes this one."""
+        linear = np.linalg.inv(self.linear)
+        return Affine(linear, -linear @ self.translation)
+
+
+MIRROR = Affine(np.diag([-1.0, 1.0, 1.0]))
+"""Swaps the patient's left and right."""
+
+RAS_TO_LPS = Affine(np.diag([-1.0, -1.0, 1.0]))
+"""Also converts LPS to RAS."""
+
+
+def nearest_rotation(matrices: Floats) -> Floats:
+    """The proper rotation closest to each matrix, (..., 3, 3)."""
+    left, _, right = np.linalg.svd(matrices)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
+    return np.asarray(left @ right)
+
+
+def superimpose(source: Floats, target: Floats, *, scaling: bool = False) -> Affine:
+    """The rigid motion, or similarity, that takes ``source`` closest to ``target``, both (n, 3).
+
+    It never mirrors.
+    """
+    source_centre, target_centre = (
+        source.mean(axis=0, dtype=float),
+        target.mean(axis=0, dtype=float),
+    )
+    centred = source - source_centre
+    cross = (target - target_centre).T @ centred
+    linear = nearest_rotation(cross)
+    if scaling:
+        linear = linear * np.sum(linear * cross) / np.sum(centred**2)
+    return Affine(linear, target_centre - linear @ source_centre)

@@ -1,0 +1,143 @@
+"""A triangle mesh as an immutable value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.vectors import dot, length, unit
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    """Vertices, (v, 3), in LPS millimetres, and triangles, (t, 3), anticlockwise from outside.
+
+    With no triangles it is a bare point set.
+    """
+
+    vertices: Floats
+    triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
+
+    @property
+    def is_surface(self) -> bool:
+        """False for a bare point set."""
+        return len(self.triangles) > 0
+
+    @cached_property
+    def corners(self) -> Floats:
+        """The positions of each triangle's corners, (t, 3, 3)."""
+        return self.vertices.take(self.triangles, axis=0)
+
+    @cached_property
+    def triangle_centres(self) -> Floats:
+        """(t, 3)."""
+        return (self.corners[:, 0] + self.corners[:, 1] + self.corners[:, 2]) / 3
+
+    @cached_property
+    def _area_vectors(self) -> Floats:
+        return area_vectors(self.corners)
+
+    @cached_property
+    def triangle_areas(self) -> Floats:
+        """(t,), in mm²."""
+        return length(self._area_vectors)
+
+    @cached_property
+    def triangle_normals(self) -> Floats:
+        """Outward unit vectors, (t, 3)."""
+        return unit(self._area_vectors)
+
+    @cached_property
+    def vertex_areas(self) -> Floats:
+        """Each vertex's third of the triangles around it, (v,), in mm²."""
+        return self._summed_at_vertices(self.triangle_areas / 3)
+
+    @cached_property
+    def vertex_normals(self) -> Floats:
+        """Outward unit vectors, (v, 3), weighted by area."""
+        return unit(np.column_stack([self._summed_at_vertices(c) for c in self._area_vectors.T]))
+
+    @cached_property
+    def area(self) -> float:
+        """In mm²."""
+        return float(self.triangle_areas.sum())
+
+    @cached_property
+    def volume(self) -> float:
+        """In mm³; negative when the triangles face inward."""
+        return float(enclosed_volume(self.corners))
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The centroid of the surface, (3,), which does not depend on how it is meshed."""
+        return self.triangle_areas @ self.triangle_centres / self.area
+
+    @cached_property
+    def half_edges(self) -> Ints:
+        """The (from, to) vertices of every side, (3t, 2); row ``i`` belongs to triangle ``i // 3``."""
+        return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
+
+    @cached_property
+    def edge_of_half_edge(self) -> Ints:
+        """A number for each half edge, (3t,), that those on one edge share."""
+        start, end = self.half_edges.astype(np.int64).T
+        keys = np.minimum(start, end) * len(self.vertices) + np.maximum(start, end)
+        return np.unique(keys, return_inverse=True)[1]
+
+    @cached_property
+    def edges(self) -> Ints:
+        """The two vertices of every edge, (e, 2)."""
+        edges = np.empty((self.edge_of_half_edge.max(initial=-1) + 1, 2), np.int64)
+        edges[self.edge_of_half_edge] = self.half_edges
+        return edges
+
+    @cached_property
+    def triangles_per_edge(self) -> Ints:
+        """(e,): two everywhere on a closed manifold, one along a rim."""
+        return np.bincount(self.edge_of_half_edge)
+
+    @cached_property
+    def on_rim(self) -> Bools:
+        """Which vertices lie on the border of an open surface, (v,)."""
+        rim = np.zeros(len(self.vertices), bool)
+        rim[self.edges[self.triangles_per_edge == 1]] = True
+        return rim
+
+    def with_vertices(self, vertices: Floats) -> Mesh:
+        """The same triangles on other vertices."""
+        return Mesh(vertices, self.triangles)
+
+    def transformed(self, transform: Affine) -> Mesh:
+        """The mesh moved, with its normals still outward if the transform mirrors."""
+        triangles = self.triangles[:, ::-1] if transform.mirrors else self.triangles
+        return Mesh(transform(self.vertices), triangles)
+
+    def subset(self, triangles: Bools) -> Mesh:
+        """The chosen triangles, without the vertices that they do not use."""
+        used, renumbered = np.unique(self.triangles[triangles], return_inverse=True)
+        return Mesh(self.vertices[used], renumbered.reshape(-1, 3))
+
+    def _summed_at_vertices(self, per_triangle: Floats) -> Floats:
+        sums = np.bincount(self.triangles.ravel(), per_triangle.repeat(3), len(self.vertices))
+        return np.asarray(sums, float)
+
+
+def area_vectors(corners: Floats) -> Floats:
+    """Each triangle's normal times its area, (..., t, 3, 3) to (..., t, 3)."""
+    a, b, c = np.moveaxis(corners, -2, 0)
+    return np.cross(b - a, c - a) / 2
+
+
+def enclosed_volume(corners: Floats) -> Floats:
+    """The signed volume inside triangles, (..., t, 3, 3) to (...).
+
+    It is taken about the surface's centroid, so that an open surface gives one value in any pose.
+    """
+    vectors, centres = area_vectors(corners), corners.mean(axis=-2)
+    areas = length(vectors)[..., None]
+    centroid = (areas * centres).sum(axis=-2, keepdims=True) / areas.sum(axis=-2, keepdims=True)
+    return np.asarray(dot(centres - centroid, vectors).sum(axis=-1) / 3)

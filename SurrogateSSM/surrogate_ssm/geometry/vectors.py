@@ -1,0 +1,25 @@
+"""Arithmetic on stacks of vectors, whose last axis is x, y, z."""
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    """Scalar products, broadcast over the leading axes."""
+    return np.asarray(np.einsum("...i,...i->...", a, b))
+
+
+def length(vectors: Floats) -> Floats:
+    """Euclidean lengths."""
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """The vectors scaled to length one. A zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), 1e-30)[..., None]
+
+
+def rms(vectors: Floats) -> Floats:
+    """The root mean square length of each set of vectors, (..., n, 3) to (...)."""
+    return np.asarray(np.sqrt(dot(vectors, vectors).mean(axis=-1)))

@@ -1,0 +1,43 @@
+"""A 3D image as an immutable value."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.vectors import length
+
+
+@dataclass(frozen=True, eq=False)
+class Volume:
+    """Voxels indexed ``[k, j, i]``, as in SimpleITK and Slicer, and the map from (i, j, k) to LPS."""
+
+    voxels: NDArray[Any]
+    index_to_lps: Affine
+
+    @property
+    def size(self) -> tuple[int, ...]:
+        """The number of voxels along i, j and k."""
+        return self.voxels.shape[::-1]
+
+    @property
+    def spacing(self) -> Floats:
+        """Millimetres between voxels along i, j and k."""
+        return length(self.index_to_lps.linear.T)
+
+    def contains(self, points: Floats) -> NDArray[np.bool_]:
+        """Which LPS points, (..., 3), lie inside the image."""
+        index = self.index_to_lps.inverse()(points)
+        return np.asarray(((index >= -0.5) & (index <= np.array(self.size) - 0.5)).all(axis=-1))
+
+    def sample(self, points: Floats) -> Floats:
+        """Linearly interpolated values at LPS points, (..., 3); outside, the nearest voxel's."""
+        from scipy.ndimage import map_coordinates
+
+        index = np.moveaxis(self.index_to_lps.inverse()(points), -1, 0)[::-1]
+        return np.asarray(map_coordinates(self.voxels, index, np.float32, order=1, mode="nearest"))

@@ -1,0 +1,1 @@
+"""Every file format. What comes in is converted to LPS millimetres."""

@@ -1,0 +1,1 @@
+"""The shape model and its distributions."""

@@ -1,0 +1,1 @@
+"""Statistics on plain arrays: principal components, the mixture and its bandwidth."""
