@@ -1,0 +1,98 @@
+"""Image and label map files."""
+
+import errno
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import SimpleITK as sitk
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.itk import from_itk, to_itk
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.dicom import read_dicom
+from surrogate_ssm.io.itk_files import check_3d, read_header, silenced
+from surrogate_ssm.io.labels import Segment, label_mask, segment_mask, segments_in
+from surrogate_ssm.io.nifti import read_nifti
+from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
+
+__all__ = ["IMAGE_SUFFIXES", "read_mask", "read_volume", "write_volume"]
+
+_WRITTEN = (".nii", ".nii.gz", ".nrrd", ".mha")  # one file each, so that it is replaced at once
+
+
+def read_volume(path: Path) -> Volume:
+    """The 3D image in a file or a DICOM folder, in LPS. Its voxels may be read-only."""
+    with _reading(path):
+        return _read(path, layered=False)[0]
+
+
+def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = ()) -> Volume:
+    """A boolean volume in LPS: the union of the labels, or of the named segments.
+
+    Where both are given, names serve the files that have them and labels serve the rest. Where
+    neither is, the file must hold one segment, one label, or labels that form one body.
+    """
+    with _reading(path):
+        volume, present = _read(path, layered=True)
+        if present:
+            mask = segment_mask(volume.voxels, present, labels, segments)
+        elif segments and not labels:
+            raise InputError("it has no named segments. Choose with --label, not --segment.")
+        else:
+            mask = label_mask(volume.voxels, labels)
+    return Volume(mask, volume.index_to_lps)
+
+
+def write_volume(path: Path, volume: Volume) -> None:
+    """Write an LPS volume, compressed where the format allows. Booleans become bytes."""
+    if not path.name.endswith(_WRITTEN):
+        raise InputError(f"Cannot write {path}. End its name with one of {', '.join(_WRITTEN)}.")
+    axes = volume.index_to_lps.linear / volume.spacing
+    if suffix_of(path).startswith(".nii") and not np.allclose(axes.T @ axes, np.eye(3), atol=1e-3):
+        raise InputError(
+            f"Cannot write {path}: the grid is sheared, as by a tilted gantry, "
+            "and Slicer would misplace it as NIfTI. Use .nrrd."
+        )
+    with replacing(path) as temporary, silenced():
+        temporary.touch()  # unlike ITK, this says why a place cannot be written to
+        try:
+            sitk.WriteImage(to_itk(volume), str(temporary), useCompression=True)
+        except RuntimeError as error:
+            raise OSError(errno.EIO, "the disk may be full") from error
+
+
+def _read(path: Path, *, layered: bool) -> tuple[Volume, list[Segment]]:
+    if path.is_dir():
+        return read_dicom(path), []
+    path.open("rb").close()  # unlike ITK, this says why a file cannot be opened
+    suffix = suffix_of(path)
+    if suffix not in IMAGE_SUFFIXES:
+        raise InputError(f"it is no image. Give {', '.join(IMAGE_SUFFIXES)} or a DICOM folder.")
+    if suffix.startswith(".nii"):
+        return read_nifti(path), []
+    header = read_header(path, "MetaImageIO" if suffix in (".mha", ".mhd") else "NrrdImageIO")
+    segments = segments_in({key: header.GetMetaData(key) for key in header.GetMetaDataKeys()})
+    image = check_3d(header, layered=layered and bool(segments)).Execute()
+    return from_itk(image[:, :, :, 0] if image.GetDimension() == 4 else image), segments
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    """Turn any failure into one message that names the file."""
+    damaged = "it is damaged or cut short, or its axes are sheared. Export it again, as NRRD."
+    try:
+        with silenced():
+            yield
+    except InputError as error:
+        raise InputError(f"Cannot use {path}: {error}") from error
+    except MemoryError as error:
+        raise InputError(f"Cannot read {path}: it does not fit in memory. Crop it.") from error
+    except OSError as error:
+        reason = f"{error.strerror}. Check the path." if error.strerror else damaged
+        raise InputError(f"Cannot read {path}: {reason}") from error
+    except (RuntimeError, ValueError, LookupError, EOFError, zlib.error) as error:
+        raise InputError(f"Cannot read {path}: {damaged}") from error

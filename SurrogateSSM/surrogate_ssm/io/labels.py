@@ -1,0 +1,105 @@
+"""Choosing a structure in a label map or a Slicer segmentation."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import count, takewhile
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from surrogate_ssm.arrays import Bools
+from surrogate_ssm.errors import InputError
+
+_FEW_LABELS, _MOST_LABELS = 16, 2000
+
+
+class Segment(NamedTuple):
+    """The voxels of one layer of a segmentation that have one value."""
+
+    name: str
+    layer: int
+    label: int
+
+
+def segments_in(metadata: Mapping[str, str]) -> list[Segment]:
+    """The segments that a header lists. In Slicer's older files each has a layer of its own."""
+    return [
+        Segment(
+            metadata[f"Segment{number}_Name"],
+            int(metadata.get(f"Segment{number}_Layer", number)),
+            int(metadata.get(f"Segment{number}_LabelValue", 1)),
+        )
+        for number in takewhile(lambda each: f"Segment{each}_Name" in metadata, count())
+    ]
+
+
+def segment_mask(
+    voxels: NDArray[Any], present: Sequence[Segment], labels: Sequence[int], names: Sequence[str]
+) -> Bools:
+    """The union of segments in voxels, [k, j, i] or [k, j, i, layer]: by name, else by label."""
+    advice = f"Choose with --segment from {_listed(repr(each.name) for each in present)}."
+    chosen = []
+    for name in names:
+        if not (found := [each for each in present if each.name == name]):
+            raise InputError(f"it has no segment {name!r}. {advice}")
+        chosen += found
+    for label in () if names else labels:
+        if len(found := [each for each in present if each.label == label]) != 1:
+            raise InputError(f"{len(found) or 'none'} of its segments have label {label}. {advice}")
+        chosen += found
+    if not chosen and len(present) > 1:
+        raise InputError(f"it has {len(present)} segments. {advice}")
+    layers = voxels.reshape(*voxels.shape[:3], -1)
+    mask = np.zeros(layers.shape[:3], bool)
+    for segment in chosen or present:
+        if not (inside := layers[..., segment.layer] == segment.label).any():
+            raise InputError(f"its segment {segment.name!r} is empty. {advice}")
+        mask |= inside
+    return mask
+
+
+def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
+    """The union of labels in voxels, [k, j, i]. With none given, all, if they form one body."""
+    present = _labels_in(voxels)
+    if not present:
+        raise InputError("it is empty: every voxel is 0. Check the segmentation.")
+    advice = f"Choose with --label from {_listed(present)}."
+    if absent := [label for label in labels if label not in present]:
+        raise InputError(f"it has no label {_listed(absent)}. {advice}")
+    mask = np.zeros(voxels.shape, bool)
+    for target, section in zip(mask, voxels, strict=True):
+        target[:] = np.isin(section, labels) if labels else section != 0
+    if not labels and len(present) > 1 and not _is_one_body(voxels, mask, present):
+        raise InputError(f"its labels are separate structures. {advice}")
+    return mask
+
+
+def _labels_in(voxels: NDArray[Any]) -> list[int]:
+    """The values other than zero. Slice by slice, a large image needs no copy and fails early."""
+    grey = InputError("it holds grey levels, not labels. Give a segmentation of this image.")
+    values = np.empty(0, voxels.dtype)
+    labelled = changes = 0
+    for section in voxels:
+        inside = section[section != 0]
+        values = np.union1d(values, inside)
+        if len(values) > _MOST_LABELS or not np.isfinite(values).all() or (values % 1).any():
+            raise grey
+        labelled += len(inside)
+        changes += int(np.count_nonzero(inside[1:] != inside[:-1]))
+    # Labels come in runs, whereas noise makes most grey levels differ from their neighbours.
+    if len(values) > _FEW_LABELS and (values[0] < 0 or changes > labelled / 2):
+        raise grey
+    return [int(value) for value in values]
+
+
+def _is_one_body(voxels: NDArray[Any], mask: Bools, labels: Sequence[int]) -> bool:
+    """Whether most of every label lies in the largest connected part of the mask."""
+    box = ndimage.find_objects(mask.view(np.uint8))[0]
+    parts, values = ndimage.label(mask[box])[0][mask[box]], voxels[box][mask[box]]
+    shares = ndimage.mean(parts == np.bincount(parts).argmax(), values, labels)
+    return bool(np.min(shares) > 0.5)
+
+
+def _listed(items: Iterable[object]) -> str:
+    return ", ".join(map(str, items))

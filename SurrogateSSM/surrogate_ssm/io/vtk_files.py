@@ -1,0 +1,176 @@
+"""STL, VTK and VTP files, through VTK, with the checks that its readers lack."""
+
+import errno
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import (
+    vtkLogger,
+    vtkOutputWindow,
+    vtkStringArray,
+    vtkStringOutputWindow,
+)
+from vtkmodules.vtkCommonDataModel import (
+    VTK_POLYGON,
+    VTK_QUAD,
+    VTK_TRIANGLE,
+    vtkPolyData,
+    vtkUnstructuredGrid,
+)
+from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
+from vtkmodules.vtkIOGeometry import vtkSTLReader, vtkSTLWriter
+from vtkmodules.vtkIOLegacy import vtkPolyDataReader, vtkPolyDataWriter, vtkUnstructuredGridReader
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+from surrogate_ssm.geometry.repair import welded
+
+_DAMAGED = "it is damaged or cut short"
+_MOST_ITEMS = 100_000_000  # VTK allocates what a header claims, and aborts if it cannot
+_CELL_LIST = re.compile(
+    rb"\b(?:VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS|CELLS)\s+(-?\d+)\s+(-?\d+)[^\n]*\n", re.I
+)
+_output_window = Lock()
+
+
+def read_with_vtk(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    """The mesh, with its coordinates as stored, and the text that may label them."""
+    read = {".stl": _read_stl, ".vtk": _read_legacy, ".vtp": _read_xml}[path.suffix.lower()]
+    return read(path, content)
+
+
+def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header: str) -> None:
+    """Write a binary file that Slicer knows to be LPS."""
+    polydata = to_polydata(mesh)
+    for name, values in scalars.items():
+        array = numpy_to_vtk(np.ascontiguousarray(values, float), deep=True)
+        array.SetName(name)
+        polydata.GetPointData().AddArray(array)
+    if scalars:
+        polydata.GetPointData().SetActiveScalars(next(iter(scalars)))
+    if path.suffix.lower() == ".vtp":
+        writer = vtkXMLPolyDataWriter()
+        for name, text in {"SPACE": "LPS", "comment": header}.items():
+            field = vtkStringArray()
+            field.SetName(name)
+            field.InsertNextValue(text)
+            polydata.GetFieldData().AddArray(field)
+    elif path.suffix.lower() == ".vtk":
+        writer = vtkPolyDataWriter()
+        writer.SetFileVersion(42)  # as Slicer does: many programs cannot read the later one
+        writer.SetFileTypeToBinary()
+        writer.SetHeader(header[:255])
+    else:
+        writer = vtkSTLWriter()
+        writer.SetFileTypeToBinary()
+        writer.SetHeader(header[:79])
+    path.touch()  # unlike VTK, this says why a place cannot be written to
+    writer.SetInputData(polydata)
+    writer.SetFileName(str(path))
+    with _messages() as messages:
+        writer.Write()
+    if messages.GetOutput():
+        raise OSError(errno.EIO, "the disk may be full")
+
+
+def _read_stl(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    listed = int.from_bytes(content[80:84], "little")
+    is_text = content.lstrip()[:5].lower() == b"solid" and b"endsolid" in content[-1024:].lower()
+    if not is_text and len(content) < 84 + 50 * listed:
+        raise InputError(_DAMAGED)
+    reader = vtkSTLReader()
+    reader.MergingOff()  # its search for equal points does not survive NaN
+    header = content.lstrip().partition(b"\n")[0] if is_text else content[:80]
+    return welded(from_polydata(_output(reader, path))), header
+
+
+def _read_legacy(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    start = re.match(
+        rb"# vtk DataFile Version (\d+).*\n(.*)\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", content, re.I
+    )
+    if not start:
+        raise InputError("it has no VTK header")
+    version, title, encoding, kind = start.groups()
+    readers = {b"POLYDATA": vtkPolyDataReader, b"UNSTRUCTURED_GRID": vtkUnstructuredGridReader}
+    if kind.upper() not in readers:
+        raise InputError(f"it holds {kind.decode()}, not a surface")
+    if int(version) < 5:
+        _check_cell_lists(content, is_text=encoding.upper() == b"ASCII")
+    _check_counts(re.findall(rb"\n(?:[A-Z_]{5,15}) (-?\d+)(?: (-?\d+))?", content))
+    output = _output(readers[kind.upper()](), path)
+    return from_polydata(output if output.IsA("vtkPolyData") else _polygons_of(output)), title
+
+
+def _read_xml(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    if b"</VTKFile>" not in content[-1024:]:
+        raise InputError(_DAMAGED)
+    _check_counts(re.findall(rb'NumberOf\w+="\s*(-?\d+)()', content))
+    polydata = _output(vtkXMLPolyDataReader(), path)
+    space = polydata.GetFieldData().GetAbstractArray("SPACE")
+    labelled = isinstance(space, vtkStringArray) and space.GetNumberOfValues()
+    return from_polydata(polydata), f"SPACE={space.GetValue(0)}".encode() if labelled else b""
+
+
+def _polygons_of(grid: vtkUnstructuredGrid) -> vtkPolyData:
+    kinds = {grid.GetCellType(cell) for cell in range(grid.GetNumberOfCells())}
+    if not kinds or kinds - {VTK_TRIANGLE, VTK_QUAD, VTK_POLYGON}:
+        raise InputError("it holds a grid of cells that are not all polygons, not a surface")
+    polydata = vtkPolyData()
+    polydata.SetPoints(grid.GetPoints())
+    polydata.SetPolys(grid.GetCells())
+    return polydata
+
+
+def _check_counts(counts: list[tuple[bytes, bytes]]) -> None:
+    if any(not 0 <= float(count) <= _MOST_ITEMS for pair in counts for count in pair if count):
+        raise InputError(f"it lists a negative number of items, or more than {_MOST_ITEMS:,}")
+
+
+def _check_cell_lists(content: bytes, *, is_text: bool) -> None:
+    """Before version 5 each cell starts with its size, which VTK follows even out of the file."""
+    for found in _CELL_LIST.finditer(content):
+        cells, total = map(int, found.groups())
+        rest, position = content[found.end() :], 0
+        try:
+            numbers = (
+                rest.split()[:total] if is_text else np.frombuffer(rest, ">i4", total).tolist()
+            )
+            for _ in range(cells):
+                size = int(numbers[position])
+                position += 1 + size if size >= 0 else len(content)
+        except (ValueError, IndexError, OverflowError) as error:
+            raise InputError(_DAMAGED) from error
+        if position != total:
+            raise InputError(_DAMAGED)
+
+
+def _output(reader: vtkAlgorithm, path: Path) -> vtkPolyData:
+    reader.SetFileName(str(path))
+    with _messages() as messages:
+        reader.Update()
+    if messages.GetOutput():
+        raise InputError(_DAMAGED)
+    return reader.GetOutput()
+
+
+@contextmanager
+def _messages() -> Iterator[vtkStringOutputWindow]:
+    """Collect what VTK would print. Some failures show in no other way."""
+    with _output_window:
+        window, verbosity = vtkOutputWindow.GetInstance(), vtkLogger.GetCurrentVerbosityCutoff()
+        messages = vtkStringOutputWindow()
+        vtkOutputWindow.SetInstance(messages)
+        vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+        try:
+            yield messages
+        finally:
+            vtkLogger.SetStderrVerbosity(verbosity)
+            vtkOutputWindow.SetInstance(window)
