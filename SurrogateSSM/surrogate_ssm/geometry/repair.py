@@ -114,10 +114,25 @@ def _faces_inward(mesh: Mesh) -> Bools:
         sheet, turned = np.minimum(front, back), front > back
     else:
         sheet, turned = _components(count, a // 3, b // 3), np.zeros(count, bool)
-    heights = dot(mesh.triangle_centres - mesh.centre, mesh.triangle_normals)
-    volumes = np.bincount(sheet, np.where(turned, -heights, heights) * mesh.triangle_areas)
+    volumes = np.bincount(sheet, np.where(turned, -1, 1) * _capped_volumes(mesh))
     flat = 1e-9 * mesh.area**1.5
     return np.asarray(turned ^ (volumes < -flat)[sheet])
+
+
+def _capped_volumes(mesh: Mesh) -> Floats:
+    """Each triangle's part, (t,), of the signed volume once every rim is closed with a fan.
+
+    Without the caps a shaft that flares at its open ends would seem to face the other way.
+    """
+    volumes = dot(mesh.triangle_centres - mesh.centre, mesh.triangle_normals) * mesh.triangle_areas
+    rim = np.flatnonzero(mesh.triangles_per_edge[mesh.edge_of_half_edge] != 2)
+    ends = mesh.half_edges[rim]
+    loop = _components(len(mesh.vertices), *ends.T)[ends[:, 0]]
+    start, end = mesh.vertices[ends.T] - mesh.centre
+    sums = np.column_stack([np.bincount(loop, column) for column in (start + end).T])
+    apex = sums[loop] / (2 * np.bincount(loop)[loop, None])
+    np.add.at(volumes, rim // 3, dot(apex, np.cross(end, start)) / 2)
+    return volumes / 3
 
 
 def _flipped(mesh: Mesh, which: Bools) -> Mesh:
