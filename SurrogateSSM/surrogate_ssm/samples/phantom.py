@@ -1,0 +1,139 @@
+"""A simulated CT of any femur.
+
+Each bone is painted from every voxel's depth below its surface. A blurred step at the outer wall
+of the cortex and another at the inner wall give partial volume exactly for a flat wall, however
+thin, so the bone in the image is neither larger nor smaller than the mesh.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import ndimage
+from scipy.spatial import KDTree
+from scipy.special import ndtr
+
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.vectors import dot, length
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.samples.solids import Clay, ellipsoid, rod
+
+# Hounsfield units.
+AIR, FAT, MARROW, MUSCLE = -1000.0, -100.0, -60.0, 45.0
+SPONGY_BONE, THIN_CORTEX, DENSE_CORTEX = 230.0, 850.0, 1500.0
+_SPONGY_MOTTLE = 45.0  # standard deviation
+_SCANNER_RANGE = (-1024, 3071)
+
+# How the femur's tissues change with the distance from its middle, as a fraction of its length.
+_FROM_MIDDLE = (0.12, 0.25, 0.33, 0.41)
+_THICKNESS = (6.5, 4.5, 2.2, 1.0)  # of the cortex, mm
+_CORTEX = (DENSE_CORTEX, DENSE_CORTEX, 1250.0, THIN_CORTEX)
+_SPONGINESS = (0.0, 0.0, 0.5, 1.0)  # 0 is marrow
+
+# Millimetres.
+_MARGIN = 30.0
+_MUSCLE_COVER, _FAT_COVER = 10.0, 12.0  # where the bone comes closest to the skin
+_SCANNER_BLUR = 0.5  # standard deviation, before the voxel's own width
+_NOISE_GRAIN, _MOTTLE_GRAIN = 0.5, 2.5
+_SAMPLE_SPACING = 1.5  # between the points that stand for a surface
+
+
+def phantom_ct(
+    bone: Mesh,
+    *,
+    spacing: Sequence[float] = (1.0, 1.0, 2.0),
+    neighbours: Sequence[Mesh] = (),
+    noise: float = 15.0,
+    seed: int = 0,
+) -> Volume:
+    """An int16 CT, in Hounsfield units, of a closed whole femur in any pose, inside a thigh.
+
+    The grid is axis-aligned, with ``spacing`` in mm along x, y and z, and reaches 30 mm beyond the
+    femur. ``neighbours`` are other closed bones, which it may cut. ``noise`` is a standard
+    deviation in Hounsfield units.
+    """
+    rng = np.random.default_rng(seed)
+    ends = _ends(bone)
+    image = _soft_tissue(bone, ends, neighbours, spacing)
+    mottle = _SPONGY_MOTTLE * _speckle(image, _MOTTLE_GRAIN, rng)
+
+    for mesh in (bone, *neighbours):
+        index, points, depth, blur = _depths(mesh, image)
+        from_middle = np.abs(_along(points, ends) - 0.5) if mesh is bone else 0.5
+        thickness, cortex, sponginess = (
+            np.interp(from_middle, _FROM_MIDDLE, values)
+            for values in (_THICKNESS, _CORTEX, _SPONGINESS)
+        )
+        interior = MARROW + sponginess * (SPONGY_BONE + mottle.flat[index] - MARROW)
+        outer_wall = (cortex - MUSCLE) * ndtr(depth / blur)
+        inner_wall = (interior - cortex) * ndtr((depth - thickness) / blur)
+        image.voxels.flat[index] += outer_wall + inner_wall
+
+    noisy = image.voxels + noise * _speckle(image, _NOISE_GRAIN, rng)
+    return Volume(np.clip(np.rint(noisy), *_SCANNER_RANGE).astype(np.int16), image.index_to_lps)
+
+
+def _ends(bone: Mesh) -> Floats:
+    """Where the bone's long axis is level with its two ends, (2, 3), in either order."""
+    centred = bone.vertices - bone.centre
+    axis = np.linalg.eigh(centred.T * bone.vertex_areas @ centred)[1][:, -1]
+    return np.asarray(bone.centre + np.outer(np.percentile(centred @ axis, [0, 100]), axis))
+
+
+def _along(points: Floats, ends: Floats) -> Floats:
+    """Where points, (n, 3), lie along the axis: 0 at one end and 1 at the other."""
+    axis = ends[1] - ends[0]
+    return np.asarray((points - ends[0]) @ axis / (axis @ axis))
+
+
+def _soft_tissue(
+    bone: Mesh, ends: Floats, neighbours: Sequence[Mesh], spacing: Sequence[float]
+) -> Volume:
+    """A boneless limb of muscle under fat, in air."""
+    cover = _MUSCLE_COVER + _FAT_COVER
+    on_axis = ends[0] + np.outer(_along(bone.vertices, ends), ends[1] - ends[0])
+    radius = float(length(bone.vertices - on_axis).max()) + cover
+    limb = Clay(bone.vertices, spacing, _MARGIN)
+    limb.add(rod(2 * ends[0] - ends[1], 2 * ends[1] - ends[0], radius, radius))
+    for other in neighbours:
+        reach = length(other.vertices - other.centre).max() + cover
+        limb.add(ellipsoid(other.centre, reach), blend=cover)
+
+    edge = limb.field.spacing.mean() / 2 + _SCANNER_BLUR
+    heights = [-_FAT_COVER - edge, -_FAT_COVER + edge, -edge, edge]
+    voxels = np.interp(limb.field.voxels, heights, [MUSCLE, FAT, FAT, AIR]).astype(np.float32)
+    return Volume(voxels, limb.field.index_to_lps)
+
+
+def _depths(mesh: Mesh, grid: Volume) -> tuple[Ints, Floats, Floats, Floats]:
+    """The voxels in and just around a bone.
+
+    For each: its flat index, its LPS position, its depth in mm below the surface (negative
+    outside), and the standard deviation in mm of the blur across the surface there.
+    """
+    blur = np.sqrt(_SCANNER_BLUR**2 + grid.spacing**2 / 12)
+    anchors, triangles = sample_surface(mesh, round(mesh.area / _SAMPLE_SPACING**2) + 1)
+    samples, normals = anchors.on(mesh.vertices), mesh.triangle_normals[triangles]
+
+    inside = rasterise(mesh, grid).voxels > 0
+    halo = np.ceil(3 * blur / grid.spacing).astype(int) + 1
+    index = np.flatnonzero(ndimage.maximum_filter(inside, 2 * halo[::-1] + 1))
+    points = grid.index_to_lps(np.column_stack(np.unravel_index(index, inside.shape)[::-1]))
+
+    deepest = max(_THICKNESS) + 3 * blur.max()
+    distance, nearest = KDTree(samples).query(points, distance_upper_bound=deepest)
+    nearest = np.minimum(nearest, len(samples) - 1)  # beyond the bound there is no nearest
+    # Close by, the distance to the sample's tangent plane is truer than that to the sample.
+    to_plane = np.abs(dot(points - samples[nearest], normals[nearest]))
+    distance = np.maximum(to_plane, np.sqrt(np.maximum(distance**2 - _SAMPLE_SPACING**2, 0)))
+    depth = np.where(inside.flat[index], distance, -distance)
+    return index, points, depth, length(normals[nearest] * blur)
+
+
+def _speckle(grid: Volume, grain: float, rng: np.random.Generator) -> Floats:
+    """Random voxels of standard deviation one, smoothed over ``grain`` mm."""
+    white = rng.standard_normal(grid.voxels.shape, np.float32)
+    smooth = ndimage.gaussian_filter(white, grain / grid.spacing[::-1], mode="wrap", truncate=3)
+    return np.asarray(smooth / smooth.std())
