@@ -34,6 +34,12 @@ def test_an_unusable_file_is_named(tmp_path, content, message):
     assert "a.json" in str(caught.value)
 
 
+def test_minus_signs_among_numbers_are_read_as_utf8(tmp_path):
+    text = "file,side,landmark,x,y,z\n" + "a.nii.gz,right,head_centre,−99.8,−4.3,−103.1\n" * 6
+    (tmp_path / "a.csv").write_bytes(text.encode())
+    assert read_text(tmp_path / "a.csv") == text
+
+
 def test_json_is_read_after_a_byte_order_mark(tmp_path):
     path = tmp_path / "a.json"
     path.write_text('{"é": [1, null]}', encoding="utf-8-sig")

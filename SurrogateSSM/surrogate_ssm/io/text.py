@@ -7,6 +7,7 @@ from typing import Any
 from surrogate_ssm.errors import InputError
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+"""In order of preference: most UTF-8 is also valid Windows-1252."""
 
 
 def read_text(path: Path) -> str:
@@ -17,7 +18,8 @@ def read_text(path: Path) -> str:
         content = path.read_bytes()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    decoded = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0).best()
+    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
+    decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     if not str(decoded).strip():
