@@ -1,0 +1,102 @@
+"""The cells of a delimited text file or a workbook, before any row is taken for the header."""
+
+import csv
+import re
+import warnings
+from collections import Counter
+from contextlib import closing
+from io import StringIO
+from pathlib import Path
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.text import read_text
+
+Sheet = dict[int, list[str]]
+"""Rows by their line in the file, counted from 1."""
+
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+
+
+def read_sheet(path: Path) -> Sheet:
+    """The rows that hold anything, with the spaces around each cell removed."""
+    suffix = path.suffix.lower()
+    if suffix in (".xls", ".xlsb", ".ods", ".numbers"):
+        raise InputError(f"{path}: {suffix} files cannot be read. Save it as .xlsx or CSV.")
+    return _read_workbook(path) if suffix in WORKBOOK_SUFFIXES else _read_delimited(path)
+
+
+def _filled(sheet: Sheet) -> Sheet:
+    stripped = {line: [cell.strip() for cell in row] for line, row in sheet.items()}
+    return {line: row for line, row in stripped.items() if any(row)}
+
+
+def _read_workbook(path: Path) -> Sheet:
+    """The first visible worksheet that holds a table, with formulas as their saved results."""
+    from openpyxl import load_workbook
+
+    try:
+        with (
+            warnings.catch_warnings(action="ignore"),
+            path.open("rb") as file,
+            closing(load_workbook(file, read_only=True, data_only=True)) as workbook,
+        ):
+            for worksheet in workbook.worksheets:
+                worksheet.reset_dimensions()
+                rows = (["" if v is None else str(v) for v in row] for row in worksheet.values)
+                sheet = _filled(dict(enumerate(rows, 1)))
+                wide = sum(sum(map(bool, row)) > 1 for row in sheet.values())
+                if worksheet.sheet_state == "visible" and wide > 1:
+                    width = max(map(len, sheet.values()))
+                    return {line: row + [""] * (width - len(row)) for line, row in sheet.items()}
+    except Exception as error:  # openpyxl passes on whatever its zip and XML readers raise.
+        reason = getattr(error, "strerror", None) or "it is damaged or has a password"
+        raise InputError(
+            f"Cannot read the workbook {path}: {reason}. Check the file, or save it as CSV."
+        ) from error
+    return {}
+
+
+def _read_delimited(path: Path) -> Sheet:
+    text = re.sub(r"\A\"?sep=.\"?(?=[\r\n])", "", read_text(path))
+    agreement = {delimiter: _agreement(_split(path, text, delimiter)) for delimiter in "\t;,|"}
+    delimiter = max(agreement, key=agreement.__getitem__)
+    if not agreement[delimiter]:
+        delimiter = " " if _agreement(_split(path, text, " ")) else ","
+    sheet = _without_comments(_split(path, text, delimiter, strict=True))
+    first, *others = sheet.values() or [[]]
+    # R's write.table has no header cell over the row names. Between commas, the same pattern
+    # comes from decimal commas.
+    if delimiter != "," and {len(row) - len(first) for row in others} == {1} and others[0][-1]:
+        first.insert(0, "")
+    return sheet
+
+
+def _without_comments(sheet: Sheet) -> Sheet:
+    """A line that starts with "# " is a comment unless it is a full row: ``# name,r,a,s``."""
+    width = max((len(row) for row in sheet.values() if row[0][:1] != "#"), default=0)
+    return {
+        line: row
+        for line, row in sheet.items()
+        if not re.match("#( |#|$)", row[0]) or (len(row) == width and any(row[1:]))
+    }
+
+
+def _agreement(sheet: Sheet) -> int:
+    """How many rows share the most common width above one."""
+    return max(Counter(len(row) for row in sheet.values() if len(row) > 1).values(), default=0)
+
+
+def _split(path: Path, text: str, delimiter: str, *, strict: bool = False) -> Sheet:
+    lines = StringIO(text, newline=None)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+    sheet, line = {}, 1
+    try:
+        for row in reader:
+            sheet[line], line = row, reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise InputError(
+                f"{path}, line {line}: cannot split the row into cells ({error}). "
+                "Check its quotation marks."
+            ) from error
+    return _filled(sheet)
