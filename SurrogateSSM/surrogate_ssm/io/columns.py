@@ -1,0 +1,63 @@
+"""Turning one column of a table into a number or a category."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from surrogate_ssm.io.cells import fold, is_blank, readings
+from surrogate_ssm.io.tables import Table
+from surrogate_ssm.model.surrogate import Surrogate
+
+_ALWAYS_NUMBERS = ("height", "weight", "bmi")
+_LOWER_CASE = ("age", "sex", *_ALWAYS_NUMBERS)
+_REMARKS = re.compile(r"(comment|note|remark|description)s?")
+_SEXES = dict.fromkeys(("m", "male", "man", "männlich"), "M")
+_SEXES |= dict.fromkeys(("f", "female", "w", "woman", "weiblich"), "F")
+_MOST_LEVELS = 20
+_LONGEST_LEVEL = 40
+
+
+def name_and_unit(title: str) -> tuple[str, str]:
+    """Split a column's title, such as ``Height (cm)`` or ``weight [kg]``."""
+    name, unit = " ".join(title.split()), ""
+    if match := re.fullmatch(r"(.+?) ?[(\[]([^()\[\]]*)[)\]]", name):
+        name, unit = match[1], match[2].strip()
+    return (fold(name) if fold(name) in _LOWER_CASE else name), unit
+
+
+def read_variable(table: Table, column: int, rows: Sequence[int]) -> Surrogate | None:
+    """The values of a column in these rows, or None if it holds free text.
+
+    The whole column decides its kind: it is a number if at least half of its filled cells are.
+    """
+    name, unit = name_and_unit(table.header[column])
+    cells = [" ".join(cell.split()) for cell in table.column(column)]
+    filled = [cell for cell in cells if not is_blank(cell)]
+    if fold(name) in ("sex", "gender"):
+        return _category(name, [_sex(cells[row]) for row in rows])
+    if _REMARKS.fullmatch(fold(name)):
+        return None
+    if name in _ALWAYS_NUMBERS or 2 * sum(bool(readings(cell)) for cell in filled) >= len(filled):
+        return Surrogate(name, table.numbers(column, rows), unit)
+    category = _category(name, [cells[row] for row in rows])
+    is_free_text = (
+        len(set(map(fold, filled))) > max(2, 0.75 * len(filled))
+        or len(category.levels) > _MOST_LEVELS
+        or max(map(len, filled)) > _LONGEST_LEVEL
+    )
+    return None if is_free_text else category
+
+
+def _sex(cell: str) -> str:
+    """M or F for a known spelling. A code such as 0 or 1 stays a code: studies differ on it."""
+    codes = set(readings(cell).values())
+    return f"{codes.pop():g}" if len(codes) == 1 else _SEXES.get(fold(cell).rstrip("."), cell)
+
+
+def _category(name: str, cells: list[str]) -> Surrogate:
+    """Spellings that differ in case are one level, under the spelling that sorts first."""
+    spellings = {fold(cell): cell for cell in sorted(cells, reverse=True) if not is_blank(cell)}
+    indices = {key: index for index, key in enumerate(sorted(spellings))}
+    values = np.array([indices.get(fold(cell), np.nan) for cell in cells], dtype=float)
+    return Surrogate(name, values, levels=tuple(spellings[key] for key in indices))

@@ -1,0 +1,113 @@
+"""Patient variables from a table, joined to the shapes by ID."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import fold, is_blank
+from surrogate_ssm.io.columns import name_and_unit, read_variable
+from surrogate_ssm.io.id_column import (
+    ID_COLUMNS,
+    PERSON_COLUMNS,
+    is_row_count,
+    rows_of_shapes,
+    some,
+)
+from surrogate_ssm.io.names import SIDE_COLUMNS, bare_id, identify, table_sides
+from surrogate_ssm.io.tables import Table
+from surrogate_ssm.model.surrogate import Surrogate
+
+
+@dataclass(frozen=True, eq=False)
+class JoinedTable:
+    """What a table says about each shape, in the shapes' order.
+
+    ``sides`` holds only what a side column gives.
+    """
+
+    variables: tuple[Surrogate, ...]
+    people: tuple[str, ...]
+    sides: tuple[Side | None, ...]
+    warnings: tuple[str, ...]
+
+
+def join_table(table: Table, shape_ids: Sequence[str]) -> JoinedTable:
+    """Give each shape the row with its ID. A shape without one gets blanks.
+
+    Values keep the table's units. Those in rows that match no shape are not checked.
+    """
+    if not table.rows:
+        raise InputError(f"{table.source} has no rows below its column names. Add one per person.")
+    id_column, rows = rows_of_shapes(table, shape_ids)
+    variables, left_out = _variables(table, id_column, rows, len(shape_ids))
+    sides = table_sides(table)
+    return JoinedTable(
+        variables=variables,
+        people=_people(table, id_column, rows, shape_ids),
+        sides=tuple(sides[rows[s]] if s in rows else None for s in range(len(shape_ids))),
+        warnings=(*_unmatched(table, id_column, rows, shape_ids), *left_out),
+    )
+
+
+def _variables(
+    table: Table, id_column: int, rows: dict[int, int], shapes: int
+) -> tuple[tuple[Surrogate, ...], list[str]]:
+    """The variables, and a warning for each kind of column that is left out."""
+    reserved = {id_column, *map(table.find, (*ID_COLUMNS, *PERSON_COLUMNS, *SIDE_COLUMNS))}
+    variables: dict[str, Surrogate] = {}
+    left_out: dict[str, list[str]] = {}
+    for column, title in enumerate(table.header):
+        if column in reserved or is_row_count(table, column):
+            continue
+        name = name_and_unit(title)[0]
+        if not name:
+            left_out.setdefault("without a name", []).append(f"column {column + 1}")
+        elif all(is_blank(table.rows[row][column]) for row in rows.values()):
+            left_out.setdefault("blank for every shape", []).append(name)
+        elif (variable := read_variable(table, column, list(rows.values()))) is None:
+            left_out.setdefault("free text", []).append(name)
+        elif fold(name) in variables:
+            raise InputError(f"{table.source} has two columns named {name!r}. Rename one.")
+        else:
+            values = np.full(shapes, np.nan)
+            values[list(rows)] = variable.values
+            variables[fold(name)] = replace(variable, values=values)
+    return tuple(variables.values()), [
+        f"Columns of {table.source} that are {reason} were left out: {some(names)}."
+        for reason, names in left_out.items()
+    ]
+
+
+def _people(
+    table: Table, id_column: int, rows: dict[int, int], shape_ids: Sequence[str]
+) -> tuple[str, ...]:
+    """A shape for which the table names nobody belongs to the same person as its other side."""
+    column = table.find(*PERSON_COLUMNS)
+    own = [identify(shape_id).person for shape_id in shape_ids]
+    if column is None or column == id_column:
+        cells = [identify(bare_id(cell)).person for cell in table.column(id_column)]
+    else:
+        cells = [bare_id(cell) for cell in table.column(column)]
+    listed = {shape: cells[row] for shape, row in rows.items() if not is_blank(cells[row])}
+    twins = {fold(own[shape]): person for shape, person in listed.items()}
+    people = [listed.get(s) or twins.get(fold(person), person) for s, person in enumerate(own)]
+    spellings: dict[str, str] = {}
+    return tuple(spellings.setdefault(fold(person), person) for person in people)
+
+
+def _unmatched(
+    table: Table, id_column: int, rows: dict[int, int], shape_ids: Sequence[str]
+) -> Iterator[str]:
+    if shapes := [name for shape, name in enumerate(shape_ids) if shape not in rows]:
+        yield f"Shapes with no row in {table.source} have blank variables: {some(shapes)}."
+    used = set(rows.values())
+    labels = enumerate(zip(table.column(id_column), table_sides(table), strict=True))
+    if spare := [
+        f"{cell or table.line(row)} {side or ''}".strip()
+        for row, (cell, side) in labels
+        if row not in used
+    ]:
+        yield f"Rows of {table.source} that match no shape were left out: {some(spare)}."
