@@ -1,0 +1,64 @@
+"""Reading and writing named points."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.placed_point import PlacedPoint, stated_system
+from surrogate_ssm.io.point_fcsv import read_fcsv_points
+from surrogate_ssm.io.point_json import read_json_points
+from surrogate_ssm.io.point_table import table_points
+from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
+from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.text import read_text
+
+__all__ = ["POINT_SUFFIXES", "PlacedPoint", "read_points", "write_points"]
+
+POINT_SUFFIXES = (".mrk.json", ".json", ".fcsv", ".csv", ".tsv", ".xlsx")
+"""Lower-case endings of the files that ``read_points`` takes."""
+
+_SCHEMA = (
+    "https://raw.githubusercontent.com/slicer/slicer/master/Modules/Loadable/Markups/Resources/"
+    "Schema/markups-schema-v1.0.3.json#"
+)
+
+
+def read_points(path: Path) -> list[PlacedPoint]:
+    """The placed points of a file in its order, repeated names included.
+
+    A point without a name is named by its place in the file, counted from 1.
+    """
+    suffix = path.suffix.lower()
+    if suffix == ".json":
+        return read_json_points(path)
+    text = "" if suffix in WORKBOOK_SUFFIXES else read_text(path)
+    if suffix == ".fcsv" or text.startswith("# Markups fiducial file"):
+        return list(read_fcsv_points(path))
+    return list(table_points(read_table(path), stated_system(text) or "LPS"))
+
+
+def write_points(
+    path: Path, points: Mapping[str, Floats], descriptions: Mapping[str, str] | None = None
+) -> None:
+    """Write named points, each (3,) in LPS millimetres, as a Slicer point list (.mrk.json)."""
+    control_points = [
+        {
+            "id": str(number),
+            "label": name,
+            "description": (descriptions or {}).get(name, ""),
+            "position": [float(value) for value in position],
+            "positionStatus": "defined",
+        }
+        for number, (name, position) in enumerate(points.items(), 1)
+    ]
+    markup = {
+        "type": "Fiducial",
+        "coordinateSystem": "LPS",
+        "coordinateUnits": "mm",
+        "controlPoints": control_points,
+    }
+    text = json.dumps({"@schema": _SCHEMA, "markups": [markup]}, indent=2, allow_nan=False)
+    with replacing(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8")

@@ -1,0 +1,77 @@
+"""Points in a table, one to a row."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import fold, is_blank, readings
+from surrogate_ssm.io.id_column import ID_COLUMNS, PERSON_COLUMNS, is_row_count
+from surrogate_ssm.io.names import table_sides
+from surrogate_ssm.io.placed_point import MILLIMETRES, PlacedPoint, to_lps
+from surrogate_ssm.io.tables import Table
+
+_NAME_COLUMNS = ("landmark", "landmark name", "landmark id", "label", "point", "point name", "name")
+
+
+def table_points(table: Table, system: str) -> Iterator[PlacedPoint]:
+    """The points of the rows that have coordinates and are not marked as undefined.
+
+    ``system`` is that of columns named x, y and z.
+    """
+    table = _with_header(table)
+    columns, factors = _coordinates(table, system)
+    names = table.find(*_NAME_COLUMNS)
+    shapes = table.find(*ID_COLUMNS, *PERSON_COLUMNS, "case", "specimen")
+    if names is None and shapes == table.find("id"):
+        names, shapes = shapes, None
+    if names is None and 0 not in (*columns, shapes) and not is_row_count(table, 0):
+        names = 0
+    if shapes is not None and names is None:
+        raise InputError(f"{table.source} does not name its points. Add a column 'landmark'.")
+    if not table.rows:
+        raise InputError(f"{table.source} has no rows below its column names. Add one per point.")
+    required = columns if shapes is None or names is None else [*columns, shapes, names]
+    defined = table.find("defined")
+    placed = [
+        row
+        for row, cells in enumerate(table.rows)
+        if (defined is None or fold(cells[defined]) not in ("0", "false"))
+        and not all(is_blank(cells[column]) for column in columns)
+    ]
+    positions = np.column_stack([table.numbers(column, placed) for column in columns]) * factors
+    sides = table_sides(table)
+    for row, position in zip(placed, positions, strict=True):
+        cells = table.rows[row]
+        for column in required:
+            # NA is a blank among coordinates, and the nasion among names.
+            if is_blank(cells[column]) if column in columns else not cells[column]:
+                raise table.error(row, column, "gives no value. Fill it in, or remove the row.")
+        name = ("" if names is None else cells[names]) or str(row + 1)
+        yield PlacedPoint(name, position, None if shapes is None else cells[shapes], sides[row])
+
+
+def _with_header(table: Table) -> Table:
+    """The table with column names, if its first row is already ``name,x,y,z`` or ``x,y,z``."""
+    first = table.header
+    header = ("x", "y", "z") if len(first) == 3 else ("name", "x", "y", "z")
+    if len(first) < 3 or not all(map(readings, first[len(header) - 3 : len(header)])):
+        return table
+    rows = tuple(row[: len(header)] for row in (first, *table.rows))
+    return Table(table.source, header, rows, (0, *table.lines))
+
+
+def _coordinates(table: Table, system: str) -> tuple[list[int], Floats]:
+    """The three coordinate columns, and the factors that make their values LPS millimetres."""
+    for axes in ("lps", "ras", "xyz"):
+        for unit, scale in {"": 1.0, **MILLIMETRES}.items():
+            found = [table.find(f"{axis} {unit}") for axis in axes]
+            columns = [column for column in found if column is not None]
+            if len(columns) == 3:
+                stated = system if axes == "xyz" else axes
+                return columns, to_lps(table.source, stated, np.full(3, scale))
+    raise InputError(
+        f"{table.source} has no coordinates among its columns ({', '.join(table.header)}). "
+        "Name them x, y, z or l, p, s for LPS, or r, a, s for RAS."
+    )

@@ -1,0 +1,62 @@
+"""A damaged table or point file gives usable values or an InputError, never another exception."""
+
+import random
+
+import numpy as np
+import openpyxl
+import pytest
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.landmarks import read_points
+from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.variables import join_table
+
+TABLE = 'id,side,Height (cm),sex,group\na,L,180.5,M,"x"\nb,R,NA,F,y\nc,,170,f,y\n'
+POINTS = {
+    "p.csv": "id,side,landmark,x,y,z\na,L,A,1.5,2,3\nb,R,B,4,5,6\n",
+    "bare.csv": "A,1,2,3\nB,4,5,6\n",
+    "p.fcsv": "# CoordinateSystem = RAS\n1,1.5,2,3,0,0,0,1,1,1,0,A,,,2,0\n",
+    "p.json": '[{"id": "A", "coordinates": [1, 2, 3]}]',
+    "p.mrk.json": '{"markups": [{"coordinateSystem": "RAS", "coordinateUnits": "mm", '
+    '"controlPoints": [{"label": "A", "position": [1, 2, 3]}]}]}',
+}
+NOISE = [b"", b"\xff", b"\0", b"1e999", b"null", b"[]", *(bytes([c]) for c in b'\n\r\t,;"#-.0 ')]
+
+
+def outcomes(path, content, read):
+    """What ``read`` returns for those of 150 damaged copies that it does not refuse."""
+    rng = random.Random(0)
+    results, messages = [], []
+    for _ in range(150):
+        damaged = bytearray(content)
+        for _ in range(rng.randint(1, 3)):
+            start = rng.randrange(len(damaged) + 1)
+            damaged[start : start + rng.choice([0, 1, 1, 4, 999])] = rng.choice(NOISE)
+        path.write_bytes(damaged)
+        try:
+            results.append(read(path))
+        except InputError as error:
+            messages.append(str(error))
+    assert messages
+    assert all(path.name in message for message in messages)
+    return results
+
+
+@pytest.mark.parametrize("name", ["t.csv", "t.xlsx"])
+def test_damaged_tables(tmp_path, name):
+    path = tmp_path / name
+    workbook = openpyxl.Workbook()
+    for line in TABLE.splitlines():
+        workbook.active.append(line.split(","))
+    workbook.save(tmp_path / "t.xlsx")
+    (tmp_path / "t.csv").write_text(TABLE)
+    for joined in outcomes(path, path.read_bytes(), lambda p: join_table(read_table(p), "abc")):
+        assert all(
+            v.values.shape == (3,) and not np.isinf(v.values).any() for v in joined.variables
+        )
+
+
+@pytest.mark.parametrize("name", POINTS)
+def test_damaged_points(tmp_path, name):
+    for points in outcomes(tmp_path / name, POINTS[name].encode(), read_points):
+        assert all(p.name and np.isfinite(p.position).sum() == 3 for p in points)

@@ -1,0 +1,119 @@
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
+from surrogate_ssm.io.landmarks import read_points, write_points
+
+
+def read(tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+    return read_points(tmp_path / name)
+
+
+def markups(position, **fields):
+    points = [{"label": "A", "position": position}, {"label": "B", "positionStatus": "undefined"}]
+    return json.dumps({"markups": [{"controlPoints": points, **fields}]})
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("p.mrk.json", markups([1, 2, 3])),
+        ("P.MRK.JSON", markups([-1, -2, 3], coordinateSystem="RAS")),
+        ("p.mrk.json", markups([1e3, 2e3, 3e3], coordinateUnits=["um", "UCUM", "micrometer"])),
+        ("p.json", '[{"id": "A", "coordinates": [1, 2, 3]}]'),
+        ("p.fcsv", "# CoordinateSystem = 0\n1,-1,-2,3,0,0,0,1,1,1,0,A,,\r,2,0\n"),
+        ("p.fcsv", "# columns = label,x,y,z,sel,vis\nA,-1,-2,3,1,1\n"),
+        ("p.csv", "# Scalismo\nA, 1, 2, 3\n"),
+        ("p.csv", "Name;Z;Y;X\nA;3,0;2;1\nB;;;\n"),
+        ("p.csv", "id,x (cm),y (cm),z (cm)\nA,0.1,0.2,0.3\n"),
+        ("p.csv", "label,r,a,s,defined\nA,-1,-2,3,1\nB,0,0,0,0\n"),
+        ("p.csv", "# label,r,a,s\nA,-1,-2,3\n"),
+        ("p.csv", "# CoordinateSystem = RAS\nname,x,y,z\nA,-1,-2,3\n"),
+        ("p.tsv", "label\tl\tp\ts\nA\t1\t2\t3\n"),
+    ],
+)
+def test_each_format_gives_lps_millimetres(tmp_path, name, text):
+    (point,) = read(tmp_path, name, text)
+    assert (point.name, point.shape, point.side) == ("A", None, None)
+    assert_allclose(point.position, [1, 2, 3])
+
+
+def test_unnamed_points_are_named_by_their_place(tmp_path):
+    assert [p.name for p in read(tmp_path, "p.csv", "x,y,z\n1,2,3\nNA,NA,NA\n4,5,6")] == ["1", "3"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("p.mrk.json", markups([1, 2]), "point 'A'"),
+        ("p.mrk.json", markups([1, 2, float("nan")]), "point 'A'"),
+        ("p.mrk.json", markups([1, 2, 3], coordinateSystem="IJK"), "'IJK'"),
+        ("p.mrk.json", markups([1, 2, 3], coordinateUnits="in"), "'in'"),
+        ("p.json", '{"a": 1}', "neither"),
+        ("p.fcsv", "# CoordinateSystem = LPS\n1,1,2,3", "line 2"),
+        ("p.csv", "name,x,y\nA,1,2", "no coordinates"),
+        ("p.csv", "name,x,y,z\nA,1,,3", "line 2, column 'y'"),
+        ("p.csv", "name,x,y,z", "no rows"),
+        ("p.csv", "file,x,y,z\na.ply,1,2,3", "does not name its points"),
+        ("p.csv", "id,name,x,y,z\na,NA,1,2,3\nTotal,,1,2,3", "line 3, column 'name'"),
+        ("p.csv", "A,1,2,3\nB,1,two,3", "line 2, column 'y'"),
+        ("p.csv", "id,name,x,y,z\na,A,1,2,3\n,B,1,2,3", "line 3, column 'id'"),
+    ],
+)
+def test_mistakes_are_named(tmp_path, name, text, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, name, text)
+
+
+def test_public_samples_read_to_their_expected_values(data):
+    expected = json.loads((data / "formats/expected.json").read_text())
+    slicer = [name for name in expected if name.startswith(("fcsv/", "mrk/"))]
+    scalismo = [name for name in expected if name.startswith("scalismo-landmarks/")]
+    assert (len(slicer), len(scalismo)) == (15, 5)
+    for name in slicer:
+        ras = [RAS_TO_LPS(point.position) for point in read_points(data / "formats" / name)]
+        assert len(ras) == expected[name]["defined_points"], name
+        if ras:
+            assert_allclose(ras[0], expected[name]["first_defined_ras"], err_msg=name)
+        if "centroid_ras" in expected[name]:
+            assert_allclose(np.mean(ras, axis=0), expected[name]["centroid_ras"], err_msg=name)
+    for name in scalismo:
+        points, facts = read_points(data / "formats" / name), expected[name]
+        assert (len(points), points[0].name) == (facts["points"], facts["first_id"])
+        assert_allclose(points[0].position, facts["first_point_as_stored"])
+
+
+@pytest.mark.parametrize(
+    ("name", "count", "first"),
+    [
+        ("vsd-femur/landmarks_median.csv", 418, ("z001", "left", "SFH", -200.502)),
+        ("vsd-femur/landmarks_all.csv", 8360, ("z001", "left", "SFH", -200.572)),
+        ("real-ct/clicks.csv", 20, ("hfvalid-002.nii.gz", "right", "head_centre", -99.8)),
+    ],
+)
+def test_real_tables_of_points(data, name, count, first):
+    point, *others = read_points(data / name)
+    assert (point.shape, point.side, point.name, point.position[0]) == first
+    assert len(others) + 1 == count
+
+
+def test_written_points_land_in_place_in_slicer(tmp_path):
+    import slicer
+
+    path = tmp_path / "out.mrk.json"
+    write_points(path, {"tête": np.array([1.5, 2, 3], "f4"), "B": np.zeros(3)}, {"B": "predicted"})
+    scene = slicer.vtkMRMLScene()
+    node = scene.AddNode(slicer.vtkMRMLMarkupsFiducialNode())
+    storage = scene.AddNode(slicer.vtkMRMLMarkupsJsonStorageNode())
+    storage.SetFileName(str(path))
+    assert storage.ReadData(node)
+    assert node.GetNumberOfDefinedControlPoints() == 2
+    assert tuple(node.GetNthControlPointPosition(0)) == (-1.5, -2, 3)
+    assert node.GetNthControlPointLabel(0) == "tête"
+    assert node.GetNthControlPointDescription(1) == "predicted"
+    assert read_points(path)[0].position.tolist() == [1.5, 2, 3]
