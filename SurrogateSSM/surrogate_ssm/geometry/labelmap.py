@@ -18,7 +18,7 @@ _MOST_VERTICES = 60_000  # roughly
 _SAMPLES_PER_SLICE = 3  # at most, however fine the pixels are
 _REACH = 2.0  # in slice thicknesses: how far apart two slices' outlines are still joined by a slope
 _BLUR = 0.6  # in samples
-_PASS_BAND = 0.05
+_PASS_BAND = 0.1  # of the mesh smoothing; a lower one starts to erode a hippocampus
 
 
 def surface_of(mask: Volume) -> Mesh:

@@ -75,7 +75,8 @@ def _read(path: Path, *, layered: bool) -> tuple[Volume, list[Segment]]:
     if suffix.startswith(".nii"):
         return read_nifti(path), []
     header = read_header(path, "MetaImageIO" if suffix in (".mha", ".mhd") else "NrrdImageIO")
-    segments = segments_in({key: header.GetMetaData(key) for key in header.GetMetaDataKeys()})
+    keys = filter(str.isascii, header.GetMetaDataKeys())  # SimpleITK cannot look up every other
+    segments = segments_in({key: header.GetMetaData(key) for key in keys})
     image = check_3d(header, layered=layered and bool(segments)).Execute()
     return from_itk(image[:, :, :, 0] if image.GetDimension() == 4 else image), segments
 

@@ -31,13 +31,22 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+from surrogate_ssm.geometry.polygons import triangulated
 from surrogate_ssm.geometry.repair import welded
 
 _DAMAGED = "it is damaged or cut short"
 _MOST_ITEMS = 100_000_000  # VTK allocates what a header claims, and aborts if it cannot
+_LEGACY_HEADER = re.compile(
+    rb"# vtk DataFile Version (\d)\.\d\s*?\n(.*)\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", re.I
+)
+_UNTYPED_ARRAY = re.compile(  # crashes VTK 9.5
+    rb"<(?:Data)?Array\b"
+    rb"""(?![^>]*\stype\s*=\s*["'](?:U?Int(?:8|16|32|64)|Float(?:32|64)|String|Bit)["'])"""
+)
 _CELL_LIST = re.compile(
     rb"\b(?:VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS|CELLS)\s+(-?\d+)\s+(-?\d+)[^\n]*\n", re.I
 )
+_FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
 _output_window = Lock()
 
 
@@ -82,35 +91,38 @@ def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header
 
 
 def _read_stl(path: Path, content: bytes) -> tuple[Mesh, bytes]:
-    listed = int.from_bytes(content[80:84], "little")
-    is_text = content.lstrip()[:5].lower() == b"solid" and b"endsolid" in content[-1024:].lower()
-    if not is_text and len(content) < 84 + 50 * listed:
+    if content.lstrip()[:5].lower() == b"solid" and b"endsolid" in content[-1024:].lower():
+        reader = vtkSTLReader()
+        reader.MergingOff()
+        return welded(from_polydata(_output(reader, path))), content.lstrip().partition(b"\n")[0]
+    # VTK refuses a binary file with a NaN normal, which programs write for a sliver.
+    count = (len(content) - 84) // _FACET.itemsize
+    if count < int.from_bytes(content[80:84], "little"):
         raise InputError(_DAMAGED)
-    reader = vtkSTLReader()
-    reader.MergingOff()  # its search for equal points does not survive NaN
-    header = content.lstrip().partition(b"\n")[0] if is_text else content[:80]
-    return welded(from_polydata(_output(reader, path))), header
+    corners = np.frombuffer(content, _FACET, count, 84)["corners"].reshape(-1, 3)
+    return welded(triangulated(corners, np.full(count, 3), np.arange(3 * count))), content[:80]
 
 
 def _read_legacy(path: Path, content: bytes) -> tuple[Mesh, bytes]:
-    start = re.match(
-        rb"# vtk DataFile Version (\d+).*\n(.*)\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", content, re.I
-    )
+    start = _LEGACY_HEADER.match(content)
     if not start:
         raise InputError("it has no VTK header")
     version, title, encoding, kind = start.groups()
     readers = {b"POLYDATA": vtkPolyDataReader, b"UNSTRUCTURED_GRID": vtkUnstructuredGridReader}
     if kind.upper() not in readers:
         raise InputError(f"it holds {kind.decode()}, not a surface")
+    is_text = encoding.upper() == b"ASCII"
     if int(version) < 5:
-        _check_cell_lists(content, is_text=encoding.upper() == b"ASCII")
+        _check_cell_lists(content, is_text=is_text)
     _check_counts(re.findall(rb"\n(?:[A-Z_]{5,15}) (-?\d+)(?: (-?\d+))?", content))
     output = _output(readers[kind.upper()](), path)
+    if not output.GetNumberOfCells() and is_text and not content.endswith(b"\n"):
+        raise InputError(_DAMAGED)  # cut at the end of the points, it would pass for a point set
     return from_polydata(output if output.IsA("vtkPolyData") else _polygons_of(output)), title
 
 
 def _read_xml(path: Path, content: bytes) -> tuple[Mesh, bytes]:
-    if b"</VTKFile>" not in content[-1024:]:
+    if b"</VTKFile>" not in content[-1024:] or _UNTYPED_ARRAY.search(content):
         raise InputError(_DAMAGED)
     _check_counts(re.findall(rb'NumberOf\w+="\s*(-?\d+)()', content))
     polydata = _output(vtkXMLPolyDataReader(), path)
