@@ -1,0 +1,58 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import surrogate_ssm
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.images import write_volume
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_id
+
+
+@pytest.mark.parametrize("suffix", [".ply", ".STL", ".nii.gz", ".NII.GZ", ".seg.nrrd", ".nrrd"])
+def test_an_id_keeps_its_own_dots(suffix):
+    assert shape_id(Path("bones") / f"P0.1 L{suffix}") == "P0.1 L"
+
+
+def test_a_folder_gives_its_shapes_sorted_and_once(tmp_path):
+    for name in ("b.PLY", "a.nii.gz", "c.mhd", "c.raw", "._b.PLY", "table.csv"):
+        (tmp_path / name).touch()
+    (tmp_path / "old.ply").mkdir()
+    found = find_shapes([tmp_path / "b.PLY", tmp_path])
+    assert [path.name for path in found] == ["a.nii.gz", "b.PLY", "c.mhd"]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("absent.ply", "absent.ply"), ("", "holds no shapes"), ("table.csv", "not a shape file")],
+)
+def test_wrong_paths(tmp_path, name, message):
+    (tmp_path / "table.csv").touch()
+    with pytest.raises(InputError, match=message):
+        find_shapes([tmp_path / name])
+
+
+def test_a_label_map_gives_its_surface(tmp_path):
+    voxels = np.zeros((20, 20, 20), np.uint8)
+    voxels[2:12, 2:12, 2:12], voxels[17, 17, 17] = 1, 2
+    write_volume(tmp_path / "cube.nii.gz", Volume(voxels, Affine()))
+    assert read_shape(tmp_path / "cube.nii.gz", [1]).volume == pytest.approx(1000, rel=0.01)
+    with pytest.raises(InputError, match=r"cube\.nii\.gz.*too few"):
+        read_shape(tmp_path / "cube.nii.gz", [2])
+
+
+def test_a_ply_needs_neither_vtk_nor_itk(tmp_path):
+    write_mesh(tmp_path / "a.ply", Mesh(np.eye(3), np.array([[0, 1, 2]])))
+    script = (
+        "import pathlib, sys; from surrogate_ssm.io.shapes import read_shape;"
+        "read_shape(pathlib.Path(sys.argv[1])); print({'SimpleITK', 'vtkmodules'} & {*sys.modules})"
+    )
+    command = [sys.executable, "-c", script, tmp_path / "a.ply"]
+    root = Path(surrogate_ssm.__file__).parents[1]
+    assert subprocess.check_output(command, cwd=root, text=True).strip() == "set()"
