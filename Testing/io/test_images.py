@@ -68,6 +68,16 @@ def test_a_round_trip_under_any_name(tmp_path, suffix):
 def test_a_header_beside_its_voxels(tmp_path, suffix):
     sitk.WriteImage(sitk.ReadImage(saved(tmp_path / "a.nrrd")), tmp_path / f"b{suffix}")
     assert_same(read_volume(tmp_path / f"b{suffix}"), NOISE)
+    (tmp_path / "b.raw").write_bytes(bytes(100))
+    with pytest.raises(InputError, match="cut short"):
+        read_volume(tmp_path / f"b{suffix}")
+
+
+def test_a_negative_number_of_dimensions_is_refused(tmp_path):
+    path = saved(tmp_path / "a.mha")
+    path.write_bytes(path.read_bytes().replace(b"NDims = 3", b"NDims = -3"))
+    with pytest.raises(InputError, match="no valid MetaImage header"):
+        read_volume(path)
 
 
 def test_a_rescaled_nifti_reads_as_in_itk(tmp_path):

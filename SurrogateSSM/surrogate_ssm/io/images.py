@@ -1,6 +1,7 @@
 """Image and label map files."""
 
 import errno
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
 
 __all__ = ["IMAGE_SUFFIXES", "read_mask", "read_volume", "write_volume"]
 
+_HEADER_BYTES = 65_536
 _WRITTEN = (".nii", ".nii.gz", ".nrrd", ".mha")  # one file each, so that it is replaced at once
 
 
@@ -68,13 +70,17 @@ def write_volume(path: Path, volume: Volume) -> None:
 def _read(path: Path, *, layered: bool) -> tuple[Volume, list[Segment]]:
     if path.is_dir():
         return read_dicom(path), []
-    path.open("rb").close()  # unlike ITK, this says why a file cannot be opened
+    with path.open("rb") as file:
+        start = file.read(_HEADER_BYTES)
     suffix = suffix_of(path)
     if suffix not in IMAGE_SUFFIXES:
         raise InputError(f"it is no image. Give {', '.join(IMAGE_SUFFIXES)} or a DICOM folder.")
     if suffix.startswith(".nii"):
         return read_nifti(path), []
-    header = read_header(path, "MetaImageIO" if suffix in (".mha", ".mhd") else "NrrdImageIO")
+    is_meta = suffix in (".mha", ".mhd")
+    if is_meta and not re.search(rb"NDims\s*=\s*[1-9]\s", start):  # a negative one crashes ITK
+        raise InputError("it has no valid MetaImage header. Export it again.")
+    header = read_header(path, "MetaImageIO" if is_meta else "NrrdImageIO")
     keys = filter(str.isascii, header.GetMetaDataKeys())  # SimpleITK cannot look up every other
     segments = segments_in({key: header.GetMetaData(key) for key in keys})
     image = check_3d(header, layered=layered and bool(segments)).Execute()
@@ -86,7 +92,7 @@ def _reading(path: Path) -> Iterator[None]:
     """Turn any failure into one message that names the file."""
     damaged = "it is damaged or cut short, or its axes are sheared. Export it again, as NRRD."
     try:
-        with silenced():
+        with silenced(), np.errstate(over="raise"):
             yield
     except InputError as error:
         raise InputError(f"Cannot use {path}: {error}") from error
@@ -95,5 +101,5 @@ def _reading(path: Path) -> Iterator[None]:
     except OSError as error:
         reason = f"{error.strerror}. Check the path." if error.strerror else damaged
         raise InputError(f"Cannot read {path}: {reason}") from error
-    except (RuntimeError, ValueError, LookupError, EOFError, zlib.error) as error:
+    except (RuntimeError, ValueError, ArithmeticError, LookupError, EOFError, zlib.error) as error:
         raise InputError(f"Cannot read {path}: {damaged}") from error
