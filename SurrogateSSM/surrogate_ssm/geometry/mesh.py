@@ -78,7 +78,7 @@ class Mesh:
 
     @cached_property
     def half_edges(self) -> Ints:
-        """The (from, to) vertices of every side, (3t, 2); row ``i`` belongs to triangle ``i // 3``."""
+        """The (from, to) vertices of every side, (3t, 2); row ``i`` is of triangle ``i // 3``."""
         return self.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
 
     @cached_property

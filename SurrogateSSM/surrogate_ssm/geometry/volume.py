@@ -15,7 +15,7 @@ from surrogate_ssm.geometry.vectors import length
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """Voxels indexed ``[k, j, i]``, as in SimpleITK and Slicer, and the map from (i, j, k) to LPS."""
+    """Voxels indexed ``[k, j, i]``, as in ITK and Slicer, and the map from (i, j, k) to LPS."""
 
     voxels: NDArray[Any]
     index_to_lps: Affine

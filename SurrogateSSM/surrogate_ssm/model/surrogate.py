@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
+from math import isfinite
+
+import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.wording import listed, spelled_as
+
+Value = float | str
+"""A number, or the name of one of a category's levels."""
+
+_SEXES = {"m": "male", "f": "female", "male": "m", "female": "f"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,3 +29,47 @@ class Surrogate:
     values: Floats
     unit: str = ""
     levels: tuple[str, ...] = ()
+
+    @property
+    def known(self) -> Floats:
+        """The values that are not blank."""
+        return self.values[~np.isnan(self.values)]
+
+    @property
+    def frequencies(self) -> Floats:
+        """The share of each level among the known values."""
+        return np.bincount(self.known.astype(int), minlength=len(self.levels)) / len(self.known)
+
+    def columns(self, values: Floats) -> Floats:
+        """Values as coordinates, (n, c): a number, or an indicator of each level but the first."""
+        if not self.levels:
+            return values[:, None]
+        indicators = values[:, None] == np.arange(1, len(self.levels))
+        return np.where(np.isnan(values)[:, None], np.nan, indicators)
+
+    def encode(self, value: Value) -> Floats:
+        """The coordinates, (c,), of a value that `parse` returned."""
+        return self.columns(np.array([self.levels.index(str(value)) if self.levels else value]))[0]
+
+    def parse(self, value: Value) -> Value:
+        """A value as a user gave it, made a finite number or the exact name of a level."""
+        text = f"{value:g}" if self.levels and isinstance(value, float) else str(value).strip()
+        if self.levels:
+            level = spelled_as(text, self.levels)
+            level = level or spelled_as(_SEXES.get(text.casefold(), text), self.levels)
+            if level is None:
+                raise InputError(
+                    f"{self.name} has no '{text}'. Its choices: {listed(self.levels)}."
+                )
+            return level
+        # A comma before three digits may be a thousands separator, so it is not guessed at.
+        text = re.sub(r",(?!\d{3}$)", ".", text.removesuffix(self.unit).replace("−", "-"))
+        try:
+            number = float(text)
+        except ValueError:
+            number = np.nan
+        if not (isfinite(number) and abs(number) < 1e30):
+            unit = f" of {self.unit}" if self.unit else ""
+            example = f"{np.median(self.known):.4g}"
+            raise InputError(f"{self.name} must be a number{unit}, like {example}, not '{value}'.")
+        return number

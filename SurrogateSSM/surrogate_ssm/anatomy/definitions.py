@@ -1,0 +1,93 @@
+"""Points, axes and measurements, defined by landmark names so that they move between models."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Role = Literal["points", "axes", "measurements"]
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a type of definition yields, and what it is made from."""
+
+    role: Role
+    needs: str
+    counts: Collection[tuple[int, int]]  # the (points, axes) that it takes
+    options: tuple[str, ...] = ()
+    unit: str = ""
+
+
+def _at_least(points: int) -> frozenset[tuple[int, int]]:
+    return frozenset((count, 0) for count in range(points, 1000))
+
+
+KINDS: Mapping[str, Kind] = {
+    "landmark": Kind("points", "one point", {(1, 0)}),
+    "centroid": Kind("points", "one or more points", _at_least(1)),
+    "sphere_centre": Kind("points", "four or more points", _at_least(4)),
+    "crossing": Kind("points", "two axes", {(0, 2)}),
+    "line": Kind("axes", "two points", {(2, 0)}),
+    "shaft": Kind("axes", "two points", {(2, 0)}, ("span",)),
+    "distance": Kind("measurements", "two points", {(2, 0)}, unit="mm"),
+    "angle": Kind("measurements", "three points or two axes", {(3, 0), (0, 2)}, unit="deg"),
+    "signed_angle": Kind("measurements", "two axes and 'about'", {(0, 2)}, ("about",), "deg"),
+    "sphere_diameter": Kind("measurements", "four or more points", _at_least(4), unit="mm"),
+    "curvature": Kind("measurements", "one point", {(1, 0)}, ("radius",), "1/mm"),
+    "area": Kind("measurements", "no points or axes", {(0, 0)}, unit="mm2"),
+    "volume": Kind("measurements", "no points or axes", {(0, 0)}, unit="mm3"),
+}
+
+
+@dataclass(frozen=True)
+class Definition:
+    """One construction. Each of its points and axes is a name, or a definition written in place."""
+
+    type: str
+    points: tuple[str | Definition, ...] = ()
+    axes: tuple[str | Definition, ...] = ()
+    about: str | Definition | None = None
+    span: tuple[float, float] = (0.2, 0.8)
+    radius: float = 10.0
+    description: str = ""
+
+    @property
+    def parts(self) -> tuple[str | Definition, ...]:
+        """All that it is made from."""
+        return (*self.points, *self.axes, *([self.about] if self.about else []))
+
+
+@dataclass(frozen=True)
+class Definitions:
+    """Named definitions, none of which depends on itself. Any other name is a landmark's."""
+
+    named: Mapping[str, Definition] = field(default_factory=dict)
+
+    def of(self, role: Role) -> dict[str, Definition]:
+        """The points, the axes or the measurements."""
+        return {name: each for name, each in self.named.items() if KINDS[each.type].role == role}
+
+    def walk(self, *roots: str | Definition) -> Iterator[str | Definition]:
+        """The roots and all that they are made from, each once."""
+        seen, pending = set(), list(roots)
+        while pending:
+            part = pending.pop(0)
+            if part not in seen:
+                seen.add(part)
+                yield part
+                if isinstance(part, Definition):
+                    pending += part.parts
+                elif part in self.named:
+                    pending.append(self.named[part])
+
+    def landmarks(self, *names: str) -> list[str]:
+        """The landmarks that the named definitions need; with no name, that all of them need."""
+        parts = self.walk(*(names or self.named))
+        return [part for part in parts if isinstance(part, str) and part not in self.named]
+
+    def possible_with(self, landmarks: Collection[str]) -> Definitions:
+        """Those that need no other landmarks than these."""
+        possible = [name for name in self.named if set(self.landmarks(name)) <= set(landmarks)]
+        return Definitions({name: self.named[name] for name in possible})

@@ -1,0 +1,155 @@
+"""Taking defined points, axes and measurements on shapes of one template."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from surrogate_ssm.anatomy import formulas
+from surrogate_ssm.anatomy.definitions import Definition, Definitions
+from surrogate_ssm.anatomy.formulas import Axis
+from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.patches import Patch, patch_around, shaft_sections
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh, area_vectors, enclosed_volume
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.wording import listed
+
+Probe = Callable[[Anchors], Floats]
+"""Says where anchors lie on some shapes, (..., n, 3). The shapes need never be made whole."""
+
+
+class Gauge:
+    """Definitions tied to a template. Shafts and patches are chosen once, on ``reference``.
+
+    Signed angles follow the right-hand rule on a right-sided shape, and so the left-hand rule
+    where ``left`` is set: a shape and its mirror image measure the same.
+    """
+
+    def __init__(
+        self, reference: Mesh, landmarks: Landmarks, definitions: Definitions, left: bool = False
+    ) -> None:
+        if missing := [name for name in definitions.landmarks() if name not in landmarks.names]:
+            raise InputError(
+                f"The measurements need the landmarks {listed(missing)}, which the model lacks. "
+                f"Its landmarks are: {listed(landmarks.names)}."
+            )
+        self.landmarks, self.definitions, self.left = landmarks, definitions, left
+        self._reference = reference
+        self._patches: dict[Definition, Patch] = {}
+        self._on_reference = self.read(reference.vertices)
+        for name in definitions.named:
+            try:
+                self._check(name)
+            except InputError as error:
+                raise InputError(f"'{name}' cannot be measured: {error}") from error
+
+    def read(self, shapes: Floats) -> Reading:
+        """On whole shapes, (..., v, 3), of the template's side."""
+        return Reading(self, lambda anchors: anchors.on(shapes))
+
+    @property
+    def points_probed(self) -> int:
+        """How many points of a shape a full reading needs."""
+        return len(self.landmarks.names) + sum(len(p.anchors) for p in self._patches.values())
+
+    def patch(self, definition: Definition) -> Patch:
+        """The part of the surface that a shaft, a curvature, an area or a volume is taken from."""
+        if definition not in self._patches:
+            if not self._reference.is_surface:
+                raise InputError(f"a {definition.type} needs a surface, and these are bare points.")
+            at = [self._on_reference[point] for point in definition.points]
+            if definition.type == "shaft":
+                patch = shaft_sections(self._reference, Axis(*at), definition.span)
+            elif definition.type == "curvature":
+                patch = patch_around(self._reference, at[0], definition.radius)
+            else:
+                patch = Patch.of(self._reference.triangles)
+            self._patches[definition] = patch
+        return self._patches[definition]
+
+    def _check(self, name: str) -> None:
+        """Refuse a definition that would give a number with no meaning."""
+        self._on_reference[name]
+        for part in self.definitions.walk(name):
+            if isinstance(part, Definition) and len(part.points) > 1 and part.type != "centroid":
+                points = np.array([self._on_reference[point] for point in part.points])
+                extents = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+                if part.type.startswith("sphere") and extents[2] <= 1e-3 * extents[0]:
+                    raise InputError("its points lie in one plane. Add one outside that plane.")
+                if not part.type.startswith("sphere") and not length(np.diff(points, axis=0)).all():
+                    raise InputError("two of its points are at one place. Choose others.")
+
+
+class Reading:
+    """A gauge applied to some shapes. Each value is worked out when first asked for."""
+
+    def __init__(self, gauge: Gauge, probe: Probe) -> None:
+        self._gauge, self._probe = gauge, probe
+        self._values: dict[str | Definition, Any] = {}
+
+    def points(self) -> dict[str, Floats]:
+        """The landmarks and the defined points, each (..., 3)."""
+        names = [*self._gauge.landmarks.names, *self._gauge.definitions.of("points")]
+        return {name: self[name] for name in names}
+
+    def measurements(self) -> dict[str, Floats]:
+        """Each (...)."""
+        return {name: self[name] for name in self._gauge.definitions.of("measurements")}
+
+    def __getitem__(self, part: str | Definition) -> Any:
+        if part not in self._values:
+            named = self._gauge.definitions.named
+            if isinstance(part, Definition):
+                self._values[part] = self._evaluate(part)
+            elif part in named:
+                self._values[part] = self[named[part]]
+            else:
+                self._values[part] = self._landmarks[
+                    ..., self._gauge.landmarks.names.index(part), :
+                ]
+        return self._values[part]
+
+    @cached_property
+    def _landmarks(self) -> Floats:
+        return self._probe(self._gauge.landmarks.anchors)
+
+    def _evaluate(self, definition: Definition) -> Floats | Axis:
+        points = [self[point] for point in definition.points]
+        axes = [self[axis] for axis in definition.parts[len(points) :]]
+        match definition.type:
+            case "landmark" | "centroid":
+                return np.asarray(np.mean(points, axis=0))
+            case "sphere_centre":
+                return formulas.fitted_sphere(np.stack(points, axis=-2))[0]
+            case "sphere_diameter":
+                return 2 * formulas.fitted_sphere(np.stack(points, axis=-2))[1]
+            case "crossing":
+                return formulas.crossing(*axes)
+            case "line":
+                return Axis(*points)
+            case "distance":
+                return length(points[1] - points[0])
+            case "angle":
+                return formulas.angle(*(axes or [Axis(points[1], end) for end in points[::2]]))
+            case "signed_angle":
+                return formulas.signed_angle(*axes) * (-1 if self._gauge.left else 1)
+        return self._evaluate_on_patch(definition)
+
+    def _evaluate_on_patch(self, definition: Definition) -> Floats | Axis:
+        patch = self._gauge.patch(definition)
+        points = self._probe(patch.anchors)
+        corners = points.take(patch.triangles, axis=-2)
+        match definition.type:
+            case "shaft":
+                return formulas.fitted_line(points)
+            case "curvature":
+                return formulas.mean_curvature(points, area_vectors(corners).sum(axis=-2))
+            case "area":
+                return np.asarray(length(area_vectors(corners)).sum(axis=-1))
+        return enclosed_volume(corners)

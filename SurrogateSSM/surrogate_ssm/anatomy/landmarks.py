@@ -1,0 +1,71 @@
+"""Named points anywhere on the template's surface."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import length
+
+
+@dataclass(frozen=True, eq=False)
+class Landmarks:
+    """One anchor per name. They lie at corresponding places on every shape of a model."""
+
+    names: tuple[str, ...] = ()
+    anchors: Anchors = field(
+        default_factory=lambda: Anchors(np.empty((0, 3), np.int64), np.empty((0, 3)))
+    )
+
+    @classmethod
+    def at(cls, mesh: Mesh, points: Mapping[str, Floats]) -> Landmarks:
+        """At the places on the mesh that are closest to the points."""
+        if not points:
+            return cls()
+        return cls(
+            tuple(points), Locator(mesh).closest(np.array([*points.values()], float)).anchors
+        )
+
+    @classmethod
+    def consensus(
+        cls, mean: Mesh, placements: Iterable[tuple[Mesh, Sequence[tuple[str, Floats]]]]
+    ) -> Landmarks:
+        """Where points placed on shapes in correspondence agree, as seen on the mean shape.
+
+        Each placement is a shape with its (name, position) pairs. A name may come more than once.
+        """
+        votes: dict[str, list[Floats]] = {}
+        for shape, points in placements:
+            closest = Locator(shape).closest(np.array([position for _, position in points]))
+            for (name, _), vote in zip(points, closest.anchors.on(mean.vertices), strict=True):
+                votes.setdefault(name, []).append(vote)
+        return cls.at(mean, {name: _robust_mean(np.array(each)) for name, each in votes.items()})
+
+    def on(self, shape: Floats) -> dict[str, Floats]:
+        """Their positions on a shape, (v, 3)."""
+        return dict(zip(self.names, self.anchors.on(shape), strict=True))
+
+    def __or__(self, newer: Landmarks) -> Landmarks:
+        """Both sets; the newer wins where they share a name."""
+        row = {name: index for index, name in enumerate(self.names + newer.names)}
+        both = Anchors(
+            np.vstack([self.anchors.vertices, newer.anchors.vertices]),
+            np.vstack([self.anchors.weights, newer.anchors.weights]),
+        )
+        return Landmarks(tuple(row), both[np.array([*row.values()], int)])
+
+
+def _robust_mean(points: Floats) -> Floats:
+    """The mean of points, (n, 3), in which one far from the rest counts for little."""
+    centre = points.mean(axis=0)
+    for _ in range(20):
+        distances = length(points - centre)
+        weights = 1 / (distances**2 + (2 * np.median(distances)) ** 2 + 1e-12)
+        centre = np.average(points, axis=0, weights=weights)
+    return np.asarray(centre)

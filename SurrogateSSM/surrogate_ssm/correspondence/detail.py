@@ -1,0 +1,62 @@
+"""The last step of a fit: from near a surface onto it."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import splu
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.geometry.folds import unfolded
+from surrogate_ssm.geometry.graph import laplacian
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import dot, unit
+
+_REFERENCE_VERTICES = 6000  # a finer mesh is stiffened to bend over the same distances
+_STIFFNESSES = (10.0, 10.0, 0.3, 0.3)
+_LAST_STIFFNESS = 0.01
+
+
+class DetailFit:
+    """Pulls a template's vertices to a surface, smoothing each pull over the mesh."""
+
+    def __init__(self, template: Mesh) -> None:
+        bending = laplacian(template).T @ laplacian(template)
+        identity = sparse.identity(len(template.vertices))
+        fineness = max(len(template.vertices) / _REFERENCE_VERTICES, 1) ** 2
+        steps = [*(stiffness * fineness for stiffness in _STIFFNESSES), _LAST_STIFFNESS]
+        smoothers = {each: splu((identity + each * bending).tocsc()) for each in set(steps)}
+        self._smoothers = [smoothers[each] for each in steps]
+
+    def fit(self, start: Mesh, surface: Locator, cloud: Cloud) -> Mesh:
+        """``start`` moved onto the surface, of which ``cloud`` is a sample, with no folds."""
+        mesh = start
+        for smoother in self._smoothers:
+            closest = surface.closest(mesh.vertices, 3)
+            outward = unit(closest.anchors.on(surface.mesh.vertex_normals))
+            pull = closest.points - mesh.vertices
+            if smoother is self._smoothers[0]:
+                pull = (pull + _pull_into_gaps(mesh, cloud, pull)) / 2
+            # A vertex that is nearest to the far side of a thin part, or to the rim of a hole, has
+            # no counterpart there. It follows its neighbours.
+            astray = dot(outward, mesh.vertex_normals) < 0
+            astray |= (closest.anchors.on(surface.mesh.on_rim[:, None] * 1.0)[:, 0] > 0.99) & (
+                ~start.on_rim
+            )
+            pull[astray], outward[astray] = 0, mesh.vertex_normals[astray]
+            mesh = mesh.with_vertices(mesh.vertices + smoother.solve(pull))
+        return unfolded(mesh, start, outward)
+
+
+def _pull_into_gaps(mesh: Mesh, cloud: Cloud, otherwise: Floats) -> Floats:
+    """The mean pull on each vertex from the points that are nearest to it, (v, 3).
+
+    It draws the mesh into bumps and hollows that no vertex would choose as its own closest point.
+    """
+    vertices = Cloud(mesh.vertices, mesh.vertex_normals, cloud.size)
+    vertex = vertices.nearest(cloud.points, cloud.normals)
+    normal = unit(cloud.normals + mesh.vertex_normals[vertex])
+    pulls = dot(cloud.points - mesh.vertices[vertex], normal)[:, None] * normal
+    total = otherwise.copy()
+    np.add.at(total, vertex, pulls)
+    return np.asarray(total / (1 + np.bincount(vertex, minlength=len(total)))[:, None])

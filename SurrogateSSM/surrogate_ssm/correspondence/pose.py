@@ -1,0 +1,106 @@
+"""Finding how a shape lies, and whether it is the template's mirror image.
+
+Four explanations compete: the shape lies about as the scanner saw it or is turned, and it is
+mirrored or not. Each departure from the scanner's word must earn its place by a clear margin,
+because a nearly round organ fits some wrong pose a little better by chance.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
+from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.vectors import dot, rms, unit
+
+# The factors by which a departure must lower the misfit. Among 200 real prostates, chance gave up
+# to 1.6 for mirroring and 5.6 for a wide turn; a femur's wrong side misfits at least 6 times more.
+_MIRROR_HANDICAP = 2.0
+_TURN_HANDICAPS = (2.0, 8.0)
+_TURN_ANGLES = np.radians([20, 60])  # where those two hold
+_CUBE_TURNS = Rotation.create_group("O").as_matrix()
+_HEATS = ((100, 1, 8), (200, 5, 2), (400, 4, 1))  # points, steps, and how many poses go on
+_SETTLING_STEPS = 6
+_USUAL_TILT = np.radians(12)  # of an organ between one patient's scan and another's
+_INDEPENDENT_POINTS = 20  # what the whole surface is worth against that prior
+
+
+class PoseSearch:
+    """Brings shapes onto one template."""
+
+    def __init__(self, deformable: Deformable) -> None:
+        self._deformable = deformable
+        self._template = Cloud.of(deformable.template, 2000)
+        self._centre = self._template.points.mean(axis=0)
+
+    def find(self, shape: Cloud, *, trust_scanner: bool = True) -> Affine:
+        """The similarity, perhaps mirroring, that takes the shape onto the template."""
+        middle = shape.points.mean(axis=0)
+        scale = rms(self._template.points - self._centre) / rms(shape.points - middle)
+        explanations = []
+        for flip, handicap in ((np.eye(3), 1.0), (MIRROR.linear, _MIRROR_HANDICAP)):
+            start = Affine(scale * flip, self._centre - scale * flip @ middle)
+            cloud = shape.thinned(2000).transformed(start)
+            settled, searched = self._settle(cloud), self._search(cloud)
+            angle = Rotation.from_matrix(searched[0].linear).magnitude()
+            turning = np.interp(angle, _TURN_ANGLES, _TURN_HANDICAPS)
+            for (pose, error), factor in (
+                (settled, 1),
+                (searched, turning if trust_scanner else 1),
+            ):
+                # A wrong pose is both far off as it lies, and dear to mend by deforming.
+                _, cost = self._deformable.fit(cloud.transformed(pose), ROUGH)
+                explanations.append((handicap * factor * cost * error**2, pose @ start))
+        return min(explanations, key=lambda each: each[0])[1]
+
+    def _settle(self, shape: Cloud) -> tuple[Affine, float]:
+        """The scanner's orientation, tilted only as far as the surface insists."""
+        turns, shifts, errors = self._icp(
+            shape.thinned(400), np.eye(3)[None], np.zeros((1, 3)), _SETTLING_STEPS, _USUAL_TILT
+        )
+        return Affine(turns[0], shifts[0]), errors[0]
+
+    def _search(self, shape: Cloud) -> tuple[Affine, float]:
+        """The winner of a tournament among all the ways to match principal axes."""
+        turns = _principal_axes(self._template) @ _CUBE_TURNS @ _principal_axes(shape).T
+        shifts = self._centre - turns @ self._centre
+        for points, steps, survivors in _HEATS:
+            turns, shifts, errors = self._icp(shape.thinned(points), turns, shifts, steps)
+            best = errors.argsort()[:survivors]
+            turns, shifts = turns[best], shifts[best]
+        return Affine(turns[0], shifts[0]), errors.min()
+
+    def _icp(
+        self, shape: Cloud, turns: Floats, shifts: Floats, steps: int, tilt: float = np.inf
+    ) -> tuple[Floats, Floats, Floats]:
+        """Point-to-plane ICP of many poses at once, with a normal prior of ``tilt`` on the turn.
+
+        Also returns each pose's RMS error before the last step.
+        """
+        size, count = self._template.size, len(shape.points)
+        for _ in range(steps):
+            points, normals = shape.points @ turns.mT + shifts[:, None], shape.normals @ turns.mT
+            match = self._template.nearest(points, normals)
+            normal = unit(normals + self._template.normals[match])
+            offsets = self._template.points[match] - points
+            gaps = dot(offsets, normal)[..., None]
+            jacobian = np.concatenate([np.cross(points - self._centre, normal), size * normal], -1)
+            prior = np.sum(gaps**2, axis=1) / (_INDEPENDENT_POINTS * tilt**2) * [1, 1, 1, 0, 0, 0]
+            so_far = np.pad(Rotation.from_matrix(turns).as_rotvec(), ((0, 0), (0, 3)))
+            hessian = jacobian.mT @ jacobian + (prior + 1e-5 * count * size**2)[:, None] * np.eye(6)
+            step = np.linalg.solve(hessian, jacobian.mT @ gaps - (prior * so_far)[..., None])[
+                ..., 0
+            ]
+            turn = Rotation.from_rotvec(step[:, :3]).as_matrix()
+            turns = turn @ turns
+            shifts = dot(turn, (shifts - self._centre)[:, None]) + self._centre + size * step[:, 3:]
+        return turns, shifts, rms(offsets)
+
+
+def _principal_axes(cloud: Cloud) -> Floats:
+    """A rotation whose columns are the cloud's principal axes."""
+    axes = np.linalg.eigh(np.cov(cloud.points.T))[1]
+    return np.asarray(axes * np.linalg.det(axes))

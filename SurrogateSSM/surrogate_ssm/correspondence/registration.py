@@ -1,0 +1,73 @@
+"""Putting a template on one shape: its pose, a smooth deformation, then the detail."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Literal
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
+from surrogate_ssm.correspondence.detail import DetailFit
+from surrogate_ssm.correspondence.pose import PoseSearch
+from surrogate_ssm.geometry.affine import MIRROR
+from surrogate_ssm.geometry.folds import folded
+from surrogate_ssm.geometry.locator import Locator, surface_distance
+from surrogate_ssm.geometry.mesh import Mesh
+
+_CLOUD_POINTS = 12_000
+
+
+@dataclass(frozen=True, eq=False)
+class Registered:
+    """The template's vertices on a shape, (v, 3), in that shape's own frame and on its side.
+
+    ``surface_error`` is the mean distance between the two surfaces, both ways, in mm.
+    """
+
+    vertices: Floats
+    mirrored: bool = False
+    surface_error: float = 0.0
+    folded_triangles: int = 0
+
+    @property
+    def on_template_side(self) -> Floats:
+        """The vertices, mirrored back if the shape is of the other side."""
+        return MIRROR(self.vertices) if self.mirrored else self.vertices
+
+    def mesh(self, template: Mesh) -> Mesh:
+        """The fitted surface, facing outward."""
+        return Mesh(self.vertices, template.triangles[:, :: -1 if self.mirrored else 1])
+
+
+class Registration:
+    """All that can be prepared once for a template."""
+
+    def __init__(self, template: Mesh, method: Literal["surface", "demons"] = "surface") -> None:
+        self.template = template
+        self._deformable = Deformable(template)
+        self._poses = PoseSearch(self._deformable)
+        self._detail = DetailFit(template)
+        self._demons = None
+        if method == "demons":
+            from surrogate_ssm.correspondence.demons import Demons
+
+            self._demons = Demons(template)
+
+    def register(self, shape: Mesh, *, trust_scanner: bool = True) -> Registered:
+        """Fit a clean surface with outward normals, in any pose and of either side."""
+        cloud = Cloud.of(shape, _CLOUD_POINTS)
+        pose = self._poses.find(cloud, trust_scanner=trust_scanner)
+        cloud, surface = cloud.transformed(pose), Locator(shape.transformed(pose))
+        if self._demons:
+            near = self._demons.fit(surface.mesh, self._deformable.fit(cloud, ROUGH)[0])
+        else:
+            near, _ = self._deformable.fit(cloud)
+        fitted = self._detail.fit(near, surface, cloud)
+        outward = surface.closest(fitted.vertices, 3).anchors.on(surface.mesh.vertex_normals)
+        return Registered(
+            pose.inverse()(fitted.vertices),
+            pose.mirrors,
+            surface_distance(Locator(fitted), surface) / pose.scale,
+            int(folded(fitted, outward).sum()),
+        )

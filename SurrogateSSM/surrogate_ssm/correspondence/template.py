@@ -1,0 +1,54 @@
+"""Making a template from the population itself."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.registration import Registration
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.vectors import length, rms
+from surrogate_ssm.progress import Progress
+
+_MOST_SHAPES = 20
+_DRAFT_VERTICES = 2000
+_ASTRAY = 3.0  # times the median distance from the mean
+
+
+def make_template(
+    surfaces: Sequence[Callable[[], Mesh]], vertices: int, progress: Progress
+) -> tuple[Mesh, bool]:
+    """Even triangles on the mean of up to twenty shapes, and whether the scanner can be trusted.
+
+    The most ordinary shape gives a draft, which is fitted to the others. Their mean favours no
+    one's peculiarities. If many had to be turned round, their orientation carries no information.
+    """
+    some = [
+        surfaces[i] for i in np.unique(np.linspace(0, len(surfaces) - 1, _MOST_SHAPES, dtype=int))
+    ]
+    features = np.array([_features(load()) for load in some])
+    ordinary = np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin()
+    draft = Registration(remesh(some[ordinary](), _DRAFT_VERTICES))
+    fits = [draft.register(load()) for load in progress(some, "Making the template")]
+
+    shapes = np.array([fit.on_template_side for fit in fits])
+    poses = generalised_procrustes(shapes, equal_size=True)
+    aligned = np.array([pose(shape) for pose, shape in zip(poses, shapes, strict=True)])
+    sizes = rms(aligned)
+    aligned *= (np.median(sizes) / sizes)[:, None, None]
+    distances = rms(aligned - np.median(aligned, axis=0))
+    mean = aligned[distances <= _ASTRAY * np.median(distances)].mean(axis=0)
+    upright = np.array([np.trace(pose.linear) > 2 for pose in poses])  # turned by less than 60°
+    return remesh(draft.template.with_vertices(mean), vertices), bool(upright.mean() > 0.6)
+
+
+def _features(mesh: Mesh) -> Floats:
+    """Numbers that do not depend on pose or side: extents, area, lopsidedness and topology."""
+    points = Cloud.of(mesh, 2000).points
+    radii = length(points - points.mean(axis=0))
+    extents = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(points.T)))) + 1e-3 * radii.mean()
+    euler = len(mesh.vertices) - len(mesh.edges) + len(mesh.triangles)
+    return np.append(np.log([*extents, np.sqrt(mesh.area), radii.max()]), np.tanh(euler - 2) / 2)

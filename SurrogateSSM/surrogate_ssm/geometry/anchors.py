@@ -1,0 +1,32 @@
+"""Points tied to a mesh, which follow it as it deforms."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_ssm.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True, eq=False)
+class Anchors:
+    """Points as weighted means of vertices; ``vertices`` and ``weights`` are both (n, k).
+
+    A point on a triangle has k = 3 and barycentric weights.
+    """
+
+    vertices: Ints
+    weights: Floats
+
+    def __len__(self) -> int:
+        return len(self.vertices)
+
+    def __getitem__(self, which: Ints | Bools | slice) -> Anchors:
+        return Anchors(self.vertices[which], self.weights[which])
+
+    def on(self, shapes: Floats) -> Floats:
+        """Where the points lie on shapes, or on any per-vertex values: (..., v, d) to (..., n, d)."""
+        return np.asarray(
+            (self.weights[:, None, :] @ shapes.take(self.vertices, axis=-2))[..., 0, :]
+        )

@@ -1,0 +1,107 @@
+"""Even triangles on any surface.
+
+Seeds spread over a fine copy of the surface divide it into geodesic Voronoi cells. Lloyd's
+iteration evens the cells out, and wherever three of them meet their seeds make a triangle.
+"""
+
+import numpy as np
+from scipy.sparse.csgraph import dijkstra
+
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.geometry.graph import adjacency
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.sampling import spread
+from surrogate_ssm.geometry.vectors import dot, length
+
+_FINE_EDGE = 0.4  # the longest edge of the fine copy, in edges of the result
+_LLOYD_STEPS = 12
+_MENDING_STEPS = 12
+_RELAXING_STEPS = 8
+
+
+def remesh(surface: Mesh, vertices: int) -> Mesh:
+    """A connected surface again, with about so many vertices and near-equilateral triangles."""
+    edge = np.sqrt(2 * surface.area / (np.sqrt(3) * vertices))
+    fine = _refined(surface, _FINE_EDGE * edge)
+    graph = adjacency(fine, _edge_lengths(fine))
+
+    def cells(seeds: Ints) -> tuple[Ints, Floats]:
+        distances, _, source = dijkstra(
+            graph, indices=seeds, min_only=True, return_predecessors=True
+        )
+        return np.searchsorted(seeds, source), distances
+
+    seeds = np.unique(spread(fine.vertices, fine.vertex_areas, vertices))
+    for _ in range(_LLOYD_STEPS):
+        cell, _distances = cells(seeds)
+        centres = _weighted_means(fine.vertices, fine.vertex_areas, cell)
+        seeds = np.sort(_least_in_each(cell, length(fine.vertices - centres[cell])))
+
+    for _ in range(_MENDING_STEPS):
+        cell, distances = cells(seeds)
+        meeting = cell[fine.triangles]
+        coarse = Mesh(
+            fine.vertices[seeds], meeting[(meeting != np.roll(meeting, 1, 1)).all(axis=1)]
+        )
+        faulty = _faulty_vertices(coarse, np.unique(cell[fine.on_rim]))
+        if not len(faulty):
+            break
+        seeds = np.union1d(seeds, _least_in_each(cell, -distances)[faulty])
+    return _relaxed(coarse.subset(np.ones(len(coarse.triangles), bool)), Locator(surface))
+
+
+def _edge_lengths(mesh: Mesh) -> Floats:
+    return length(mesh.vertices[mesh.edges[:, 0]] - mesh.vertices[mesh.edges[:, 1]])
+
+
+def _refined(mesh: Mesh, longest: float) -> Mesh:
+    """The same surface with edges split until none is longer than ``longest``."""
+    while (long := (lengths := _edge_lengths(mesh)) > longest).any():
+        # Splitting an edge only where it is the longest of all its triangles keeps them joined.
+        sides = mesh.edge_of_half_edge.reshape(-1, 3)
+        side = lengths.argsort().argsort()[sides].argmax(axis=1)
+        edge = sides[np.arange(len(sides)), side]
+        split = long & (np.bincount(edge, minlength=len(long)) == mesh.triangles_per_edge)
+        cut = split[edge]
+        middle = (len(mesh.vertices) + np.cumsum(split) - 1)[edge[cut]]
+        a, b, c = (mesh.triangles[cut, (side[cut] + turn) % 3] for turn in range(3))
+        mesh = Mesh(
+            np.vstack([mesh.vertices, mesh.vertices[mesh.edges[split]].mean(axis=1)]),
+            np.vstack([mesh.triangles[~cut], np.c_[a, middle, c], np.c_[middle, b, c]]),
+        )
+    return mesh
+
+
+def _weighted_means(points: Floats, weights: Floats, group: Ints) -> Floats:
+    sums = np.column_stack([np.bincount(group, weights * column) for column in points.T])
+    return np.asarray(sums / np.maximum(np.bincount(group, weights), 1e-30)[:, None])
+
+
+def _least_in_each(group: Ints, values: Floats) -> Ints:
+    """The index of the least value in each of the groups 0, 1, ..."""
+    least = np.full(group.max() + 1, np.inf)
+    np.minimum.at(least, group, values)
+    winners = np.flatnonzero(values == least[group])
+    index = np.empty(len(least), np.int64)
+    index[group[winners]] = winners
+    return index
+
+
+def _faulty_vertices(mesh: Mesh, rim: Ints) -> Ints:
+    """Where the mesh is no manifold, because the surface has detail smaller than the cells."""
+    count = mesh.triangles_per_edge
+    torn = (count == 1) & ~np.isin(mesh.edges, rim).all(axis=1)
+    pinched = np.flatnonzero(np.bincount(mesh.triangles.ravel(), minlength=len(mesh.vertices)) < 3)
+    return np.union1d(mesh.edges[(count > 2) | torn], np.setdiff1d(pinched, rim))
+
+
+def _relaxed(mesh: Mesh, surface: Locator) -> Mesh:
+    """Slide each vertex along the surface to the centroid of the triangles around it."""
+    inner = ~mesh.on_rim[:, None]
+    for _ in range(_RELAXING_STEPS):
+        centres, areas = mesh.triangle_centres.repeat(3, axis=0), mesh.triangle_areas.repeat(3)
+        step = _weighted_means(centres, areas, mesh.triangles.ravel()) - mesh.vertices
+        step -= dot(step, mesh.vertex_normals)[:, None] * mesh.vertex_normals
+        mesh = mesh.with_vertices(surface.closest(mesh.vertices + inner * step, 4).points)
+    return mesh

@@ -1,0 +1,31 @@
+"""Evenly spread points on a surface, with no randomness."""
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh
+
+_PLASTIC = 1.324717957244746  # its inverse powers step through a square as evenly as any pair
+
+
+def spread(points: Floats, weights: Floats, count: int) -> Ints:
+    """``count`` indices into ``points``, (n, 3), spread through space in proportion to the weights.
+
+    A k-d tree lists neighbours together, so equal steps along its order are equal steps in space.
+    A heavy point is chosen more than once.
+    """
+    order = KDTree(points, leafsize=4, balanced_tree=False).indices
+    cumulative = np.cumsum(weights[order])
+    steps = (np.arange(count) + 0.5) / count * cumulative[-1]
+    return np.asarray(order[np.searchsorted(cumulative, steps)])
+
+
+def sample_surface(mesh: Mesh, count: int) -> tuple[Anchors, Ints]:
+    """Points spread evenly by area, and the triangle of each. Every k-th is as evenly spread."""
+    triangles = spread(mesh.triangle_centres, mesh.triangle_areas, count)
+    square = np.outer(np.arange(1, count + 1), [1 / _PLASTIC, 1 / _PLASTIC**2]) % 1
+    folded = np.where(square.sum(axis=1, keepdims=True) > 1, 1 - square, square)
+    weights = np.column_stack([1 - folded.sum(axis=1), folded])
+    return Anchors(mesh.triangles[triangles], weights), triangles

@@ -1,0 +1,73 @@
+"""Reasons to doubt a conditional distribution."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import chdtri
+
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.wording import listed
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.distribution import ShapeDistribution
+
+_RARE = 0.01
+_FEWEST_EFFECTIVE_SHAPES = 3
+
+
+def cautions(distribution: ShapeDistribution) -> list[str]:
+    """One sentence for each."""
+    model, given = distribution.model, distribution.given
+    used = [name for name in given if distribution.observed.keys() & model.joint.columns[name]]
+    ignored = [
+        f"{name} was ignored: in the training set it is constant, or follows from the others given."
+        for name in given
+        if name not in used
+    ]
+    outside = [
+        sentence
+        for name in used
+        if not isinstance(value := given[name], str)
+        and (sentence := _outside_range(model.surrogates[name], value))
+    ]
+    if not outside and len(used) > 1 and _is_rare_combination(distribution):
+        outside.append(
+            f"No training shape comes near this combination of {listed(used)}, "
+            "so the result is an extrapolation."
+        )
+    found = ignored + outside
+    effective = distribution.posterior.effective_components
+    if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
+        found.append(
+            f"The kernel density rests on about {effective:.1f} training shapes here. "
+            "Try a larger bandwidth, or the method 'gaussian'."
+        )
+    if used and distribution.remaining_variability < 1e-9:
+        found.append(
+            "The given values leave no variability, because the model has too few shapes for so "
+            "many of them. Give fewer."
+        )
+    return found
+
+
+def _outside_range(surrogate: Surrogate, value: float) -> str | None:
+    low, high = surrogate.known.min(), surrogate.known.max()
+    if low <= value <= high:
+        return None
+    other_unit = any(low <= value * 10.0**power <= high for power in (-3, -2, -1, 1, 2, 3))
+    return (
+        f"{surrogate.name} = {value:g} lies outside the training data "
+        f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
+        f"extrapolation.{' Is it in another unit?' if other_unit else ''}"
+    )
+
+
+def _is_rare_combination(distribution: ShapeDistribution) -> bool:
+    """Whether the values are rare for a normal, and further out than any training shape's."""
+    joint, columns = distribution.model.joint, [*distribution.observed]
+    points = np.vstack([[*distribution.observed.values()], joint.rows[:, columns]])
+    root = np.linalg.qr(joint.factor[columns].T, mode="r")
+    squared = np.sum(np.linalg.solve(root.T, (points - joint.gaussian.mean[columns]).T) ** 2, 0)
+    return bool(squared[0] > max(squared[1:].max() * (1 + 1e-6), chdtri(len(columns), _RARE)))

@@ -1,0 +1,125 @@
+"""Models and distributions as plain data: what the commands print with ``--json``."""
+
+from __future__ import annotations
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.stats.marginals import central_interval, class_probabilities
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.distribution import ShapeDistribution
+    from surrogate_ssm.model.shape_model import ShapeModel
+
+_IMPLAUSIBLE = 0.001
+
+
+def describe_model(model: ShapeModel) -> dict[str, Any]:
+    """Its size, modes, surrogates, and the quality of each training shape's fit."""
+    return {
+        "shapes": len(model.training.records),
+        "people": model.training.people_count,
+        "vertices": len(model.space.mean),
+        "triangles": len(model.triangles),
+        "side": model.side,
+        "alignment": model.space.alignment,
+        "synthetic": model.synthetic,
+        "variances": model.variances.tolist(),
+        "total_variance": model.space.pca.total_variance,
+        "landmarks": [*model.locate(model.space.mean)],
+        "surrogates": {name: _population(each) for name, each in model.surrogates.items()},
+        "quality": [asdict(record) for record in model.training.records],
+        "warnings": list(model.warnings),
+    }
+
+
+def describe_distribution(patient: ShapeDistribution, samples: int, seed: int) -> dict[str, Any]:
+    """Every surrogate's prediction, and with ``samples`` the paper's Table 2."""
+    description = {
+        "method": patient.method,
+        "synthetic": patient.model.synthetic,
+        "surrogates": _predictions(patient),
+        "remaining_variability": patient.remaining_variability,
+        "remaining_variances": patient.variances.tolist(),
+        "warnings": list(patient.warnings),
+    }
+    if patient.method == "kde":
+        description["bandwidth"] = patient.bandwidth
+        description["effective_shapes"] = patient.posterior.effective_components
+    if samples:
+        plausibility = patient.sample_plausibility(samples, seed)
+        description["samples"] = _measured_on_samples(patient, samples, seed)
+        description["sample_plausibility"] = {
+            "median": float(np.median(plausibility)),
+            "share_implausible": float(np.mean(plausibility < _IMPLAUSIBLE)),
+        }
+    return description
+
+
+def _population(surrogate: Surrogate) -> dict[str, Any]:
+    known = surrogate.known
+    entry = {"unit": surrogate.unit, "known": len(known)}
+    if surrogate.levels:
+        shares = surrogate.frequencies.tolist()
+        return entry | {"probabilities": dict(zip(surrogate.levels, shares, strict=True))}
+    return entry | {
+        "mean": float(known.mean()),
+        "sd": float(known.std(ddof=min(len(known) - 1, 1))),
+        "range": [float(known.min()), float(known.max())],
+    }
+
+
+def _predictions(patient: ShapeDistribution) -> dict[str, dict[str, Any]]:
+    joint, surrogates = patient.model.joint, patient.model.surrogates
+    entries: dict[str, dict[str, Any]] = {
+        name: {"unit": each.unit, "given": name in patient.given}
+        for name, each in surrogates.items()
+    }
+    numbers = [name for name, each in surrogates.items() if not each.levels]
+    marginal = patient.posterior.marginal(joint.columns_of(numbers))
+    for name, mean, variance, interval in zip(
+        numbers, marginal.mean, marginal.variances, central_interval(marginal), strict=True
+    ):
+        if joint.columns[name][0] in patient.observed:  # exactly, not to within rounding
+            mean, variance, interval = patient.given[name], 0.0, [patient.given[name]] * 2
+        entries[name] |= {
+            "mean": float(mean),
+            "sd": float(np.sqrt(variance)),
+            "interval95": [*map(float, interval)],
+        }
+    for name in surrogates.keys() - numbers:
+        entries[name]["probabilities"] = _probabilities(patient, surrogates[name])
+    return entries
+
+
+def _probabilities(patient: ShapeDistribution, category: Surrogate) -> dict[str, float]:
+    if category.name in patient.given:
+        return {level: float(level == patient.given[category.name]) for level in category.levels}
+    columns = patient.model.joint.columns[category.name]
+    probabilities = class_probabilities(
+        patient.unconditional.marginal(columns),
+        patient.posterior.marginal(columns),
+        category.columns(np.arange(len(category.levels), dtype=float)),
+        category.frequencies,
+    )
+    return dict(zip(category.levels, probabilities.tolist(), strict=True))
+
+
+def _measured_on_samples(patient: ShapeDistribution, count: int, seed: int) -> dict[str, Any]:
+    table: dict[str, dict[str, float | None]] = {}
+    for name, values in patient.sample_measurements(count, seed).items():
+        before = float(patient.unconditional.variances[patient.model.joint.columns[name][0]])
+        mean, variance = float(values.mean()), float(values.var(ddof=min(count - 1, 1)))
+        table[name] = {
+            "mean": mean,
+            "sd": variance**0.5,
+            "variance_percent": 100 * variance / before if before else None,
+        }
+        if name in patient.given:
+            target = float(patient.given[name])
+            table[name]["bias"] = mean - target
+            table[name]["bias_percent"] = 100 * (mean - target) / abs(target) if target else None
+    return table

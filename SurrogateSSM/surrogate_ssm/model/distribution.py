@@ -1,0 +1,173 @@
+"""The shapes that remain possible for one patient."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any, Literal, get_args
+
+import numpy as np
+
+from surrogate_ssm.anatomy.gauge import Reading
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.model.cautions import cautions
+from surrogate_ssm.model.description import describe_distribution
+from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.stats.mixture import Mixture
+from surrogate_ssm.stats.pca import with_fixed_signs
+from surrogate_ssm.wording import listed, spelled_as
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.shape_model import ShapeModel
+
+Method = Literal["auto", "gaussian", "kde"]
+
+_POINTS_AT_A_TIME = 2**19
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShapeDistribution:
+    """A model narrowed by the ``given`` surrogates. `ShapeModel.condition` makes one."""
+
+    model: ShapeModel
+    method: Method
+    bandwidth: float | None
+    unconditional: Mixture
+    given: Mapping[str, Value] = field(default_factory=dict)
+
+    @classmethod
+    def prior(cls, model: ShapeModel, method: Method, bandwidth: float | None) -> ShapeDistribution:
+        """With nothing given."""
+        if method not in get_args(Method):
+            raise InputError(f"There is no method '{method}', only {listed(get_args(Method))}.")
+        if method != "kde":
+            if bandwidth is not None:
+                raise InputError("A bandwidth belongs to the method 'kde'. Choose that as well.")
+            return cls(model, method, None, model.joint.gaussian)
+        bandwidth = model.joint.bandwidth if bandwidth is None else bandwidth
+        if not 1e-6 <= bandwidth <= 1e6:
+            raise InputError(f"The bandwidth must be a positive factor like 0.6, not {bandwidth}.")
+        return cls(model, method, bandwidth, model.joint.kernel_density(bandwidth))
+
+    def __repr__(self) -> str:
+        return f"<ShapeDistribution given {dict(self.given)}, by {self.method}>"
+
+    def condition(self, given: Mapping[str, Value]) -> ShapeDistribution:
+        """Narrowed further. A surrogate that is given again takes its new value."""
+        surrogates, values = self.model.surrogates, dict(self.given)
+        for typed, value in given.items():
+            if (name := spelled_as(typed, surrogates)) is None:
+                raise InputError(
+                    f"The model has no surrogate '{typed}'. It has: {listed(surrogates, 200)}."
+                )
+            values[name] = surrogates[name].parse(value)
+        return replace(self, given={name: values[name] for name in surrogates if name in values})
+
+    def mean_shape(self) -> Floats:
+        """The expected shape, (vertices, 3)."""
+        return self.model.space.shapes(self.coordinates.mean)
+
+    @property
+    def covariance(self) -> Floats:
+        """Of the weights on the model's modes, in mm². Similarity alignment adds size, last."""
+        return self.coordinates.covariance
+
+    @property
+    def variances(self) -> Floats:
+        """Along each mode that remains, largest first, in mm²."""
+        return self._modes[0]
+
+    def mode_shape(self, mode: int, deviations: float) -> Floats:
+        """The mean moved by so many standard deviations along a remaining mode; 0 is the first."""
+        variances, directions = self._modes
+        if not 0 <= mode < len(variances):
+            raise InputError(f"There is no mode {mode}: {len(variances)} remain, counted from 0.")
+        step = deviations * np.sqrt(variances[mode]) * directions[mode]
+        return self.model.space.shapes(self.coordinates.mean + step)
+
+    def uncertainty(self) -> Floats:
+        """How far each vertex is expected to lie from its mean (RMS), (vertices,), in mm."""
+        variances, directions = self._modes
+        spread = np.tensordot(np.sqrt(variances)[:, None] * directions, self.model.space.basis, 1)
+        return np.asarray(np.sqrt(np.einsum("mvi,mvi->v", spread, spread)))
+
+    @property
+    def remaining_variability(self) -> float:
+        """The shape variance that is left, as a share of the same method's with nothing given.
+
+        Between clusters a kernel density can grow wider. That counts as 1: nothing was removed.
+        """
+        before = self.unconditional.variances[self.model.joint.shape].sum()
+        return min(float(self.coordinates.variances.sum() / before), 1.0)
+
+    def sample_shapes(self, count: int, seed: int = 0) -> Floats:
+        """Random shapes, (count, vertices, 3). One seed always gives the same ones."""
+        return self.model.space.shapes(self.sample_coordinates(count, seed))
+
+    def sample_plausibility(self, count: int, seed: int = 0) -> Floats:
+        """`ShapeModel.plausibility` of each of those shapes, (count,)."""
+        return self.model.typicality.along_modes(self.sample_coordinates(count, seed))
+
+    def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
+        """The measurements of those shapes, each (count,), from only the points that they use."""
+        space, gauge = self.model.space, self.model.gauge
+
+        @cache
+        def linear(anchors: Anchors) -> tuple[Floats, Floats]:
+            return anchors.on(space.mean), anchors.on(space.basis)
+
+        def measured(coordinates: Floats) -> dict[str, Floats]:
+            def probe(anchors: Anchors) -> Floats:
+                mean, basis = linear(anchors)
+                return mean + np.tensordot(coordinates, basis, 1)
+
+            return Reading(gauge, probe).measurements()
+
+        batches = 1 + count * gauge.points_probed // _POINTS_AT_A_TIME
+        taken = [*map(measured, np.array_split(self.sample_coordinates(count, seed), batches))]
+        return {name: np.concatenate([each[name] for each in taken]) for name in taken[0]}
+
+    def sample_coordinates(self, count: int, seed: int) -> Floats:
+        """Those shapes in the model's `ShapeSpace`, (count, d)."""
+        if count < 0 or seed < 0:
+            raise InputError("Neither the number of samples nor the seed can be negative.")
+        return self.coordinates.sample(count, seed)
+
+    @cached_property
+    def warnings(self) -> list[str]:
+        """Reasons to doubt the result."""
+        return cautions(self)
+
+    def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
+        """What ``surrogate-ssm condition --json`` prints."""
+        return describe_distribution(self, samples, seed)
+
+    @cached_property
+    def observed(self) -> dict[int, float]:
+        """The value of each column of the joint vector that is given and adds something."""
+        joint, surrogates = self.model.joint, self.model.surrogates
+        values = [x for name, value in self.given.items() for x in surrogates[name].encode(value)]
+        by_column = dict(zip(joint.columns_of(self.given), values, strict=True))
+        return {column: by_column[column] for column in joint.independent(by_column)}
+
+    @cached_property
+    def posterior(self) -> Mixture:
+        """Over the whole joint vector: the paper's equation 2."""
+        if not self.observed:
+            return self.unconditional
+        design = np.equal.outer([*self.observed], np.arange(len(self.unconditional.mean)))
+        return self.unconditional.observe(design.astype(float), np.array([*self.observed.values()]))
+
+    @cached_property
+    def coordinates(self) -> Mixture:
+        """Over the shape coordinates alone."""
+        return self.posterior.marginal(self.model.joint.shape)
+
+    @cached_property
+    def _modes(self) -> tuple[Floats, Floats]:
+        variances, directions = np.linalg.eigh(self.covariance)
+        real = np.flatnonzero(variances > 1e-12 * self.model.variances[0])[::-1]
+        return variances[real], with_fixed_signs(directions.T[real])

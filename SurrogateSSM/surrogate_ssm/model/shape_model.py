@@ -1,0 +1,177 @@
+"""The statistical shape model."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from surrogate_ssm.anatomy.definitions import KINDS, Definitions
+from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.model.description import describe_model
+from surrogate_ssm.model.distribution import Method, ShapeDistribution
+from surrogate_ssm.model.joint import Joint
+from surrogate_ssm.model.typicality import Typicality
+from surrogate_ssm.model.space import ShapeSpace
+from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.wording import spelled_as
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ShapeModel:
+    """A mean shape, its modes, and the surrogates that can narrow them. It never changes.
+
+    A *shape* is an array, (vertices, 3), of LPS millimetres, in correspondence with the mean and
+    on the model's ``side``; ``triangles`` makes a surface of any shape.
+    """
+
+    triangles: Ints
+    space: ShapeSpace
+    training: TrainingSet
+    side: Side | None = None
+    landmarks: Landmarks = field(default_factory=Landmarks)
+    definitions: Definitions = field(default_factory=Definitions)
+    variables: tuple[Surrogate, ...] = ()
+    synthetic: bool = False
+    warnings: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        shapes, vertices, _ = self.training.shapes.shape
+        return f"<ShapeModel of {shapes} shapes: {vertices} vertices, {len(self.variances)} modes>"
+
+    @property
+    def variances(self) -> Floats:
+        """Along each mode, largest first, in mm²."""
+        return self.space.pca.variances
+
+    def mean_shape(self) -> Floats:
+        """The mean of the training shapes."""
+        return self.space.mean.copy()
+
+    def shape(self, coefficients: ArrayLike) -> Floats:
+        """The shape with these weights, in mm, on the first modes: (..., k) to (..., vertices, 3)."""
+        weights = np.atleast_1d(np.asarray(coefficients, float))
+        if weights.shape[-1] > len(self.variances):
+            raise InputError(f"The model has {len(self.variances)} modes, not {weights.shape[-1]}.")
+        return self.space.mean + np.tensordot(weights, self.space.basis[: weights.shape[-1]], 1)
+
+    def project(self, shape: ArrayLike, *, limit: float | None = None) -> Floats:
+        """The weights on the modes that come closest to a shape, once it is aligned.
+
+        ``limit=3`` keeps each within ±3 standard deviations.
+        """
+        coordinates = self.space.coordinates(self.space.aligned(self._checked(shape)))
+        bound = np.sqrt(self.variances) * (np.inf if limit is None else limit)
+        return np.clip(self.space.coefficients(coordinates), -bound, bound)
+
+    def plausibility(self, shape: ArrayLike) -> float:
+        """The share of the population that is at least as unusual as this shape, from 0 to 1."""
+        return self.typicality.plausibility(self.space.aligned(self._checked(shape)))
+
+    def measure(self, shape: ArrayLike) -> dict[str, float]:
+        """The model's measurements of a shape."""
+        values = self.gauge.read(self._checked(shape)).measurements()
+        return {name: float(value) for name, value in values.items()}
+
+    def locate(self, shape: ArrayLike) -> dict[str, Floats]:
+        """Where the model's landmarks and defined points lie on a shape."""
+        return self.gauge.read(self._checked(shape)).points()
+
+    def condition(
+        self,
+        given: Mapping[str, Value] | None = None,
+        method: Method = "auto",
+        *,
+        bandwidth: float | None = None,
+    ) -> ShapeDistribution:
+        """The shapes that remain possible once some surrogates are known.
+
+        ``bandwidth`` is the factor on the covariance for ``kde``; by default the data choose it.
+        """
+        return ShapeDistribution.prior(self, method, bandwidth).condition(given or {})
+
+    def summary(self) -> dict[str, Any]:
+        """What ``surrogate-ssm info --json`` prints."""
+        return describe_model(self)
+
+    def with_landmarks(self, points: Mapping[str, ArrayLike]) -> ShapeModel:
+        """A model with further or moved landmarks, given as points on the mean shape."""
+        positions = {name: np.asarray(point, float) for name, point in points.items()}
+        if bad := [n for n, p in positions.items() if p.shape != (3,) or not np.isfinite(p).all()]:
+            raise InputError(f"The landmark '{bad[0]}' needs three finite coordinates.")
+        return self._with(landmarks=self.landmarks | Landmarks.at(self.mean_mesh, positions))
+
+    def with_definitions(self, definitions: Definitions) -> ShapeModel:
+        """A model with further or changed measurements, each of which is a surrogate at once."""
+        return self._with(definitions=Definitions({**self.definitions.named, **definitions.named}))
+
+    def with_variables(self, variables: Sequence[Surrogate]) -> ShapeModel:
+        """A model with these patient variables in place of its own."""
+        return self._with(variables=tuple(variables))
+
+    @cached_property
+    def mean_mesh(self) -> Mesh:
+        """The mean shape as a surface. It is the template that new shapes are fitted with."""
+        return Mesh(self.space.mean, self.triangles)
+
+    @cached_property
+    def surrogates(self) -> dict[str, Surrogate]:
+        """The measurements, taken on the training shapes, then the patient variables."""
+        batches = np.array_split(self.training.shapes, 1 + self.training.shapes.size // 2**22)
+        readings = (self.gauge.read(batch.astype(float)).measurements() for batch in batches)
+        taken = list(readings)
+        measurements = [
+            Surrogate(name, np.concatenate([each[name] for each in taken]), KINDS[how.type].unit)
+            for name, how in self.definitions.of("measurements").items()
+        ]
+        return {each.name: each for each in (*measurements, *self.variables)}
+
+    @cached_property
+    def gauge(self) -> Gauge:
+        """The definitions, tied to the mean shape."""
+        return Gauge(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
+
+    @cached_property
+    def joint(self) -> Joint:
+        """The training shapes' coordinates beside their surrogates."""
+        coordinates = np.array([self.space.coordinates(shape) for shape in self.training.shapes])
+        return Joint(coordinates, list(self.surrogates.values()), self.training.people)
+
+    @cached_property
+    def typicality(self) -> Typicality:
+        """How far the training shapes stray, which new ones are held against."""
+        return Typicality(self.space, self.training)
+
+    def _with(self, **changes: Any) -> ShapeModel:
+        """A changed copy, refused now rather than when it is first used if it cannot work."""
+        model = replace(self, **changes)
+        for variable in model.variables:
+            if spelled_as(variable.name, model.gauge.definitions.of("measurements")):
+                raise InputError(
+                    f"'{variable.name}' is both a measurement and a column of the table. "
+                    "Rename one of them."
+                )
+        if twice := [
+            name for name in model.gauge.definitions.named if name in model.landmarks.names
+        ]:
+            raise InputError(f"'{twice[0]}' is both a landmark and a definition. Rename one.")
+        return model
+
+    def _checked(self, shape: ArrayLike) -> Floats:
+        array = np.asarray(shape, float)
+        if array.shape != self.space.mean.shape or not np.isfinite(array).all():
+            raise InputError(
+                f"A shape of this model is a finite {self.space.mean.shape} array, and this is "
+                f"{array.shape}. `surrogate_ssm.measure` puts the model's mesh on any surface."
+            )
+        return array

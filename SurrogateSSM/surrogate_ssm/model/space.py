@@ -1,0 +1,83 @@
+"""The linear space of a model's shapes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import superimpose
+from surrogate_ssm.geometry.procrustes import Alignment
+from surrogate_ssm.stats.pca import Pca
+
+
+@dataclass(frozen=True, eq=False)
+class ShapeSpace:
+    """A mean shape and modes, and the coordinates in which shapes keep their true size.
+
+    *Coefficients* weigh the modes. *Coordinates* weigh `basis`, and are the same thing, except
+    under similarity alignment. There the modes U are free of size, and a shape s·(m + U·b) has the
+    coordinates s·b and one more along the mean m, in which it is linear again.
+    """
+
+    pca: Pca
+    alignment: Alignment
+
+    @classmethod
+    def fit(cls, shapes: Floats, alignment: Alignment, variance: float) -> ShapeSpace:
+        """From shapes, (n, v, 3), that are aligned and of true size."""
+        rows = shapes.reshape(len(shapes), -1)
+        if not np.ptp(rows, axis=0).max() > 1e-5 * np.ptp(rows[0]):
+            raise InputError("All the shapes are the same. A model needs shapes that differ.")
+        if alignment == "similarity":
+            rows = _of_equal_size(rows)
+        if not np.ptp(rows, axis=0).max() > 1e-5 * np.ptp(rows[0]):
+            raise InputError("The shapes differ only in size. Align them rigidly to keep that.")
+        return cls(Pca.fit(rows, variance), alignment)
+
+    @property
+    def mean(self) -> Floats:
+        """(v, 3)."""
+        return self.pca.mean.reshape(-1, 3)
+
+    @cached_property
+    def basis(self) -> Floats:
+        """Orthonormal displacements, (d, v, 3)."""
+        rows = self.pca.modes
+        if self.alignment == "similarity":
+            rows = np.vstack([rows, self.pca.mean / np.linalg.norm(self.pca.mean)])
+        return rows.reshape(len(rows), -1, 3)
+
+    def aligned(self, shape: Floats) -> Floats:
+        """A shape, (v, 3), moved into the model's frame as the training shapes were."""
+        return shape if self.alignment == "none" else superimpose(shape, self.mean)(shape)
+
+    def coordinates(self, shape: Floats) -> Floats:
+        """Of an aligned shape, (v, 3) to (d,)."""
+        return np.tensordot(self.basis, shape - self.mean, 2)
+
+    def shapes(self, coordinates: Floats) -> Floats:
+        """(..., d) to (..., v, 3)."""
+        shapes = np.tensordot(coordinates, self.basis, 1)
+        shapes += self.mean
+        return shapes
+
+    def coefficients(self, coordinates: Floats) -> Floats:
+        """(..., d) to (..., r)."""
+        if self.alignment != "similarity":
+            return coordinates
+        return coordinates[..., :-1] / (1 + coordinates[..., -1:] / np.linalg.norm(self.pca.mean))
+
+
+def _of_equal_size(rows: Floats) -> Floats:
+    """Rows scaled so that they differ from their mean only at right angles to it."""
+    mean = rows.mean(axis=0, dtype=float)
+    size = np.linalg.norm(mean)
+    for _ in range(8):
+        scales = np.array([row @ mean for row in rows]) / size**2
+        mean = np.sum([row / scale for row, scale in zip(rows, scales, strict=True)], axis=0)
+        mean *= size / np.linalg.norm(mean)
+    return np.asarray(rows / scales[:, None])

@@ -1,0 +1,69 @@
+"""How usual a shape is for a model."""
+
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc, ndtr, stdtr
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.model.space import ShapeSpace
+from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.stats.pca import gram_matrix, left_out_residuals
+
+_FEWEST_PEOPLE_FOR_OUTLIERS = 6
+_FALSE_ALARMS = 0.01  # the chance that a normal population has any outlier, by each test
+_LEAST_LOG_SPREAD = 0.15
+
+
+class Typicality:
+    """A shape is unusual if it is far along the modes, or far from all that they can express.
+
+    The second distance is held against the training shapes' own, with their person left out.
+    """
+
+    def __init__(self, space: ShapeSpace, training: TrainingSet) -> None:
+        self._space, self._training = space, training
+
+    def along_modes(self, coordinates: Floats) -> Floats:
+        """The chance of a greater Mahalanobis distance, (..., d) to (...)."""
+        variances = self._space.pca.variances
+        squared = np.sum(self._space.coefficients(coordinates) ** 2 / variances, axis=-1)
+        return np.asarray(chdtrc(len(variances), squared))
+
+    def plausibility(self, shape: Floats) -> float:
+        """Of an aligned shape, (v, 3). A residual no greater than the usual one costs nothing."""
+        coordinates = self._space.coordinates(shape)
+        residual = np.linalg.norm(shape - self._space.shapes(coordinates))
+        beside = 2 * self._chance_of_greater(np.array([residual]))[0]
+        return float(self.along_modes(coordinates) * min(beside, 1.0))
+
+    def outliers(self) -> list[str]:
+        """The IDs of training shapes that are unlike the rest, in their form or in their size."""
+        if self._training.people_count < _FEWEST_PEOPLE_FOR_OUTLIERS:
+            return []
+        sizes = np.log([np.linalg.norm(each.std(axis=0)) for each in self._training.shapes])
+        chance = np.minimum(
+            self._chance_of_greater(self.residuals),
+            2 * ndtr(-np.abs(_robust_scores(sizes, sizes, 0.1))),
+        )
+        rare = chance < _FALSE_ALARMS / len(chance)
+        return [each.id for each, out in zip(self._training.records, rare, strict=True) if out]
+
+    @cached_property
+    def residuals(self) -> Floats:
+        """Each training shape's distance, (n,), from the modes of the other people."""
+        rows = self._training.shapes.reshape(len(self._training.shapes), -1)
+        gram = gram_matrix(rows, self._space.pca.mean)
+        return left_out_residuals(gram, self._training.people, len(self._space.basis))
+
+    def _chance_of_greater(self, residuals: Floats) -> Floats:
+        floor = 1e-4 * np.sqrt(self._space.pca.total_variance)
+        logs, usual = np.log(residuals + floor), np.log(self.residuals + floor)
+        freedom = max(self._training.people_count, 3) - 1
+        return np.asarray(stdtr(freedom, -_robust_scores(logs, usual, _LEAST_LOG_SPREAD)))
+
+
+def _robust_scores(values: Floats, population: Floats, least_spread: float) -> Floats:
+    centre = np.median(population)
+    spread = 1.4826 * np.median(np.abs(population - centre))
+    return np.asarray((values - centre) / max(float(spread), least_spread))

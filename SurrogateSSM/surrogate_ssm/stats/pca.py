@@ -1,0 +1,87 @@
+"""Principal component analysis of few rows with many columns."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats, Ints
+
+_BLOCK = 4096  # columns at a time, so that the rows are never copied whole
+_MOST_FOLDS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Pca:
+    """The paper's equation 1: a ``mean``, (p,), orthonormal ``modes``, (r, p), and their variances."""
+
+    mean: Floats
+    modes: Floats
+    variances: Floats
+    total_variance: float
+
+    @classmethod
+    def fit(cls, rows: Floats, keep: float = 1.0) -> Pca:
+        """The fewest modes of rows, (n, p), that hold the share ``keep`` of their variance."""
+        mean = rows.mean(axis=0, dtype=float)
+        values, vectors = _spectrum(gram_matrix(rows, mean))
+        count = np.searchsorted(np.cumsum(values), keep * values.sum() * (1 - 1e-12)) + 1
+        mixing = (vectors / np.sqrt(values))[:, :count].T
+        modes = np.hstack([mixing @ block for block in _centred_blocks(rows, mean)])
+        variances = values / (len(rows) - 1)
+        return cls(mean, with_fixed_signs(modes), variances[:count], float(variances.sum()))
+
+    def project(self, rows: Floats) -> Floats:
+        """Coefficients, (..., p) to (..., r)."""
+        return (rows - self.mean) @ self.modes.T
+
+    def reconstruct(self, coefficients: Floats) -> Floats:
+        """Rows, (..., r) to (..., p)."""
+        return self.mean + coefficients @ self.modes
+
+
+def gram_matrix(rows: Floats, mean: Floats) -> Floats:
+    """The scalar products of the centred rows, (n, n)."""
+    gram = np.zeros((len(rows),) * 2)
+    for block in _centred_blocks(rows, mean):
+        gram += block @ block.T
+    return gram
+
+
+def left_out_residuals(gram: Floats, groups: Ints, modes: int) -> Floats:
+    """How far each row lies from the span of so many modes of the other groups' rows, (n,).
+
+    Beyond twenty groups, a twentieth of them is left out at a time.
+    """
+    folds, squared = groups % _MOST_FOLDS, np.zeros(len(gram))
+    for fold in np.unique(folds):
+        out = folds == fold
+        if out.all():
+            continue
+        offset = gram[:, ~out].mean(axis=1)
+        centred = gram - offset - offset[:, None] + offset[~out].mean()
+        values, vectors = _spectrum(centred[np.ix_(~out, ~out)])
+        scores = centred[np.ix_(out, ~out)] @ (vectors / np.sqrt(values))[:, :modes]
+        squared[out] = centred.diagonal()[out] - np.sum(scores**2, axis=1)
+    return np.asarray(np.sqrt(np.maximum(squared, 0)))
+
+
+def with_fixed_signs(modes: Floats) -> Floats:
+    """Modes, (r, p), turned in place to have their largest entry positive, whatever the solver."""
+    for mode in modes:
+        mode *= np.sign(mode[np.abs(mode).argmax()])
+    return modes
+
+
+def _centred_blocks(rows: Floats, mean: Floats) -> Iterator[Floats]:
+    for start in range(0, rows.shape[1], _BLOCK):
+        yield rows[:, start : start + _BLOCK] - mean[start : start + _BLOCK]
+
+
+def _spectrum(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues that are more than rounding, largest first, and their vectors."""
+    values, vectors = np.linalg.eigh(gram)
+    real = np.flatnonzero(values > max(1e-11 * values[-1], 1e-20))[::-1]
+    return values[real], vectors[:, real]

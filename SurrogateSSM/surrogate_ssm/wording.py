@@ -1,0 +1,19 @@
+"""Small helpers for messages."""
+
+from collections.abc import Iterable
+
+
+def listed(names: Iterable[str], most: int = 30) -> str:
+    """``a, b and c``; beyond ``most`` names, the rest are counted."""
+    items = list(names)
+    if len(items) > most:
+        items[most:] = [f"{len(items) - most} more"]
+    if len(items) < 2:
+        return items[0] if items else "none"
+    return f"{', '.join(items[:-1])} and {items[-1]}"
+
+
+def spelled_as(name: str, known: Iterable[str]) -> str | None:
+    """The known name that differs from this one only in letter case or outer spaces, if any."""
+    matches = [each for each in known if each.casefold() == name.strip().casefold()]
+    return name if name in matches else next(iter(matches), None)
