@@ -1,3 +1,50 @@
-"""Statistical shape models, narrowed by what is known about a patient."""
+"""Statistical shape models, narrowed by what is known about a patient.
+
+The names here are the public interface. The subpackages are not, and may change in any release.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from surrogate_ssm.errors import InputError
+    from surrogate_ssm.io.definitions import read_definitions
+    from surrogate_ssm.io.model_file import load, save
+    from surrogate_ssm.model.distribution import ShapeDistribution
+    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.workflows.build import build
+    from surrogate_ssm.workflows.measure import measure
 
 __version__ = "0.1.0"
+__all__ = [
+    "InputError",
+    "ShapeDistribution",
+    "ShapeModel",
+    "build",
+    "load",
+    "measure",
+    "read_definitions",
+    "save",
+]
+
+_HOMES = {
+    "InputError": "errors",
+    "ShapeDistribution": "model.distribution",
+    "ShapeModel": "model.shape_model",
+    "build": "workflows.build",
+    "load": "io.model_file",
+    "measure": "workflows.measure",
+    "read_definitions": "io.definitions",
+    "save": "io.model_file",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use, so that the command starts quickly and Slicer loads nothing early."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-def listed(names: Iterable[str], most: int = 30) -> str:
+def listed(names: Iterable[str], most: int = 12) -> str:
     """``a, b and c``; beyond ``most`` names, the rest are counted."""
     items = list(names)
     if len(items) > most:

@@ -65,6 +65,10 @@ class Definitions:
 
     named: Mapping[str, Definition] = field(default_factory=dict)
 
+    def __or__(self, newer: Definitions) -> Definitions:
+        """Both sets; the newer wins where they share a name."""
+        return Definitions({**self.named, **newer.named})
+
     def of(self, role: Role) -> dict[str, Definition]:
         """The points, the axes or the measurements."""
         return {name: each for name, each in self.named.items() if KINDS[each.type].role == role}

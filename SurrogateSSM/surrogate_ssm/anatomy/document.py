@@ -14,7 +14,7 @@ _ROLES: tuple[Role, ...] = get_args(Role)
 
 def to_document(definitions: Definitions) -> dict[str, Any]:
     """The document that `from_document` reads back."""
-    sections = {
+    sections: dict[str, Any] = {
         role: {name: _written(each) for name, each in definitions.of(role).items()}
         for role in _ROLES
     }

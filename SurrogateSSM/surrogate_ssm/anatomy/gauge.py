@@ -36,8 +36,8 @@ class Gauge:
     ) -> None:
         if missing := [name for name in definitions.landmarks() if name not in landmarks.names]:
             raise InputError(
-                f"The measurements need the landmarks {listed(missing)}, which the model lacks. "
-                f"Its landmarks are: {listed(landmarks.names)}."
+                f"The measurements need {listed(missing, 30)}, which the model lacks. "
+                f"Its landmarks are: {listed(landmarks.names, 60)}."
             )
         self.landmarks, self.definitions, self.left = landmarks, definitions, left
         self._reference = reference

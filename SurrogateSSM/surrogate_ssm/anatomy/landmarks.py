@@ -13,6 +13,9 @@ from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 
+Placed = tuple[str, Floats]
+"""A landmark's name, and where someone put it."""
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
@@ -34,14 +37,16 @@ class Landmarks:
 
     @classmethod
     def consensus(
-        cls, mean: Mesh, placements: Iterable[tuple[Mesh, Sequence[tuple[str, Floats]]]]
+        cls, mean: Mesh, placements: Iterable[tuple[Mesh, Sequence[Placed]]]
     ) -> Landmarks:
         """Where points placed on shapes in correspondence agree, as seen on the mean shape.
 
-        Each placement is a shape with its (name, position) pairs. A name may come more than once.
+        Each placement is a shape with its points. A name may come more than once.
         """
         votes: dict[str, list[Floats]] = {}
         for shape, points in placements:
+            if not points:
+                continue
             closest = Locator(shape).closest(np.array([position for _, position in points]))
             for (name, _), vote in zip(points, closest.anchors.on(mean.vertices), strict=True):
                 votes.setdefault(name, []).append(vote)

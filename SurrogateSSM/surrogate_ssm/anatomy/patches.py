@@ -32,10 +32,8 @@ class Patch:
 
 
 def shaft_sections(mesh: Mesh, line: Axis, span: tuple[float, float]) -> Patch:
-    """The centres of overlapping bands of surface around a line, between two shares of its length."""
-    along = (
-        (mesh.vertices - line.start) @ line.direction / max(length(line.end - line.start), 1e-30)
-    )
+    """The centres of overlapping bands around a line, between two shares of its length."""
+    along = (mesh.vertices - line.start) @ line.direction / (length(line.end - line.start) + 1e-30)
     levels, step = np.linspace(*span, _SECTIONS + 2, retstep=True)
     weights = np.maximum(1 - np.abs(along - levels[1:-1, None]) / step, 0) * mesh.vertex_areas
     counts = np.count_nonzero(weights, axis=1)

@@ -56,7 +56,8 @@ class Deformable:
         The cost is the negative log posterior: distance left, plus deformation spent.
         """
         samples, back = self._samples[schedule], target.thinned(schedule.points)
-        coefficients, cost = np.zeros((1, 3)), np.inf
+        coefficients: Floats = np.zeros((1, 3))
+        cost = np.inf
         for rank, noise in zip(
             np.geomspace(*schedule.rank, schedule.steps).round().astype(int),
             np.geomspace(*schedule.noise, schedule.steps) * self._size,

@@ -21,6 +21,7 @@ class DetailFit:
     """Pulls a template's vertices to a surface, smoothing each pull over the mesh."""
 
     def __init__(self, template: Mesh) -> None:
+        self._template = template
         bending = laplacian(template).T @ laplacian(template)
         identity = sparse.identity(len(template.vertices))
         fineness = max(len(template.vertices) / _REFERENCE_VERTICES, 1) ** 2
@@ -33,19 +34,15 @@ class DetailFit:
         mesh = start
         for smoother in self._smoothers:
             closest = surface.closest(mesh.vertices, 3)
-            outward = unit(closest.anchors.on(surface.mesh.vertex_normals))
             pull = closest.points - mesh.vertices
             if smoother is self._smoothers[0]:
                 pull = (pull + _pull_into_gaps(mesh, cloud, pull)) / 2
             # A vertex that is nearest to the far side of a thin part, or to the rim of a hole, has
             # no counterpart there. It follows its neighbours.
-            astray = dot(outward, mesh.vertex_normals) < 0
-            astray |= (closest.anchors.on(surface.mesh.on_rim[:, None] * 1.0)[:, 0] > 0.99) & (
-                ~start.on_rim
-            )
-            pull[astray], outward[astray] = 0, mesh.vertex_normals[astray]
+            far_side = dot(closest.anchors.on(surface.mesh.vertex_normals), mesh.vertex_normals) < 0
+            pull[far_side | (surface.on_rim(closest) & ~self._template.on_rim)] = 0
             mesh = mesh.with_vertices(mesh.vertices + smoother.solve(pull))
-        return unfolded(mesh, start, outward)
+        return unfolded(mesh, self._template)
 
 
 def _pull_into_gaps(mesh: Mesh, cloud: Cloud, otherwise: Floats) -> Floats:

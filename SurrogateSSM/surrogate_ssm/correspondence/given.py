@@ -45,10 +45,10 @@ class Given:
         """The shape as it is, and whether it is the reference's mirror image."""
         plain, flipped = map(self._distance, (shape.vertices, MIRROR(shape.vertices)))
         mirrored = flipped < _CLEARLY * plain - 1e-6 * _radius(self._reference.vertices)
-        mesh = self._reference.with_vertices(shape.vertices)
-        return Registered(
-            shape.vertices, mirrored, 0.0, int(folded(mesh, mesh.vertex_normals).sum())
-        )
+        vertices = MIRROR(shape.vertices) if mirrored else shape.vertices
+        aligned = superimpose(vertices, self._reference.vertices)(vertices)
+        folds = folded(self._reference.with_vertices(aligned), self._reference)
+        return Registered(shape.vertices, bool(mirrored), 0.0, int(folds.sum()))
 
     def _distance(self, vertices: Floats) -> float:
         ours = self._reference.vertices

@@ -64,10 +64,9 @@ class Registration:
         else:
             near, _ = self._deformable.fit(cloud)
         fitted = self._detail.fit(near, surface, cloud)
-        outward = surface.closest(fitted.vertices, 3).anchors.on(surface.mesh.vertex_normals)
         return Registered(
             pose.inverse()(fitted.vertices),
             pose.mirrors,
             surface_distance(Locator(fitted), surface) / pose.scale,
-            int(folded(fitted, outward).sum()),
+            int(folded(fitted, self.template).sum()),
         )

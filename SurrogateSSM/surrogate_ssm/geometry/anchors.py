@@ -26,7 +26,7 @@ class Anchors:
         return Anchors(self.vertices[which], self.weights[which])
 
     def on(self, shapes: Floats) -> Floats:
-        """Where the points lie on shapes, or on any per-vertex values: (..., v, d) to (..., n, d)."""
+        """The points on shapes, or any per-vertex values there: (..., v, d) to (..., n, d)."""
         return np.asarray(
             (self.weights[:, None, :] @ shapes.take(self.vertices, axis=-2))[..., 0, :]
         )

@@ -8,44 +8,43 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import dot
 
 _MOST_STEPS = 60
+_SAFELY = 0.1  # unfolding goes on until the cosines that decide a fold are this far from zero
+_SHARP = 0.3  # the cosine across an edge below which the rest shape itself is creased
 
 
-def folded(mesh: Mesh, outward: Floats) -> Bools:
-    """The triangles that face against their neighbours, or against ``outward``, (v, 3).
+def folded(mesh: Mesh, rest: Mesh, margin: float = 0.0) -> Bools:
+    """The triangles that face against their neighbours, or against themselves in ``rest``.
 
-    ``outward`` is the normal that the surface ought to have at each vertex.
+    ``rest`` is the same mesh before it was deformed, in about the same orientation.
     """
-    facing = (
-        dot(mesh.triangle_normals, normals[mesh.triangles].sum(axis=1))
-        for normals in (mesh.vertex_normals, outward)
-    )
-    return np.asarray(np.minimum(*facing) <= 0)
+    around = mesh.vertex_normals[mesh.triangles].mean(axis=1)
+    facing = (dot(mesh.triangle_normals, other) for other in (around, rest.triangle_normals))
+    return np.asarray(np.minimum(*facing) <= margin)
 
 
-def unfolded(mesh: Mesh, sound: Mesh, outward: Floats) -> Mesh:
-    """The mesh with its displacement from ``sound`` smoothed around folds until they are gone.
+def unfolded(mesh: Mesh, rest: Mesh) -> Mesh:
+    """The mesh with its displacement from ``rest`` smoothed around folds until they are gone.
 
     New creases, where triangles meet at more than a right angle, are eased as well.
     """
-    average, old_creases = neighbour_mean(sound), _creased(sound, 0.3)
+    average = neighbour_mean(rest)
+    smooth = (rest.triangles_per_edge == 2) & (_cosines(rest, rest) > _SHARP)
+    sound = ~folded(rest, rest, _SHARP)
     for step in range(_MOST_STEPS):
         faulty = np.zeros(len(mesh.vertices))
-        faulty[mesh.triangles[folded(mesh, outward)]] = 1
-        faulty[sound.edges[_creased(mesh, 0.0, sound) & ~old_creases]] = 1
+        faulty[mesh.triangles[sound & folded(mesh, rest, _SAFELY)]] = 1
+        faulty[rest.edges[smooth & (_cosines(mesh, rest) < _SAFELY)]] = 1
         if not faulty.any():
             break
         for _ in range(step // 10):  # a stubborn fold needs room
             faulty = np.maximum(faulty, average @ faulty)
-        displacement = mesh.vertices - sound.vertices
+        displacement = mesh.vertices - rest.vertices
         easing = faulty[:, None] * (average @ displacement - displacement) / 2
         mesh = mesh.with_vertices(mesh.vertices + easing)
     return mesh
 
 
-def _creased(mesh: Mesh, cosine: float, like: Mesh | None = None) -> Bools:
-    """The edges across which normals agree less than this; ``like`` lends its known topology."""
-    like = like or mesh
-    sums = [np.bincount(like.edge_of_half_edge, each.repeat(3)) for each in mesh.triangle_normals.T]
-    return np.asarray(
-        (like.triangles_per_edge == 2) & (np.sum(np.square(sums), 0) / 2 - 1 < cosine)
-    )
+def _cosines(mesh: Mesh, rest: Mesh) -> Floats:
+    """Between the normals on both sides of each of ``rest``'s edges."""
+    sums = [np.bincount(rest.edge_of_half_edge, each.repeat(3)) for each in mesh.triangle_normals.T]
+    return np.asarray(np.sum(np.square(sums), axis=0) / 2 - 1)

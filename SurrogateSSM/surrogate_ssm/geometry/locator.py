@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import KDTree
 
-from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import sample_surface
@@ -61,6 +61,10 @@ class Locator:
         anchors = Anchors(self.mesh.triangles[nearby[best]], weights[best])
         found = anchors.on(self.mesh.vertices)
         return Closest(found, length(found - points), nearby[best], anchors)
+
+    def on_rim(self, closest: Closest) -> Bools:
+        """Which of the closest points lie on the border of an open surface."""
+        return dot(closest.anchors.weights, self.mesh.on_rim[closest.anchors.vertices] * 1.0) > 0.99
 
 
 def surface_distance(a: Locator, b: Locator, samples: int = 4000) -> float:

@@ -7,6 +7,7 @@ from surrogate_ssm.io.cells import is_blank, readings, words
 from surrogate_ssm.io.matching import ShapeIndex
 from surrogate_ssm.io.names import table_sides
 from surrogate_ssm.io.tables import Table
+from surrogate_ssm.wording import listed
 
 ID_COLUMNS = ("file", "file name", "shape", "shape id", "id", "case id", "specimen id")
 PERSON_COLUMNS = ("person", "person id", "patient id", "subject id", "subject", "patient")
@@ -21,7 +22,7 @@ def rows_of_shapes(table: Table, shape_ids: Sequence[str]) -> tuple[int, dict[in
         likely = table.find(*_LIKELY_COLUMNS) or 0
         raise InputError(
             f"No row of {table.source} matches a shape. Its column {table.header[likely]!r} has "
-            f"{some(table.column(likely), 3)}, and the shapes are {some(shape_ids, 3)}. "
+            f"{listed(table.column(likely), 3)}, and the shapes are {listed(shape_ids, 3)}. "
             "Give the table a column 'id' with the shapes' file names."
         )
     labels = list(zip(table.column(column), table_sides(table), strict=True))
@@ -47,12 +48,6 @@ def is_row_count(table: Table, column: int) -> bool:
         and words(table.header[0]) in ((), ("x",), ("unnamed", "0"), ("index",), ("row",))
         and any(cells == [str(start + row) for row in range(len(cells))] for start in (0, 1))
     )
-
-
-def some(names: Sequence[str], limit: int = 8) -> str:
-    """The first few names, and how many more there are."""
-    rest = f" and {len(names) - limit} more" if len(names) > limit else ""
-    return ", ".join(names[:limit]) + rest
 
 
 def _id_column(table: Table, index: ShapeIndex, shapes: int) -> int | None:

@@ -14,11 +14,11 @@ from surrogate_ssm.io.id_column import (
     PERSON_COLUMNS,
     is_row_count,
     rows_of_shapes,
-    some,
 )
 from surrogate_ssm.io.names import SIDE_COLUMNS, bare_id, identify, table_sides
 from surrogate_ssm.io.tables import Table
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.wording import listed
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,7 @@ def _variables(
             values[list(rows)] = variable.values
             variables[fold(name)] = replace(variable, values=values)
     return tuple(variables.values()), [
-        f"Columns of {table.source} that are {reason} were left out: {some(names)}."
+        f"Columns of {table.source} that are {reason} were left out: {listed(names)}."
         for reason, names in left_out.items()
     ]
 
@@ -91,9 +91,9 @@ def _people(
         cells = [identify(bare_id(cell)).person for cell in table.column(id_column)]
     else:
         cells = [bare_id(cell) for cell in table.column(column)]
-    listed = {shape: cells[row] for shape, row in rows.items() if not is_blank(cells[row])}
-    twins = {fold(own[shape]): person for shape, person in listed.items()}
-    people = [listed.get(s) or twins.get(fold(person), person) for s, person in enumerate(own)]
+    named = {shape: cells[row] for shape, row in rows.items() if not is_blank(cells[row])}
+    twins = {fold(own[shape]): person for shape, person in named.items()}
+    people = [named.get(s) or twins.get(fold(person), person) for s, person in enumerate(own)]
     spellings: dict[str, str] = {}
     return tuple(spellings.setdefault(fold(person), person) for person in people)
 
@@ -102,7 +102,7 @@ def _unmatched(
     table: Table, id_column: int, rows: dict[int, int], shape_ids: Sequence[str]
 ) -> Iterator[str]:
     if shapes := [name for shape, name in enumerate(shape_ids) if shape not in rows]:
-        yield f"Shapes with no row in {table.source} have blank variables: {some(shapes)}."
+        yield f"Shapes with no row in {table.source} have blank variables: {listed(shapes)}."
     used = set(rows.values())
     labels = enumerate(zip(table.column(id_column), table_sides(table), strict=True))
     if spare := [
@@ -110,4 +110,4 @@ def _unmatched(
         for row, (cell, side) in labels
         if row not in used
     ]:
-        yield f"Rows of {table.source} that match no shape were left out: {some(spare)}."
+        yield f"Rows of {table.source} that match no shape were left out: {listed(spare)}."

@@ -68,6 +68,6 @@ def _is_rare_combination(distribution: ShapeDistribution) -> bool:
     """Whether the values are rare for a normal, and further out than any training shape's."""
     joint, columns = distribution.model.joint, [*distribution.observed]
     points = np.vstack([[*distribution.observed.values()], joint.rows[:, columns]])
-    root = np.linalg.qr(joint.factor[columns].T, mode="r")
+    root = np.linalg.qr(joint.factor[columns].T).R
     squared = np.sum(np.linalg.solve(root.T, (points - joint.gaussian.mean[columns]).T) ** 2, 0)
     return bool(squared[0] > max(squared[1:].max() * (1 + 1e-6), chdtri(len(columns), _RARE)))

@@ -37,7 +37,7 @@ class Joint:
         self._people = people
         self.rows, hidden = self._filled(np.hstack(blocks))
         deviations = np.vstack([self.rows - self.rows.mean(axis=0), hidden])
-        self.factor = np.linalg.qr(deviations, mode="r").T / np.sqrt(len(self.rows) - 1)
+        self.factor = np.linalg.qr(deviations).R.T / np.sqrt(len(self.rows) - 1)
 
     @cached_property
     def gaussian(self) -> Mixture:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -16,14 +16,15 @@ from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.description import describe_model
 from surrogate_ssm.model.distribution import Method, ShapeDistribution
 from surrogate_ssm.model.joint import Joint
-from surrogate_ssm.model.typicality import Typicality
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate, Value
 from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.model.typicality import Typicality
 from surrogate_ssm.wording import spelled_as
 
 
@@ -59,7 +60,7 @@ class ShapeModel:
         return self.space.mean.copy()
 
     def shape(self, coefficients: ArrayLike) -> Floats:
-        """The shape with these weights, in mm, on the first modes: (..., k) to (..., vertices, 3)."""
+        """With these weights, in mm, on the first modes: (..., k) to (..., vertices, 3)."""
         weights = np.atleast_1d(np.asarray(coefficients, float))
         if weights.shape[-1] > len(self.variances):
             raise InputError(f"The model has {len(self.variances)} modes, not {weights.shape[-1]}.")
@@ -113,11 +114,22 @@ class ShapeModel:
 
     def with_definitions(self, definitions: Definitions) -> ShapeModel:
         """A model with further or changed measurements, each of which is a surrogate at once."""
-        return self._with(definitions=Definitions({**self.definitions.named, **definitions.named}))
+        return self._with(definitions=self.definitions | definitions)
 
     def with_variables(self, variables: Sequence[Surrogate]) -> ShapeModel:
         """A model with these patient variables in place of its own."""
         return self._with(variables=tuple(variables))
+
+    def to_side(self, side: Side | None) -> Affine:
+        """The mirroring, or the identity, that makes the model's shapes of this side."""
+        if side not in (None, "left", "right"):
+            raise InputError(f"A side is 'left' or 'right', not '{side}'.")
+        if side and not self.side:
+            raise InputError(
+                f"The model's own side is unknown, so it cannot give a {side} shape. "
+                "Build it with --side, or leave the side out."
+            )
+        return MIRROR if side and side != self.side else Affine()
 
     @cached_property
     def mean_mesh(self) -> Mesh:
@@ -128,8 +140,7 @@ class ShapeModel:
     def surrogates(self) -> dict[str, Surrogate]:
         """The measurements, taken on the training shapes, then the patient variables."""
         batches = np.array_split(self.training.shapes, 1 + self.training.shapes.size // 2**22)
-        readings = (self.gauge.read(batch.astype(float)).measurements() for batch in batches)
-        taken = list(readings)
+        taken = [self.gauge.read(batch.astype(float)).measurements() for batch in batches]
         measurements = [
             Surrogate(name, np.concatenate([each[name] for each in taken]), KINDS[how.type].unit)
             for name, how in self.definitions.of("measurements").items()
@@ -155,16 +166,7 @@ class ShapeModel:
     def _with(self, **changes: Any) -> ShapeModel:
         """A changed copy, refused now rather than when it is first used if it cannot work."""
         model = replace(self, **changes)
-        for variable in model.variables:
-            if spelled_as(variable.name, model.gauge.definitions.of("measurements")):
-                raise InputError(
-                    f"'{variable.name}' is both a measurement and a column of the table. "
-                    "Rename one of them."
-                )
-        if twice := [
-            name for name in model.gauge.definitions.named if name in model.landmarks.names
-        ]:
-            raise InputError(f"'{twice[0]}' is both a landmark and a definition. Rename one.")
+        check_names(model.landmarks.names, model.gauge.definitions, model.variables)
         return model
 
     def _checked(self, shape: ArrayLike) -> Floats:
@@ -175,3 +177,16 @@ class ShapeModel:
                 f"{array.shape}. `surrogate_ssm.measure` puts the model's mesh on any surface."
             )
         return array
+
+
+def check_names(
+    landmarks: Collection[str], definitions: Definitions, variables: Sequence[Surrogate]
+) -> None:
+    """Refuse a name that would stand for two things."""
+    for variable in variables:
+        if spelled_as(variable.name, definitions.of("measurements")):
+            raise InputError(
+                f"'{variable.name}' is both a measurement and a column of the table. Rename one."
+            )
+    if twice := [name for name in definitions.named if name in landmarks]:
+        raise InputError(f"'{twice[0]}' is both a landmark and a definition. Rename one.")

@@ -61,7 +61,7 @@ class ShapeSpace:
 
     def shapes(self, coordinates: Floats) -> Floats:
         """(..., d) to (..., v, 3)."""
-        shapes = np.tensordot(coordinates, self.basis, 1)
+        shapes: Floats = np.tensordot(coordinates, self.basis, 1)
         shapes += self.mean
         return shapes
 

@@ -49,7 +49,8 @@ class Surrogate:
 
     def encode(self, value: Value) -> Floats:
         """The coordinates, (c,), of a value that `parse` returned."""
-        return self.columns(np.array([self.levels.index(str(value)) if self.levels else value]))[0]
+        number = self.levels.index(str(value)) if self.levels else value
+        return self.columns(np.array([number])).ravel()
 
     def parse(self, value: Value) -> Value:
         """A value as a user gave it, made a finite number or the exact name of a level."""

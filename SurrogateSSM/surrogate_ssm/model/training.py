@@ -37,3 +37,8 @@ class TrainingSet:
     def people_count(self) -> int:
         """How many people the shapes come from."""
         return int(self.people.max()) + 1
+
+    @cached_property
+    def usual_error(self) -> float:
+        """The median surface error, in mm."""
+        return float(np.median([record.surface_error for record in self.records]))

@@ -8,7 +8,7 @@ _CANDIDATES = np.geomspace(0.1, 2.0, 61)
 
 
 def choose_bandwidth(rows: Floats, groups: Ints) -> float:
-    """The factor on the covariance under which rows, (n, d), are likeliest with their group left out.
+    """The factor on the covariance that makes rows, (n, d), likeliest with their group left out.
 
     Give continuous surrogates only: in the space of all modes the answer is near 2 whatever the
     data. Tied values, such as whole years, drive it towards zero, so it stays at 0.1 or more.

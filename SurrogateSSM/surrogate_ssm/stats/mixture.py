@@ -34,11 +34,11 @@ class Mixture:
 
     @classmethod
     def kernel_density(cls, rows: Floats, factor: Floats, bandwidth: float) -> Mixture:
-        """Equation 5: a kernel on each row, whose covariance W is ``bandwidth`` times the data's."""
+        """Equation 5: on each row a kernel whose covariance W is ``bandwidth`` times the data's."""
         return cls(rows, np.sqrt(bandwidth) * factor, np.full(len(rows), -np.log(len(rows))))
 
     def observe(self, design: Floats, values: Floats, noise: Floats | float = 0.0) -> Mixture:
-        """Equations 3 and 7: what remains once ``design @ x``, plus noise, is seen to be ``values``.
+        """Equations 3 and 7: what remains once ``design @ x`` plus noise is seen as ``values``.
 
         ``design`` is (m, d); ``noise`` is a standard deviation for each row, or for all. Only the
         observed block is inverted, so exact observations must be linearly independent.

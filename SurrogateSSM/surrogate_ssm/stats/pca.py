@@ -15,7 +15,7 @@ _MOST_FOLDS = 20
 
 @dataclass(frozen=True, eq=False)
 class Pca:
-    """The paper's equation 1: a ``mean``, (p,), orthonormal ``modes``, (r, p), and their variances."""
+    """The paper's equation 1: a ``mean``, (p,), and orthonormal ``modes``, (r, p)."""
 
     mean: Floats
     modes: Floats

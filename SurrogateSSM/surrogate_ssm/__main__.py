@@ -1,0 +1,5 @@
+"""``python -m surrogate_ssm``."""
+
+from surrogate_ssm.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,93 @@
+"""Narrow a model by what is known about a patient."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from surrogate_ssm.cli import options
+from surrogate_ssm.cli.layout import Result, cell, paragraphs, percent, table
+from surrogate_ssm.progress import Progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_surrogates(parser)
+    add = parser.add_argument
+    add("--samples", type=int, default=0, metavar="N", help="draw and measure so many shapes")
+    add("--seed", type=int, default=0, metavar="N", help="of the samples (default: 0)")
+    add("--out", type=Path, metavar="DIR", help="write the mean, modes and samples here")
+    options.add_side(parser, "of the shapes written (default: the model's)")
+
+
+def run(given: Namespace, progress: Progress) -> Result:
+    from surrogate_ssm.io.model_file import load
+
+    values = options.given_values(given.set)
+    patient = load(given.model).condition(values, given.method, bandwidth=given.bandwidth)
+    result = patient.summary(given.samples, given.seed)
+    if given.out:
+        from surrogate_ssm.workflows.condition import write_distribution
+
+        write_distribution(
+            patient,
+            given.out,
+            samples=given.samples,
+            seed=given.seed,
+            side=given.side,
+            progress=progress,
+        )
+    return result
+
+
+def text(patient: Result) -> str:
+    method = f"Method: {patient['method']}"
+    if "bandwidth" in patient:
+        method += (
+            f", with bandwidth {patient['bandwidth']:.2g} and "
+            f"{patient['effective_shapes']:.1f} effective shapes"
+        )
+    predictions = table(
+        ["surrogate", "unit", "status", "mean", "sd", "95 % interval"],
+        (_prediction(name, entry) for name, entry in patient["surrogates"].items()),
+    )
+    remaining = f"{method}.\nRemaining variability: {percent(patient['remaining_variability'], 1)}"
+    return paragraphs(patient, predictions, remaining, *_samples(patient))
+
+
+def _prediction(name: str, entry: Result) -> list[object]:
+    status = "given" if entry["given"] else "predicted"
+    if "probabilities" in entry:
+        likeliest = max(entry["probabilities"], key=entry["probabilities"].get)
+        return [
+            name,
+            "",
+            status,
+            likeliest,
+            None,
+            None if entry["given"] else entry["probabilities"],
+        ]
+    spread = [None, None] if entry["given"] else [entry["sd"], entry["interval95"]]
+    return [name, entry["unit"], status, entry["mean"], *spread]
+
+
+def _samples(patient: Result) -> list[str]:
+    if "samples" not in patient:
+        return []
+    measured = table(
+        ["on the samples", "mean", "sd", "bias", "variance left (%)"],
+        (
+            [
+                name,
+                x["mean"],
+                x["sd"],
+                f"{x['bias']:+.2g}" if "bias" in x else None,
+                x["variance_percent"],
+            ]
+            for name, x in patient["samples"].items()
+        ),
+    )
+    plausibility = patient["sample_plausibility"]
+    return [
+        measured,
+        f"Plausibility of the samples: median {cell(plausibility['median'])}; "
+        f"{percent(plausibility['share_implausible'], 1)} lie below 0.001.",
+    ]

@@ -1,0 +1,34 @@
+"""Try the whole pipeline on synthetic femurs. It needs no data."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from surrogate_ssm.cli import condition
+from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.progress import Progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--out",
+        type=Path,
+        default=Path("surrogate-ssm-demo"),
+        metavar="DIR",
+        help="(default: %(default)s)",
+    )
+
+
+def run(given: Namespace, progress: Progress) -> Result:
+    from surrogate_ssm.workflows.demo import run_demo
+
+    return run_demo(given.out, progress)
+
+
+def text(demo: Result) -> str:
+    errors = demo["surface_error"]
+    return (
+        f"{condition.text(demo)}\n\n"
+        f"The predicted surface lies {errors['conditional']:.1f} mm from the patient's on average; "
+        f"the model's mean lies {errors['mean']:.1f} mm from it.\n"
+        f"Model:   {demo['model']}\nPicture: {demo['picture']}"
+    )

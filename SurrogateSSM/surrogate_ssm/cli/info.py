@@ -1,0 +1,55 @@
+"""Describe a model: its shapes, modes and surrogates."""
+
+from argparse import ArgumentParser, Namespace
+
+from surrogate_ssm.cli import options
+from surrogate_ssm.cli.layout import Result, paragraphs, percent, table
+from surrogate_ssm.progress import Progress
+
+_MODES_SHOWN = 5
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+
+
+def run(given: Namespace, _progress: Progress) -> Result:
+    from surrogate_ssm.io.model_file import load
+
+    return load(given.model).summary()
+
+
+def text(model: Result) -> str:
+    shares = [variance / model["total_variance"] for variance in model["variances"]]
+    overview = (
+        f"{model['shapes']} shapes of {model['people']} people, {model['vertices']} vertices each. "
+        f"Side: {model['side'] or 'unknown'}. Alignment: {model['alignment']}.\n"
+        f"{len(shares)} modes hold {percent(sum(shares), 1)} of the variance; the first hold "
+        f"{', '.join(percent(share, 1) for share in shares[:_MODES_SHOWN])}."
+    )
+    quality = table(
+        ["shape", "person", "mirrored", "surface error (mm)", "folded triangles"],
+        (
+            [
+                x["id"],
+                x["person"],
+                x["mirrored"],
+                f"{x['surface_error']:.3f}",
+                x["folded_triangles"],
+            ]
+            for x in model["quality"]
+        ),
+    )
+    surrogates = table(
+        ["surrogate", "unit", "known", "mean", "sd", "in the training set"],
+        (
+            [
+                name,
+                *map(x.get, ("unit", "known", "mean", "sd")),
+                x.get("range", x.get("probabilities")),
+            ]
+            for name, x in model["surrogates"].items()
+        ),
+    )
+    landmarks = f"Landmarks: {', '.join(model['landmarks'])}" if model["landmarks"] else ""
+    return paragraphs(model, quality, overview, landmarks, surrogates)

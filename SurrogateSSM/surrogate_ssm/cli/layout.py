@@ -1,0 +1,43 @@
+"""Results as text for a person to read."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+Result = dict[str, Any]
+"""What a command prints with ``--json``."""
+
+SYNTHETIC = "SYNTHETIC: made from generated shapes, not from real anatomy."
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns; nothing at all if there are no rows."""
+    cells = [[*header], *([cell(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join(lines) if len(cells) > 1 else ""
+
+
+def cell(value: object) -> str:
+    """A number to about four digits, a pair as a range, probabilities as percentages."""
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return f"{value:.0f}" if abs(value) >= 1e4 else f"{value:.4g}"
+        case [low, high]:
+            return f"{cell(low)} to {cell(high)}"
+        case Mapping():
+            return ", ".join(f"{level} {percent(share)}" for level, share in value.items())
+    return str(value)
+
+
+def percent(share: float, decimals: int = 0) -> str:
+    """0.25 as ``25 %``."""
+    return f"{100 * share:.{decimals}f} %"
+
+
+def paragraphs(result: Result, *parts: str) -> str:
+    """The parts that are not empty, under a label if the model is synthetic."""
+    return "\n\n".join(filter(None, (SYNTHETIC * result["synthetic"], *parts)))

@@ -1,0 +1,58 @@
+"""Parsing the command line, and turning a command's result or failure into output."""
+
+import argparse
+import json
+import sys
+from collections.abc import Sequence
+from io import TextIOWrapper
+
+from surrogate_ssm import __version__
+from surrogate_ssm.cli import build, condition, demo, info, measure
+from surrogate_ssm.cli.progress import DISPLAYS
+from surrogate_ssm.errors import InputError
+
+_COMMANDS = {"demo": demo, "build": build, "info": info, "condition": condition, "measure": measure}
+_USERS_MISTAKE, _INTERRUPTED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command, and return the exit status."""
+    options = _parser().parse_args(arguments)
+    command = _COMMANDS[options.command]
+    try:
+        result = command.run(options, DISPLAYS[options.progress])
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return _USERS_MISTAKE
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    for warning in result["warnings"]:
+        print(f"warning: {warning}", file=sys.stderr)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # a name that the console cannot show
+    print(json.dumps(result, indent=2, allow_nan=False) if options.json else command.text(result))
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="surrogate-ssm",
+        description="Statistical shape models, narrowed by what is known about a patient. "
+        "Research software, not a medical device.",
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    for name, command in _COMMANDS.items():
+        own = commands.add_parser(
+            name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
+        )
+        command.add_arguments(own)
+        own.add_argument("--json", action="store_true", help="print the result as one JSON object")
+        own.add_argument(
+            "--progress",
+            choices=DISPLAYS,
+            default="bar" if sys.stderr.isatty() else "lines",
+            help="how to show progress (default: a bar in a terminal, else lines)",
+        )
+    return parser

@@ -1,0 +1,46 @@
+"""Put a model's mesh and landmarks on new shapes, and measure them."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from surrogate_ssm.cli import options
+from surrogate_ssm.cli.layout import Result, paragraphs, table
+from surrogate_ssm.progress import Progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    options.add_model(parser)
+    options.add_shapes(parser)
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="write meshes, landmarks and measurements.csv here"
+    )
+
+
+def run(given: Namespace, progress: Progress) -> Result:
+    from surrogate_ssm.io.model_file import load
+    from surrogate_ssm.workflows.folders import check_outputs
+    from surrogate_ssm.workflows.measure import measure_from, write_measured
+    from surrogate_ssm.workflows.sources import shape_sources
+
+    model, sources = load(given.model), shape_sources(given.shapes, given.label, given.segment)
+    if given.out:
+        meshes = [given.out / f"{each.id}.ply" for each in sources]
+        check_outputs(meshes, [Path(each.origin) for each in sources])
+    shapes = measure_from(model, sources, progress)
+    if given.out:
+        write_measured(model, shapes, given.out)
+    return {
+        "synthetic": model.synthetic,
+        "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
+        "shapes": [shape.summary() for shape in shapes],
+        "warnings": [warning for shape in shapes for warning in shape.warnings],
+    }
+
+
+def text(result: Result) -> str:
+    titles = [f"{name} ({unit})" for name, unit in result["units"].items()]
+    rows = (
+        [x["id"], x["side"], *x["measurements"].values(), f"{x['surface_error']:.3f}"]
+        for x in result["shapes"]
+    )
+    return paragraphs(result, table(["shape", "side", *titles, "surface error (mm)"], rows))

@@ -1,0 +1,77 @@
+"""Arguments that several commands take."""
+
+from argparse import ArgumentParser
+from collections.abc import Sequence
+from pathlib import Path
+
+from surrogate_ssm.errors import InputError
+
+
+def add_model(parser: ArgumentParser) -> None:
+    """``MODEL``."""
+    parser.add_argument("model", type=Path, metavar="MODEL", help="a .ssm file")
+
+
+def add_shapes(parser: ArgumentParser) -> None:
+    """``SHAPES...``, and what to take from label maps."""
+    parser.add_argument(
+        "shapes", nargs="+", type=Path, metavar="SHAPES", help="surfaces, label maps or folders"
+    )
+    add_labels(parser)
+
+
+def add_labels(parser: ArgumentParser) -> None:
+    """``--label`` and ``--segment``."""
+    parser.add_argument(
+        "--label",
+        action="append",
+        default=[],
+        type=int,
+        metavar="N",
+        help="the organ's value in label maps; repeat it for a union",
+    )
+    parser.add_argument(
+        "--segment",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="the organ's name in .seg.nrrd files; repeat it for a union",
+    )
+
+
+def add_side(parser: ArgumentParser, meaning: str) -> None:
+    """``--side``."""
+    parser.add_argument("--side", type=str.lower, choices=("left", "right"), help=meaning)
+
+
+def add_surrogates(parser: ArgumentParser) -> None:
+    """``--set``, and how to condition on it."""
+    parser.add_argument(
+        "--set",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="something known about the patient; `info` lists the names",
+    )
+    parser.add_argument(
+        "--method", choices=("auto", "gaussian", "kde"), default="auto", help="(default: auto)"
+    )
+    parser.add_argument(
+        "--bandwidth",
+        type=float,
+        metavar="H",
+        help="for kde, the factor on the covariance (default: chosen from the data)",
+    )
+
+
+def given_values(settings: Sequence[str]) -> dict[str, str]:
+    """The names and values of the ``--set`` arguments."""
+    given: dict[str, str] = {}
+    for setting in settings:
+        name, equals, value = (part.strip() for part in setting.partition("="))
+        if not (name and equals and value):
+            raise InputError(f"--set takes NAME=VALUE, like height=180, not '{setting}'.")
+        if name.casefold() in map(str.casefold, given):
+            raise InputError(f"{name} is set twice. Keep one value.")
+        given[name] = value
+    return given

@@ -1,0 +1,28 @@
+"""Judging how well a template fitted."""
+
+import numpy as np
+
+from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.geometry.mesh import Mesh
+
+_TIMES_USUAL = 3.0
+_NEGLIGIBLE, _TOO_FAR = 5e-4, 2e-3  # in square roots of the area: 0.13 and 0.5 mm on a femur
+
+
+def complaint(name: str, fit: Registered, template: Mesh, usual_error: float) -> str | None:
+    """A warning if the fit is poor: folded, or far off by itself or beside the ``usual_error``."""
+    faults = []
+    if fit.surface_error:
+        size = np.sqrt(fit.mesh(template).area)
+        unavoidable = 2 * size / len(template.vertices)  # what flat triangles cost on a bone
+        unusual = max(_TIMES_USUAL * usual_error, 2 * unavoidable, _NEGLIGIBLE * size)
+        if fit.surface_error > min(unusual, 2 * unavoidable + _TOO_FAR * size):
+            faults.append(f"lies {fit.surface_error:.2g} mm from its surface on average")
+    if fit.folded_triangles:
+        faults.append(f"has {fit.folded_triangles} folded triangles")
+    if not faults:
+        return None
+    return (
+        f"Poor fit to {name}: the mesh {' and '.join(faults)}. "
+        "Check that the shape is whole and of the same organ."
+    )

@@ -1,0 +1,72 @@
+"""Putting a shape where a few named points say that it is."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.spatial.transform import Rotation
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
+from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.wording import listed, spelled_as
+
+_LEAST_OFF_LINE = 0.01  # of the points' extent
+_USUAL_MISS = 0.015  # of the shape's RMS radius: 2 mm on a femur
+_USUAL_TURN = np.radians(40)
+
+
+def named_points(model: ShapeModel, points: Mapping[str, ArrayLike]) -> dict[str, Floats]:
+    """The user's points under the model's own names."""
+    known, checked = model.locate(model.space.mean), {}
+    for typed, point in points.items():
+        if (name := spelled_as(typed, known)) is None:
+            raise InputError(f"The model has no point '{typed}'. It has: {listed(known, 100)}.")
+        if name in checked:
+            raise InputError(f"The point {name} is given twice. Keep one.")
+        checked[name] = np.asarray(point, float)
+        if checked[name].shape != (3,) or not np.isfinite(checked[name]).all():
+            raise InputError(f"The point {name} needs three finite coordinates.")
+    return checked
+
+
+def place(
+    model: ShapeModel, shape: Floats, points: Mapping[str, ArrayLike], side: Side | None = None
+) -> Affine:
+    """The rigid motion, mirrored for the other side, that takes a shape's points to these.
+
+    With no side given, it is the likelier: the one that fits, or where both do, as with any three
+    points, the one in which the patient lies in the scanner as people do.
+    """
+    named = named_points(model, points)
+    if len(named) < 3:
+        raise InputError(f"Placing a shape takes three named points, not {len(named)}. Add more.")
+    theirs = np.array([*named.values()])
+    check_not_collinear(named)
+    on_shape = model.locate(shape)
+    ours = np.array([on_shape[name] for name in named])
+    miss = _USUAL_MISS * rms(shape - shape.mean(axis=0))
+
+    def unlikelihood(flip: Affine) -> float:
+        motion = superimpose(flip(ours), theirs)
+        squared = np.sum((motion(flip(ours)) - theirs) ** 2) / miss**2
+        turn = Rotation.from_matrix(motion.linear).magnitude() / _USUAL_TURN
+        # The first term is a Student-t: a shape of the wrong size misses under either side.
+        return float((3 * len(ours) - 2) * np.log1p(squared / 4) + turn**2)
+
+    flip = model.to_side(side) if side else min((Affine(), MIRROR), key=unlikelihood)
+    return superimpose(flip(ours), theirs) @ flip
+
+
+def check_not_collinear(named: Mapping[str, Floats]) -> None:
+    """Three or more points on one line leave the shape free to spin about it."""
+    points = np.array([*named.values()])
+    extents = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
+    if extents[1] <= _LEAST_OFF_LINE * extents[0]:
+        raise InputError(
+            f"The points {listed(named)} are collinear, so the shape could spin about their line. "
+            "Add a point off that line."
+        )

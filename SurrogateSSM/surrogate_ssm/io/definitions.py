@@ -1,0 +1,33 @@
+"""Files of measurement definitions."""
+
+import json
+from os import PathLike
+from pathlib import Path
+
+from surrogate_ssm.anatomy.definitions import Definitions
+from surrogate_ssm.anatomy.document import from_document, to_document
+from surrogate_ssm.anatomy.femur import femur_definitions
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.text import read_json
+
+FEMUR = "femur"
+
+
+def read_definitions(source: str | PathLike[str]) -> Definitions:
+    """Those of a JSON file, or the set that is shipped under the name ``femur``."""
+    if source == FEMUR:
+        return femur_definitions()
+    if not Path(source).is_file():
+        raise InputError(f"There are no measurements '{source}'. Give '{FEMUR}' or a JSON file.")
+    definitions = from_document(read_json(Path(source)), str(source))
+    if not definitions.named:
+        raise InputError(f"{source} defines nothing. Add entries under 'measurements'.")
+    return definitions
+
+
+def write_definitions(path: Path, definitions: Definitions) -> None:
+    """As a file that `read_definitions` reads."""
+    text = json.dumps(to_document(definitions), indent=2, ensure_ascii=False)
+    with replacing(path) as temporary:
+        temporary.write_text(text + "\n", encoding="utf-8")

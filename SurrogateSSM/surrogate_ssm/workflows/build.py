@@ -1,0 +1,163 @@
+"""Building a model."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import get_args
+
+from surrogate_ssm.anatomy.definitions import Definitions
+from surrogate_ssm.anatomy.femur import femur_definitions
+from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.correspondence.population import CorrespondenceMethod, correspond
+from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.procrustes import Alignment
+from surrogate_ssm.io.definitions import read_definitions
+from surrogate_ssm.io.landmarks import PlacedPoint
+from surrogate_ssm.io.model_file import load
+from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.tables import Table, read_table
+from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
+from surrogate_ssm.model.shape_model import ShapeModel, check_names
+from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.landmark_input import place_landmarks, read_landmarks
+from surrogate_ssm.workflows.sources import AnyPath, shape_sources
+
+_FEWEST_SHAPES = 3
+
+
+def build(
+    shapes: AnyPath | Iterable[AnyPath],
+    *,
+    table: AnyPath | None = None,
+    landmarks: AnyPath | None = None,
+    measurements: AnyPath | None = None,
+    template: AnyPath | ShapeModel | None = None,
+    vertices: int | None = None,
+    correspondence: CorrespondenceMethod = "auto",
+    align: Alignment = "rigid",
+    variance: float = 0.999,
+    labels: Sequence[int] = (),
+    segments: Sequence[str] = (),
+    side: Side | None = None,
+    progress: Progress = silent,
+) -> ShapeModel:
+    """A model of the surfaces or label maps in some files and folders.
+
+    The arguments are those of ``surrogate-ssm build``.
+    """
+    sources = shape_sources(shapes, labels, segments)
+    _check_count(sources)
+    if template is None or isinstance(template, ShapeModel):
+        start: Mesh | ShapeModel | None = template
+    elif Path(template).suffix.lower() == ".ssm":
+        start = load(template)
+    else:
+        start = read_shape(Path(template), labels, segments)
+    return build_from(
+        sources,
+        table=read_table(Path(table)) if table else None,
+        points=read_landmarks(Path(landmarks), [each.id for each in sources]) if landmarks else (),
+        definitions=read_definitions(measurements) if measurements else None,
+        template=start,
+        vertices=vertices,
+        correspondence=correspondence,
+        align=align,
+        variance=variance,
+        side=side,
+        progress=progress,
+    )
+
+
+def build_from(
+    sources: Sequence[ShapeSource],
+    *,
+    table: Table | None = None,
+    points: Sequence[PlacedPoint] = (),
+    definitions: Definitions | None = None,
+    template: Mesh | ShapeModel | None = None,
+    vertices: int | None = None,
+    correspondence: CorrespondenceMethod = "auto",
+    align: Alignment = "rigid",
+    variance: float = 0.999,
+    side: Side | None = None,
+    progress: Progress = silent,
+) -> ShapeModel:
+    """`build`, from things that are read already. All are checked before the long work starts."""
+    _check_count(sources)
+    _check_options(align, variance, side)
+    sources = sorted(sources, key=lambda source: source.id)
+    shapes = ShapeSet(sources, progress)
+    cohort, warnings = _cohort(shapes.ids, table)
+
+    anatomy = Anatomy(keeps_side=template is not None)
+    if isinstance(template, ShapeModel):
+        anatomy = Anatomy(template.landmarks, template.definitions, template.side, keeps_side=True)
+        template = template.mean_mesh
+    wanted = anatomy.definitions | (definitions or Definitions())
+    known = {*anatomy.landmarks.names, *wanted.landmarks()}
+    placed = place_landmarks(points, shapes, template, known, wanted)
+    names = {*anatomy.landmarks.names, *placed.names}
+    possible, left_out = _possible(wanted, names)
+    check_names(names, possible, cohort.variables)
+
+    found = correspond(shapes, correspondence, template, vertices, progress)
+    on_template = Landmarks.consensus(found.template, [(found.template, placed.on_template)])
+    model = assemble(
+        found,
+        replace(cohort, placed=placed.on_shapes),
+        replace(anatomy, landmarks=anatomy.landmarks | on_template, definitions=possible),
+        alignment=align,
+        variance=variance,
+        side=side,
+    )
+    return replace(model, warnings=(*warnings, *placed.warnings, *left_out, *model.warnings))
+
+
+def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, Sequence[str]]:
+    identities = [identify(name) for name in ids]
+    if table is None:
+        return Cohort(
+            ids, [each.person for each in identities], [each.side for each in identities]
+        ), ()
+    joined = join_table(table, ids)
+    sides = [side or each.side for side, each in zip(joined.sides, identities, strict=True)]
+    return Cohort(ids, joined.people, sides, joined.variables), joined.warnings
+
+
+def _possible(wanted: Definitions, landmarks: set[str]) -> tuple[Definitions, list[str]]:
+    """A user's own definitions must all work; of the femur set, those that can are taken."""
+    possible = wanted.possible_with(landmarks)
+    lost = [name for name in wanted.named if name not in possible.named]
+    if not lost:
+        return wanted, []
+    missing = listed((name for name in wanted.landmarks() if name not in landmarks), 30)
+    shipped = femur_definitions().named
+    if not possible.of("measurements") or any(wanted.named[n] != shipped.get(n) for n in lost):
+        raise InputError(
+            f"The measurements need the landmarks {missing}. "
+            "Give them with --landmarks, or use a model that has them as --template."
+        )
+    return possible, [f"For want of the landmarks {missing}, these were left out: {listed(lost)}."]
+
+
+def _check_count(sources: Sequence[ShapeSource]) -> None:
+    if len(sources) < _FEWEST_SHAPES:
+        raise InputError(
+            f"A model needs at least three shapes, and there are {len(sources)} "
+            f"({listed(each.origin for each in sources)}). Add more."
+        )
+
+
+def _check_options(align: str, variance: float, side: str | None) -> None:
+    if align not in get_args(Alignment):
+        raise InputError(f"There is no alignment '{align}', only {listed(get_args(Alignment))}.")
+    if not 0 < variance <= 1:
+        raise InputError(f"--variance is a share above 0 and up to 1, like 0.99, not {variance:g}.")
+    if side not in (None, *get_args(Side)):
+        raise InputError(f"A side is 'left' or 'right', not '{side}'.")

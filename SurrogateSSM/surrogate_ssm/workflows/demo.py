@@ -1,0 +1,77 @@
+"""The whole pipeline on synthetic femurs, through the same files that a user would bring."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.fitting.placement import place
+from surrogate_ssm.geometry.locator import Locator, surface_distance
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import length, unit
+from surrogate_ssm.io.atomic import check_writable
+from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.progress import Progress
+from surrogate_ssm.workflows.example import MODEL_FILE, make_example
+from surrogate_ssm.workflows.measure import measure_from
+from surrogate_ssm.workflows.picture import View, save_picture
+
+_KNOWN_MEASUREMENTS = ("femur_length", "neck_shaft_angle", "anteversion")
+_SAMPLES = 20
+
+
+def run_demo(folder: Path, progress: Progress) -> dict[str, Any]:
+    """Condition the example's model on its patient, and draw the result over their CT."""
+    picture = folder / "synthetic-conditional-shape.png"
+    check_writable(picture)
+    example = make_example(folder, progress)
+    model, patient = example.model, example.patient
+    measured = measure_from(model, [ShapeSource(patient.id, lambda: patient.mesh, patient.id)])[0]
+    known: dict[str, Value] = {"sex": patient.sex, "height": round(patient.height)}
+    known |= {name: round(measured.measurements[name]) for name in _KNOWN_MEASUREMENTS}
+    distribution = model.condition(known)
+
+    def placed(shape: Floats) -> Mesh:
+        return Mesh(shape, model.triangles).transformed(place(model, shape, example.clicks))
+
+    mean = placed(distribution.mean_shape())
+    settings = ", ".join(f"{name} = {value}" for name, value in known.items())
+    save_picture(
+        picture,
+        f"SYNTHETIC femur model over a simulated CT, placed by four points\nGiven {settings}",
+        example.image,
+        _views(patient.landmarks),
+        mean,
+        [placed(shape) for shape in distribution.sample_shapes(_SAMPLES)],
+        distribution.uncertainty(),
+    )
+    truth = Locator(patient.mesh)
+    return distribution.summary() | {
+        "model": str(folder / MODEL_FILE),
+        "picture": str(picture),
+        "surface_error": {
+            "conditional": surface_distance(Locator(mean), truth),
+            "mean": surface_distance(Locator(placed(model.mean_shape())), truth),
+        },
+    }
+
+
+def _views(at: Mapping[str, Floats]) -> list[View]:
+    """Two slices along the bone and two across it, turned as radiologists turn them."""
+    head, knee = (at["MFH"] + at["LFH"]) / 2, (at["MEC"] + at["LEC"]) / 2
+    hip, (left, back, top) = (head + at["SGT"]) / 2, np.eye(3)
+    tall = float(length(hip - knee)) + 100
+
+    def along(title: str, end: Floats, right: Floats) -> View:
+        up = unit(end - knee)
+        return View(title, (end + knee) / 2, unit(right - right @ up * up), up, 150, tall)
+
+    return [
+        along("Coronal", hip, left),
+        along("Sagittal", at["SGT"], back),
+        View("Axial, at the hip", hip - 8 * top, left, -back, 130, 110),
+        View("Axial, at the knee", knee, left, -back, 130, 110),
+    ]

@@ -1,0 +1,67 @@
+"""The synthetic example: a model, and a patient who is not in it."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.definitions import FEMUR
+from surrogate_ssm.io.images import write_volume
+from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.progress import Progress
+from surrogate_ssm.samples.femurs import SyntheticFemur, synthetic_femur
+from surrogate_ssm.samples.neighbours import synthetic_neighbours
+from surrogate_ssm.samples.phantom import phantom_ct
+from surrogate_ssm.workflows.build import build
+
+MODEL_FILE, IMAGE_FILE, POINTS_FILE = (
+    "synthetic-femur.ssm",
+    "synthetic-ct.nrrd",
+    "synthetic-points.mrk.json",
+)
+
+_PEOPLE = 30
+_WITH_LANDMARKS = 6
+_CLICKS = ("SFH", "SGT", "MEC", "LEC")
+_LABEL = "SurrogateSSM, synthetic"
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    """What `make_example` wrote."""
+
+    model: ShapeModel
+    patient: SyntheticFemur
+    image: Volume
+    clicks: dict[str, Floats]
+
+
+def make_example(folder: Path, progress: Progress) -> Example:
+    """Write synthetic femurs and their tables, build a model of those files, and scan a patient."""
+    files, people, points = [], [], []
+    for index in progress(range(_PEOPLE), "Generating synthetic femurs"):
+        femur = synthetic_femur(index)
+        files.append(folder / "synthetic-femurs" / f"{femur.id}.ply")
+        write_mesh(files[-1], femur.mesh, comment=_LABEL)
+        people.append((femur.id, femur.age, femur.sex, femur.height, femur.weight))
+        if index < _WITH_LANDMARKS:
+            points += [(femur.id, name, *point) for name, point in femur.landmarks.items()]
+    table, landmarks = folder / "synthetic-subjects.csv", folder / "synthetic-landmarks.csv"
+    write_table(table, ["id", "age (years)", "sex", "height (cm)", "weight (kg)"], people)
+    write_table(landmarks, ["id", "landmark", "x", "y", "z"], points)
+
+    model = build(files, table=table, landmarks=landmarks, measurements=FEMUR, progress=progress)
+    model = replace(model, synthetic=True)
+    save(model, folder / MODEL_FILE)
+
+    patient = synthetic_femur(_PEOPLE)
+    image = phantom_ct(patient.mesh, neighbours=synthetic_neighbours(patient))
+    clicks = {name: patient.landmarks[name] for name in _CLICKS}
+    write_volume(folder / IMAGE_FILE, image)
+    write_points(folder / POINTS_FILE, clicks)
+    write_mesh(folder / "synthetic-patient.ply", patient.mesh, comment=_LABEL)
+    return Example(model, patient, image, clicks)

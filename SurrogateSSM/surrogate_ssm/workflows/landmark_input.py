@@ -1,0 +1,150 @@
+"""Deciding which shape each of the user's landmarks was placed on."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_ssm.anatomy.definitions import Definitions
+from surrogate_ssm.anatomy.landmarks import Placed
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io.landmarks import POINT_SUFFIXES, PlacedPoint, read_points
+from surrogate_ssm.io.matching import Label, ShapeIndex
+from surrogate_ssm.io.names import bare_id
+from surrogate_ssm.wording import listed, spelled_as
+
+_NEAR = 0.025  # of the shape's diagonal: 12 mm on a femur
+_ALWAYS_NEAR = 3.0  # mm, since a click on thick slices is no better
+
+
+@dataclass(frozen=True)
+class Placements:
+    """Points on the template, and on the shapes by their index."""
+
+    on_template: list[Placed] = field(default_factory=list)
+    on_shapes: dict[int, list[Placed]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> set[str]:
+        """Of all the landmarks."""
+        return {name for each in (self.on_template, *self.on_shapes.values()) for name, _ in each}
+
+
+def read_landmarks(path: Path, shape_ids: Sequence[str]) -> list[PlacedPoint]:
+    """The points of a file, or of a folder's files. A file that is named after a shape is on it."""
+    index = ShapeIndex(shape_ids)
+
+    def owner(file: Path) -> str | None:
+        name = bare_id(file.name)
+        ends = [len(name), *(gap.start() for gap in re.finditer(r"[\W_]+", name))]
+        starts = (name[:end] for end in sorted(ends, reverse=True))  # z001_L of z001_L_points
+        return next(
+            (s for s in starts if any(index.match([(s, None)], partial=False).values())), None
+        )
+
+    files = [path]
+    if path.is_dir():
+        candidates = (f for f in sorted(path.iterdir()) if f.name.lower().endswith(POINT_SUFFIXES))
+        if not (files := [f for f in candidates if not f.name.startswith(".") and owner(f)]):
+            raise InputError(
+                f"No landmark file in {path} is named after a shape. "
+                f"Name each like {shape_ids[0]}.mrk.json."
+            )
+    points = [
+        replace(point, shape=point.shape or name)
+        for file, name in zip(files, map(owner, files), strict=True)
+        for point in read_points(file)
+    ]
+    if not points:
+        raise InputError(f"{path} holds no placed points. Place them, and save it again.")
+    return points
+
+
+def place_landmarks(
+    points: Sequence[PlacedPoint],
+    shapes: ShapeSet,
+    template: Mesh | None,
+    known: Collection[str],
+    definitions: Definitions,
+) -> Placements:
+    """Points that name no shape are on the template. Names are spelled as the ``known`` ones are.
+
+    A point that the definitions compute, such as the centre of the head, is passed over.
+    """
+    groups: dict[Label, list[Placed]] = defaultdict(list)
+    spellings = {name.casefold(): name for name in known}
+    for point in points:
+        if not spelled_as(point.name, definitions.of("points")):
+            name = (
+                point.name
+                if point.name in known
+                else spellings.setdefault(point.name.casefold(), point.name)
+            )
+            groups[point.shape or "", point.side if point.shape else None].append(
+                (name, point.position)
+            )
+
+    found = Placements()
+    if loose := groups.pop(("", None), None):
+        if template is None:
+            raise InputError(
+                "The landmarks do not say which shape they are on. Add an id column, name their "
+                "file after the shape, or give the mesh that they are on as --template."
+            )
+        found.on_template.extend(_on_surface(loose, template, "the template", found.warnings))
+    matches = ShapeIndex(shapes.ids).match(groups)
+    for label, candidates in matches.items():
+        if candidates:  # an ID without a side names both of a person's bones
+            index = min(candidates, key=lambda i: _miss(groups[label], shapes.as_given(i)))
+            kept = _on_surface(
+                groups[label], shapes.as_given(index), shapes.ids[index], found.warnings
+            )
+            found.on_shapes.setdefault(index, []).extend(kept)
+    if unmatched := [
+        f"{name} {side or ''}".strip() for (name, side), on in matches.items() if not on
+    ]:
+        if not found.names:
+            raise InputError(
+                f"The landmarks are on {listed(unmatched)}, and the shapes are "
+                f"{listed(shapes.ids)}. Use the same IDs in both."
+            )
+        found.warnings.append(f"Landmarks on no known shape were left out: {listed(unmatched)}.")
+    return found
+
+
+def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str]) -> list[Placed]:
+    """Those that are near the surface. It is an error if most are not."""
+    near = max(_NEAR * float(np.linalg.norm(np.ptp(mesh.vertices, axis=0))), _ALWAYS_NEAR)
+    distances = _distances(points, mesh)
+    if np.median(distances) > near:
+        if _miss(points, mesh.transformed(RAS_TO_LPS)) <= near:
+            raise InputError(
+                f"The landmarks miss {where}, but would meet it with x and y negated: one is in "
+                "RAS and the other in LPS. Label or convert the file that is in RAS."
+            )
+        raise InputError(
+            f"The landmarks of {where} lie about {np.median(distances):.0f} mm from its surface. "
+            "Check that they belong to this shape."
+        )
+    if far := [name for (name, _), away in zip(points, distances, strict=True) if away > near]:
+        warnings.append(f"Landmarks far from the surface of {where} were left out: {listed(far)}.")
+    return [point for point, away in zip(points, distances, strict=True) if away <= near]
+
+
+def _distances(points: list[Placed], mesh: Mesh) -> Floats:
+    return Locator(mesh).closest(np.array([position for _, position in points])).distances
+
+
+def _miss(points: list[Placed], mesh: Mesh) -> float:
+    return float(np.median(_distances(points, mesh)))
