@@ -1,10 +1,14 @@
-"""Fixtures that every test folder shares."""
+"""Fixtures that every test folder shares. Those of a whole session must not be changed."""
 
 import os
 
 import pytest
 
+import surrogate_ssm
 from real_data import DATA
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.samples.femurs import synthetic_femur, synthetic_femurs
 
 
 @pytest.fixture(scope="session")
@@ -14,3 +18,65 @@ def data():
         reason = f"the real data is not at {DATA}; set SURROGATE_SSM_DATA to its folder"
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return DATA
+
+
+@pytest.fixture(scope="session")
+def small_femurs():
+    """Twelve synthetic femurs, of both sides and sexes."""
+    return list(synthetic_femurs(12))
+
+
+@pytest.fixture(scope="session")
+def new_femur():
+    """A synthetic left femur that is not among them."""
+    return synthetic_femur(13)
+
+
+@pytest.fixture(scope="session")
+def small_femur_folder(small_femurs, tmp_path_factory):
+    """Holds ``femurs/<id>.ply``, ``subjects.csv``, and ``landmarks.csv`` on the first four."""
+    folder = tmp_path_factory.mktemp("small-femurs")
+    for femur in small_femurs:
+        write_mesh(folder / "femurs" / f"{femur.id}.ply", femur.mesh)
+    write_table(
+        folder / "subjects.csv",
+        ["id", "age (years)", "sex", "height (cm)", "weight (kg)"],
+        [(each.id, each.age, each.sex, each.height, each.weight) for each in small_femurs],
+    )
+    write_table(
+        folder / "landmarks.csv",
+        ["id", "landmark", "x", "y", "z"],
+        [(each.id, name, *at) for each in small_femurs[:4] for name, at in each.landmarks.items()],
+    )
+    return folder
+
+
+@pytest.fixture(scope="session")
+def small_femur_model(small_femur_folder):
+    """Of those files: about 1,500 vertices, the femur set, and age, sex, height and weight."""
+    return surrogate_ssm.build(
+        small_femur_folder / "femurs",
+        table=small_femur_folder / "subjects.csv",
+        landmarks=small_femur_folder / "landmarks.csv",
+        measurements="femur",
+        vertices=1500,
+    )
+
+
+@pytest.fixture(scope="session")
+def small_femur_file(small_femur_model, tmp_path_factory):
+    """That model as a file."""
+    path = tmp_path_factory.mktemp("small-model") / "femur.ssm"
+    surrogate_ssm.save(small_femur_model, path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def real_femur_model(data):
+    """Of the 35 real femurs, with their table, the raters' landmarks and the femur set."""
+    return surrogate_ssm.build(
+        data / "vsd-femur" / "femur",
+        table=data / "vsd-femur" / "subjects.csv",
+        landmarks=data / "vsd-femur" / "landmarks_median.csv",
+        measurements="femur",
+    )
