@@ -1,0 +1,16 @@
+"""22 landmarks carried to each of 19 left-out people, against the raters' median."""
+
+import numpy as np
+
+from .raters import distances, median_points, trials_against_others
+from .results import at_most, figure
+
+
+def run(femurs):
+    rated = median_points()
+    errors = np.array([distances(femurs.left_out[b][1].landmarks, rated[b]) for b in rated])
+    yield at_most("Mean distance", errors.mean(), 2.25, "mm")
+    yield figure("95th percentile", np.percentile(errors, 95), "mm")
+    yield figure("Worst bone's mean", errors.mean(axis=1).max(), "mm")
+    own = [distances(points, others) for _, points, others in trials_against_others()]
+    yield figure("One rater's click against the other four's median", np.mean(own), "mm")

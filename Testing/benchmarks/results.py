@@ -1,0 +1,38 @@
+"""One line of a benchmark's report."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Result:
+    """``met`` is None for a figure that has no target."""
+
+    what: str
+    measured: str
+    target: str = ""
+    met: bool | None = None
+
+    def __str__(self):
+        verdict = {True: "met", False: "MISSED", None: ""}[self.met]
+        return f"  {verdict:6}  {self.what:64}  {self.measured:14}  {self.target}".rstrip()
+
+
+def figure(what, value, unit="", decimals=2):
+    """A figure with no target."""
+    return Result(what, _shown(value, unit, decimals))
+
+
+def at_most(what, value, limit, unit="", decimals=2):
+    """A figure whose size may not exceed the limit."""
+    target = f"at most {limit:g} {unit}".strip()
+    return Result(what, _shown(value, unit, decimals), target, bool(abs(value) <= limit))
+
+
+def equal(what, value, expected, unit="", decimals=2):
+    """A figure that must round to the expected one."""
+    measured, target = _shown(value, unit, decimals), _shown(expected, unit, decimals)
+    return Result(what, measured, target, measured == target)
+
+
+def _shown(value, unit, decimals):
+    return f"{value:z.{decimals}f} {unit}".strip()

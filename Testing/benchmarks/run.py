@@ -1,0 +1,48 @@
+"""Measure SurrogateSSM on real data. The exit status is 1 if a target is missed."""
+
+import argparse
+import sys
+from importlib import import_module
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+
+from benchmarks.femurs import Femurs
+from real_data import DATA
+
+# Each is a module here whose `run(femurs)` yields results.
+TOPICS = (
+    "surfaces",
+    "landmarks",
+    "demons",
+    "measurements",
+    "prediction",
+    "conditioning",
+    "references",
+    "cost",
+)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(TOPICS)}; or all")
+    parser.add_argument("--model", type=Path, help="the model of the 35 femurs, if it is built")
+    options = parser.parse_args()
+    if unknown := [name for name in options.names if name not in TOPICS]:
+        parser.error(f"there is no benchmark '{unknown[0]}', only {', '.join(TOPICS)}")
+    if not DATA.is_dir():
+        parser.error(f"the real data is not at {DATA}; set SURROGATE_SSM_DATA to its folder")
+
+    femurs, missed = Femurs(options.model), 0
+    for name in options.names or TOPICS:
+        topic = import_module(f"benchmarks.{name}")
+        print(f"\n{name}: {topic.__doc__.splitlines()[0]}", flush=True)
+        for result in topic.run(femurs):
+            print(result, flush=True)
+            missed += result.met is False
+    print(f"\nTargets missed: {missed}")
+    return int(missed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
