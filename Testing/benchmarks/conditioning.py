@@ -3,7 +3,7 @@
 import numpy as np
 
 from .femurs import PAPERS_SIX
-from .results import at_most, figure
+from .results import Result, at_most, figure
 
 # Tables 1 and 2 of Blanc et al., in the order of PAPERS_SIX.
 _PAPERS_MEANS = (426.62, 56.68, 66.34, 46.55, 115.08, 10.87)
@@ -15,12 +15,14 @@ _PAPERS_SETS = {
 
 
 def run(femurs):
-    for label, values in _PAPERS_SETS.items():
-        given = _carried_over(femurs.model, values)
-        for name, value in given.items():
-            yield figure(f"{label}: {name}", value, femurs.model.surrogates[name].unit, 1)
-        for method in ("gaussian", "kde"):
-            yield from _kept(f"{label}, {method}", femurs.model.condition(given, method))
+    model = femurs.model
+    for title, values in _PAPERS_SETS.items():
+        offset = _carried_over(model, values)
+        medians = {name: np.median(model.surrogates[name].values) for name in offset}
+        for label, given in ((f"{title}, medians", medians), (f"{title}, offset", offset)):
+            yield Result(label, ", ".join(f"{name} {value:.1f}" for name, value in given.items()))
+            for method in ("gaussian", "kde"):
+                yield from _kept(f"{label}, {method}", model.condition(given, method))
 
 
 def _carried_over(model, values):

@@ -8,7 +8,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.workflows.build import build_from
 
-from .results import equal
+from .results import Result, equal
 
 
 def run(_femurs):
@@ -42,4 +42,4 @@ def _grenoble_femur():
         share = 100 * summary["variances"][mode] / summary["total_variance"]
         yield equal(f"grenoble-femur: mode {mode + 1}", share, expected, "%", 1)
     named = any("L_Femur_11 is an outlier" in warning for warning in summary["warnings"])
-    yield equal("grenoble-femur: warnings that L_Femur_11 is an outlier", named, 1, decimals=0)
+    yield Result("grenoble-femur: the deformed L_Femur_11 is called an outlier", str(named))

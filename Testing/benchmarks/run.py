@@ -25,7 +25,9 @@ TOPICS = (
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"{', '.join(TOPICS)}; or all")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"{', '.join(TOPICS)} (default: all)"
+    )
     parser.add_argument("--model", type=Path, help="the model of the 35 femurs, if it is built")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in TOPICS]:

@@ -1,4 +1,4 @@
-"""The mesh that a build puts on each of the 35 femurs, judged with VTK alone."""
+"""The mesh that a build puts on each of the 35 femurs, with distances by VTK."""
 
 import numpy as np
 from scipy.spatial.transform import Rotation
