@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definition, Definitions, Role
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.wording import listed
+from surrogate_ssm.wording import listed, spelled_as
 
 VERSION = 1
 _ROLES: tuple[Role, ...] = get_args(Role)
@@ -24,15 +24,15 @@ def to_document(definitions: Definitions) -> dict[str, Any]:
 def from_document(document: object, source: str = "The definitions") -> Definitions:
     """Check and read a document; ``source`` names it in messages."""
     top = _object(document, source, ("version", "description", *_ROLES))
-    if top.get("version", VERSION) != VERSION:
+    if top.get("version") not in (None, VERSION, str(VERSION)):
         raise InputError(
             f"{source} has version {top['version']}, and this SurrogateSSM reads {VERSION}. "
             "Upgrade SurrogateSSM."
         )
     named: dict[str, Definition] = {}
     for role in _ROLES:
-        for name, entry in _object(top.get(role, {}), f"{source}: '{role}'").items():
-            if name in named or not name.strip():
+        for typed, entry in _object(top.get(role, {}), f"{source}: '{role}'").items():
+            if not (name := typed.strip()) or name in named:
                 raise InputError(f"{source}: '{name}' needs a name of its own. Rename it.")
             named[name] = _definition(entry, role, f"{source}: '{name}'")
     definitions = Definitions(named)
@@ -68,10 +68,11 @@ def _object(value: object, where: str, keys: tuple[str, ...] | None = None) -> M
 
 
 def _definition(value: object, role: Role, where: str) -> Definition:
-    kind = _object(value, where).get("type")
+    typed = _object(value, where).get("type")
     choices = [name for name, each in KINDS.items() if each.role == role]
-    if kind not in choices:
-        raise InputError(f"{where} has the type '{kind}'. Those of {role} are {listed(choices)}.")
+    if (kind := spelled_as(str(typed), choices)) is None:
+        fault = f"has the type '{typed}'" if typed else "has no 'type'"
+        raise InputError(f"{where} {fault}. Those of {role} are {listed(choices)}.")
     entry = _object(value, where, _keys(kind))
 
     def part(item: object, of: Role) -> str | Definition:
@@ -90,7 +91,7 @@ def _definition(value: object, role: Role, where: str) -> Definition:
             span = float(low), float(high)
         case _:
             raise InputError(f"{where} needs a span like [0.2, 0.8], rising within 0 to 1.")
-    if not (isinstance(radius, int | float) and 0 < radius < 1e6):
+    if not (type(radius) in (int, float) and 0 < radius < 1e6):
         raise InputError(f"{where} needs a radius that is a positive number of millimetres.")
     return Definition(
         kind,
@@ -99,7 +100,7 @@ def _definition(value: object, role: Role, where: str) -> Definition:
         part(entry["about"], "axes") if "about" in entry else None,
         span,
         float(radius),
-        str(entry.get("description", "")),
+        str(entry.get("description") or ""),
     )
 
 

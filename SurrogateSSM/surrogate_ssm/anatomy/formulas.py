@@ -67,7 +67,11 @@ def mean_curvature(patch: Floats, normal: Floats) -> Floats:
     tangent = unit(np.cross(normal, local[..., :1, :]))
     x, y = dot(local, tangent), dot(local, np.cross(normal, tangent))
     terms = np.stack([-dot(local, local) / 2, x * x - y * y, x * y, x, y, np.ones_like(x)], axis=-1)
-    return np.asarray((np.linalg.pinv(terms) @ dot(local, normal)[..., None])[..., 0, 0])
+    fit = (np.linalg.pinv(terms) @ dot(local, normal)[..., None])[..., 0]
+    bend, _, _, slope_x, slope_y, height = np.moveaxis(fit, -1, 0)
+    # The origin lies under the surface; completing the square gives the sphere's true radius.
+    squared_gradient = 1 + slope_x**2 + slope_y**2 + 2 * bend * height
+    return np.asarray(bend / np.sqrt(np.maximum(squared_gradient, 1)))
 
 
 def _across(vectors: Floats, axis: Axis) -> Floats:

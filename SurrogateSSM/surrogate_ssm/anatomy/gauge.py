@@ -76,14 +76,22 @@ class Gauge:
     def _check(self, name: str) -> None:
         """Refuse a definition that would give a number with no meaning."""
         self._on_reference[name]
-        for part in self.definitions.walk(name):
-            if isinstance(part, Definition) and len(part.points) > 1 and part.type != "centroid":
+        parts = [part for part in self.definitions.walk(name) if isinstance(part, Definition)]
+        for part in reversed(parts):  # a faulty part first, since it spoils what is made from it
+            self._check_axes(part)
+            if len(part.points) > 1 and part.type != "centroid":
                 points = np.array([self._on_reference[point] for point in part.points])
                 extents = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)
                 if part.type.startswith("sphere") and extents[2] <= 1e-3 * extents[0]:
                     raise InputError("its points lie in one plane. Add one outside that plane.")
                 if not part.type.startswith("sphere") and not length(np.diff(points, axis=0)).all():
                     raise InputError("two of its points are at one place. Choose others.")
+
+    def _check_axes(self, definition: Definition) -> None:
+        if definition.type in ("crossing", "signed_angle"):
+            *others, last = (self._on_reference[axis].direction for axis in definition.parts)
+            if length(np.cross(others, last)).min() < 1e-3:
+                raise InputError(f"two axes of its {definition.type} are parallel. Choose others.")
 
 
 class Reading:
