@@ -1,0 +1,1 @@
+"""All of SurrogateSSM that needs 3D Slicer."""

@@ -1,0 +1,89 @@
+"""The patient's mean, samples and mode as model nodes."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from math import isfinite
+
+import slicer
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.shape_model import ShapeModel
+from SurrogateSSMLib.scene.appearance import UNCERTAINTY, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.measured import MEASURED_LANDMARKS, MEASURED_SURFACE
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.state import State
+from SurrogateSSMLib.scene.surfaces import write_surface
+
+MEAN, SAMPLES, MODE = "Mean", "Samples", "Mode"
+
+_SAMPLE, _MINUS, _PLUS = (1.0, 0.55, 0.9), (0.65, 0.45, 1.0), (1.0, 0.35, 0.6)
+
+
+class Drawing:
+    """Brings the nodes in line with a state. Shapes are computed before any node is touched."""
+
+    def __init__(
+        self, parameters: slicer.vtkMRMLScriptedModuleNode, model: ShapeModel, state: State
+    ) -> None:
+        self.outputs = Outputs(parameters, model.synthetic)
+        self._model, self._state, self._patient = model, state, state.distribution(model)
+
+    def start(self) -> None:
+        """For a new model: its mean on its own colour scale, and nothing left of the last one."""
+        for role in (SAMPLES, MODE, MEASURED_SURFACE, MEASURED_LANDMARKS):
+            self.outputs.remove(role)
+        self.show({MEAN: 1})
+        self._colour(*self.outputs.nodes(MEAN))
+
+    def show(self, counts: Mapping[str, int]) -> None:
+        """Draw so many shapes in each role, and make them visible."""
+        for role, count in counts.items():
+            {MEAN: self._mean, SAMPLES: self._samples, MODE: self._mode}[role](count)
+            for node in self.outputs.nodes(role):
+                node.GetDisplayNode().SetVisibility(True)
+
+    def refresh(self) -> None:
+        """Redraw what is there. What the user deleted stays away, as does a mode that is gone."""
+        self._mean(len(self.outputs.nodes(MEAN)))
+        self._samples(len(self.outputs.nodes(SAMPLES)))
+        remains = self._state.mode < len(self._patient.variances)
+        self._mode(len(self.outputs.nodes(MODE)) * remains)
+
+    def _mean(self, count: int) -> None:
+        new = not self.outputs.nodes(MEAN)
+        for node in self.outputs.provide(MEAN, "vtkMRMLModelNode", ["SSM mean"] * count):
+            uncertainty = {UNCERTAINTY: self._patient.uncertainty()}
+            self._write(node, self._patient.mean_shape(), **uncertainty)
+            if new:
+                outline(node, (0.9, 0.85, 0.75), opacity=1, width=3)
+                self._colour(node)
+
+    def _samples(self, count: int) -> None:
+        shapes = self._patient.sample_shapes(count, self._state.seed)
+        names = [f"SSM sample {number}" for number in range(1, count + 1)]
+        nodes = self.outputs.provide(
+            SAMPLES, "vtkMRMLModelNode", names, lambda new: outline(new, _SAMPLE, 0.1, width=1)
+        )
+        for node, shape in zip(nodes, shapes, strict=True):
+            self._write(node, shape)
+
+    def _mode(self, count: int) -> None:
+        mode, steps = self._state.mode, self._state.deviations[:count]
+        if not all(map(isfinite, steps)):
+            raise InputError(f"The deviations must be numbers like -2 and 2, not {steps}.")
+        shapes = [self._patient.mode_shape(mode, step) for step in steps]
+        names = [f"SSM mode {mode + 1} at {step:+g} SD" for step in steps]
+        nodes = self.outputs.provide(
+            MODE, "vtkMRMLModelNode", names, lambda new: outline(new, _PLUS, 0.25, width=2)
+        )
+        for node, shape, step in zip(nodes, shapes, steps, strict=True):
+            node.GetDisplayNode().SetColor(_MINUS if step < 0 else _PLUS)
+            self._write(node, shape)
+
+    def _write(self, node: slicer.vtkMRMLModelNode, shape: Floats, **scalars: Floats) -> None:
+        write_surface(node, self._state.placement.mesh(self._model, shape), **scalars)
+
+    def _colour(self, node: slicer.vtkMRMLModelNode) -> None:
+        colour_by_uncertainty(node, float(self._model.condition().uncertainty().max()))

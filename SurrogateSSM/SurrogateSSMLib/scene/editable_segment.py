@@ -1,0 +1,80 @@
+"""Writing a mask as a segment that Segment Editor can go on editing."""
+
+from __future__ import annotations
+
+from hashlib import sha256
+
+import numpy as np
+import slicer
+from scipy.ndimage import find_objects
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonCore import reference
+
+from surrogate_ssm.geometry.volume import Volume
+from SurrogateSSMLib.scene.frames import linear_to_lps, to_matrix
+from SurrogateSSMLib.scene.segments import LABELMAP, local_mask
+
+_AS_WRITTEN = "SurrogateSSM.AsWritten"
+
+
+def write_segment(
+    node: slicer.vtkMRMLSegmentationNode,
+    mask: Volume,
+    volume: slicer.vtkMRMLScalarVolumeNode,
+    name: str,
+) -> str:
+    """Put a mask, on the volume's grid or a crop of it, into the node. Returns the segment's ID.
+
+    It replaces the segment last written under this name, unless that was edited or renamed since.
+    Then, like every other segment, that one stays as it is.
+    """
+    image = _labelmap(node, mask)
+    node.CreateDefaultDisplayNodes()
+    node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
+    segmentation = node.GetSegmentation()
+    if segmentation.GetSourceRepresentationName() != LABELMAP:
+        node.SetSourceRepresentationToBinaryLabelmap()
+    segment_id = next(
+        (i for i in segmentation.GetSegmentIDs() if _untouched(segmentation.GetSegment(i), name)),
+        None,
+    ) or segmentation.AddEmptySegment("", name)
+    segmentation.SeparateSegmentLabelmap(segment_id)  # on a shared layer it would erase others
+    logic = slicer.vtkSlicerSegmentationsModuleLogic
+    logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE)
+    segment = segmentation.GetSegment(segment_id)
+    segment.SetTag(_AS_WRITTEN, _fingerprint(segment))
+    return str(segment_id)
+
+
+def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkOrientedImageData:
+    image = slicer.vtkOrientedImageData()
+    image.SetImageToWorldMatrix(to_matrix(linear_to_lps(node).inverse() @ mask.index_to_lps))
+    box = _box(mask) or (slice(0, 2),) * 3  # Slicer refuses an image without voxels
+    image.SetExtent([end for side in box[::-1] for end in (side.start, side.stop - 1)])
+    voxels = (mask.voxels[box] != 0).astype(np.uint8)
+    image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
+    return image
+
+
+def _untouched(segment: slicer.vtkSegment, name: str) -> bool:
+    tag = reference("")
+    tagged = segment.GetName() == name and segment.GetTag(_AS_WRITTEN, tag)
+    return bool(tagged) and tag.get() == _fingerprint(segment)
+
+
+def _fingerprint(segment: slicer.vtkSegment) -> str:
+    """Of the voxels and their place. Saving a scene changes extents and layers, but not this."""
+    mask = local_mask(segment)
+    if not (box := _box(mask)):
+        return "empty"
+    corner = mask.index_to_lps(np.array([side.start for side in box[::-1]], float))
+    # A grid's round numbers stay clear of the rounding's edges when scaled by π.
+    where = np.r_[mask.voxels[box].shape, np.rint(corner * 10 * np.pi)].astype("<i8")
+    return sha256(where.tobytes() + np.packbits(mask.voxels[box]).tobytes()).hexdigest()
+
+
+def _box(mask: Volume) -> tuple[slice, ...]:
+    """Around the true voxels; empty if there are none."""
+    if not mask.voxels.any():
+        return ()
+    return tuple(find_objects(mask.voxels.astype(bool, copy=False).view(np.uint8))[0])

@@ -1,0 +1,61 @@
+"""Between a node's own RAS coordinates and world LPS."""
+
+from __future__ import annotations
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
+from vtkmodules.vtkCommonCore import vtkPoints
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
+from surrogate_ssm.geometry.mesh import Mesh
+
+LPS_TO_RAS = RAS_TO_LPS
+
+
+def from_matrix(matrix: vtkMatrix4x4) -> Affine:
+    """The same map, in the same coordinates."""
+    return Affine.from_matrix(slicer.util.arrayFromVTKMatrix(matrix))
+
+
+def to_matrix(affine: Affine) -> vtkMatrix4x4:
+    """The same map, in the same coordinates."""
+    return slicer.util.vtkMatrixFromArray(affine.matrix)
+
+
+def linear_to_lps(node: slicer.vtkMRMLTransformableNode) -> Affine:
+    """From the node's coordinates to world LPS, for a grid, which cannot follow a warp."""
+    matrix, parent = vtkMatrix4x4(), node.GetParentTransformNode()
+    if parent is not None:
+        if not parent.IsTransformToWorldLinear():
+            raise InputError(
+                f"'{node.GetName()}' is under a non-linear transform. "
+                "Harden the transform on a copy of it, and use that."
+            )
+        parent.GetMatrixTransformToWorld(matrix)
+    return RAS_TO_LPS @ from_matrix(matrix)
+
+
+def mesh_to_lps(node: slicer.vtkMRMLTransformableNode, mesh: Mesh) -> Mesh:
+    """A mesh in the node's coordinates, through any parent transforms, not turned inside out."""
+    parent = node.GetParentTransformNode()
+    if parent is None or parent.IsTransformToWorldLinear():
+        return mesh.transformed(linear_to_lps(node))
+    warp = vtkGeneralTransform()
+    parent.GetTransformToWorld(warp)
+    corner = _warped(warp, mesh.vertices.mean(axis=0) + np.eye(4, 3))
+    mirrors = Affine(corner[:3] - corner[3]).mirrors
+    triangles = mesh.triangles[:, ::-1] if mirrors else mesh.triangles
+    return Mesh(RAS_TO_LPS(_warped(warp, mesh.vertices)), triangles)
+
+
+def _warped(warp: vtkGeneralTransform, points: Floats) -> Floats:
+    before, after = vtkPoints(), vtkPoints()
+    before.SetData(numpy_to_vtk(np.ascontiguousarray(points, float), deep=True))
+    after.SetDataTypeToDouble()
+    warp.TransformPoints(before, after)
+    return np.array(vtk_to_numpy(after.GetData()))

@@ -1,0 +1,69 @@
+"""The nodes that the module makes: found again by role, reused, and kept in one folder."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import slicer
+
+_FOLDER_UID = ("SurrogateSSM", "Outputs")
+
+
+@dataclass(frozen=True)
+class Outputs:
+    """The parameter node refers to each output by its role, so no name ever decides ownership."""
+
+    parameters: slicer.vtkMRMLScriptedModuleNode
+    synthetic: bool = False
+
+    def nodes(self, role: str) -> list[slicer.vtkMRMLNode]:
+        """Those that the user has not deleted."""
+        count = self.parameters.GetNumberOfNodeReferences(role)
+        found = (self.parameters.GetNthNodeReference(role, index) for index in range(count))
+        return [node for node in found if node is not None]
+
+    def provide(
+        self,
+        role: str,
+        kind: str,
+        names: Sequence[str],
+        dress: Callable[[slicer.vtkMRMLNode], None] | None = None,
+    ) -> list[slicer.vtkMRMLNode]:
+        """Exactly one node of the MRML class ``kind`` for each name. Only new ones are dressed."""
+        names = [f"{name} (synthetic)" if self.synthetic else name for name in names]
+        self.remove(role, keep=len(names))
+        for name in names[len(self.nodes(role)) :]:
+            node = self.parameters.GetScene().AddNewNodeByClass(kind, name)
+            self.parameters.AddNodeReferenceID(role, node.GetID())
+            node.CreateDefaultDisplayNodes()
+            _put_in_folder(node)
+            if dress:
+                dress(node)
+        nodes = self.nodes(role)
+        for node, name in zip(nodes, names, strict=True):
+            node.SetName(name)
+        return nodes
+
+    def remove(self, role: str, *, keep: int = 0) -> None:
+        """Delete all but the first nodes, along with their display and storage nodes."""
+        scene = self.parameters.GetScene()
+        hierarchy = scene.GetSubjectHierarchyNode()
+        for node in self.nodes(role)[keep:]:
+            displays = [*map(node.GetNthDisplayNode, range(node.GetNumberOfDisplayNodes()))]
+            if item := hierarchy.GetItemByDataNode(node):
+                hierarchy.RemoveItem(item, False, False)
+            for each in (*displays[::-1], node.GetStorageNode(), node):
+                if each is not None and each.GetScene() is not None:
+                    scene.RemoveNode(each)
+
+
+def _put_in_folder(node: slicer.vtkMRMLNode) -> None:
+    hierarchy = node.GetScene().GetSubjectHierarchyNode()
+    if not (folder := hierarchy.GetItemByUID(*_FOLDER_UID)):
+        folder = hierarchy.CreateFolderItem(hierarchy.GetSceneItemID(), "SurrogateSSM")
+        hierarchy.SetItemUID(folder, *_FOLDER_UID)
+    if item := hierarchy.GetItemByDataNode(node):  # the application adds one; bare MRML does not
+        hierarchy.SetItemParent(item, folder)
+    else:
+        hierarchy.CreateItem(folder, node)

@@ -1,0 +1,52 @@
+"""Where in the scene the patient's shapes lie."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.fitting.placement import named_points, place
+from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.sides import own_side
+
+
+@dataclass(frozen=True)
+class Placement:
+    """The patient's points in world LPS, if any, and whether theirs is the model's other side.
+
+    The side is settled once, so that neither a sample nor a new value can flip it.
+    """
+
+    points: Mapping[str, Sequence[float]] = field(default_factory=dict)
+    mirrored: bool = False
+
+    @classmethod
+    def of(
+        cls, patient: ShapeDistribution, points: Mapping[str, Floats] | None, side: Side | None
+    ) -> Placement:
+        """On these points, or with None in the model's own frame."""
+        if points is None:
+            return cls(mirrored=patient.model.to_side(side).mirrors)
+        named = named_points(patient.model, points)
+        motion = place(patient.model, patient.mean_shape(), named, side)
+        return cls({name: point.tolist() for name, point in named.items()}, motion.mirrors)
+
+    def side(self, model: ShapeModel) -> Side | None:
+        """The side of the shapes shown."""
+        return own_side(model.side, self.mirrored)
+
+    def mesh(self, model: ShapeModel, shape: Floats) -> Mesh:
+        """A shape's surface, with its own landmarks as near the points as a rigid motion allows."""
+        motion = MIRROR if self.mirrored else Affine()
+        if self.points:
+            located = model.locate(shape)
+            ours = motion(np.array([located[name] for name in self.points]))
+            motion = superimpose(ours, np.array([*self.points.values()])) @ motion
+        return Mesh(shape, model.triangles).transformed(motion)

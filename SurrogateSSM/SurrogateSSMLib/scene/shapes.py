@@ -1,0 +1,65 @@
+"""The shapes in model nodes and segmentation nodes, and their IDs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import slicer
+
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.names import bare_id
+from surrogate_ssm.wording import listed
+from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.segments import describe, read_segment
+from SurrogateSSMLib.scene.surfaces import read_surface
+
+
+def node_id(node: slicer.vtkMRMLNode) -> str:
+    """The node's name, without a file's ending."""
+    return bare_id(node.GetName() or node.GetID())
+
+
+def shape_sources(
+    nodes: slicer.vtkMRMLNode | Iterable[slicer.vtkMRMLNode], segments: str | Sequence[str] = ()
+) -> list[ShapeSource]:
+    """One for each model node, and for each segment with one of these names or IDs, or else all.
+
+    A shape's ID is its node's name. Where a node gives several shapes it is the segment's name,
+    and where that recurs, as ``femur_left`` does in every scan, the two joined.
+    """
+    nodes = [*nodes] if isinstance(nodes, Iterable) and not isinstance(nodes, str) else [nodes]
+    wanted = [segments] if isinstance(segments, str) else segments
+    sources, chosen = [], []
+    for node in nodes:
+        if isinstance(node, slicer.vtkMRMLSegmentationNode):
+            chosen.append((node, _chosen(node, wanted)))
+        else:
+            require(node, "vtkMRMLModelNode", "a model node or a segmentation node")
+            sources.append(ShapeSource(node_id(node), partial(read_surface, node), node_id(node)))
+    found = Counter(key for _, names in chosen for pair in names.items() for key in set(pair))
+    if unknown := [name for name in wanted if name not in found]:
+        raise InputError(f"There is no segment {listed(unknown)}. Check the name, or leave it out.")
+    for node, names in chosen:
+        recurring = any(found[name] > 1 for name in names.values())
+        for segment_id, name in names.items():
+            among_others = f"{node_id(node)}_{name}" if recurring else name
+            shape_id = node_id(node) if len(names) == 1 else among_others
+            read = partial(read_segment, node, segment_id)
+            sources.append(ShapeSource(shape_id, read, describe(node, segment_id)))
+    return sources
+
+
+def _chosen(node: slicer.vtkMRMLSegmentationNode, wanted: Sequence[str]) -> dict[str, str]:
+    """The names of the wanted segments, by ID."""
+    segmentation = node.GetSegmentation()
+    names = {i: segmentation.GetSegment(i).GetName() for i in segmentation.GetSegmentIDs()}
+    chosen = {i: name for i, name in names.items() if not wanted or i in wanted or name in wanted}
+    if not chosen:
+        raise InputError(
+            f"'{node.GetName()}' has no segment {listed(wanted) if wanted else 'yet'}. "
+            f"Its segments: {listed(names.values())}. Choose among those, or leave the node out."
+        )
+    return chosen

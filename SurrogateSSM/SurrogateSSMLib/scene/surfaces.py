@@ -1,0 +1,45 @@
+"""Model nodes to and from meshes."""
+
+from __future__ import annotations
+
+import numpy as np
+import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+from SurrogateSSMLib.scene.frames import LPS_TO_RAS, mesh_to_lps
+from SurrogateSSMLib.scene.kinds import require
+
+
+def read_surface(node: slicer.vtkMRMLModelNode) -> Mesh:
+    """The node's mesh in world LPS; of a volumetric mesh, its boundary."""
+    require(node, "vtkMRMLModelNode", "a model node")
+    data = node.GetMesh()
+    if data is None or not data.GetNumberOfPoints():
+        raise InputError(f"The model '{node.GetName()}' is empty. Leave it out, or load it again.")
+    if not data.IsA("vtkPolyData"):
+        boundary = vtkGeometryFilter()
+        boundary.SetInputData(data)
+        boundary.Update()
+        data = boundary.GetOutput()
+    return mesh_to_lps(node, from_polydata(data))
+
+
+def write_surface(node: slicer.vtkMRMLModelNode, mesh: Mesh, **scalars: Floats) -> None:
+    """Put the node on a mesh in world LPS, with normals for smooth shading and values, (v,)."""
+    mesh = mesh.transformed(LPS_TO_RAS)
+    polydata = to_polydata(mesh)
+    if mesh.is_surface:
+        normals = numpy_to_vtk(mesh.vertex_normals.astype(np.float32), deep=True)
+        normals.SetName("Normals")
+        polydata.GetPointData().SetNormals(normals)
+    for name, values in scalars.items():
+        array = numpy_to_vtk(values, deep=True)
+        array.SetName(name)
+        polydata.GetPointData().AddArray(array)
+    node.SetAndObserveTransformNodeID(None)
+    node.SetAndObserveMesh(polydata)

@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+import slicer
+
+from slicer_rig.nodes import flip, volume_node
+from slicer_rig.views import render_slice, three_d_view
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.samples.phantom import phantom_ct
+from SurrogateSSM import SurrogateSSMLogic
+
+pytestmark = pytest.mark.usefixtures("opengl")
+
+
+def coloured(pixels):
+    return np.ptp(pixels.astype(int), axis=-1) > 40
+
+
+def legend(logic):
+    return slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(logic.showMean())
+
+
+def test_the_outline_lies_on_the_bones_edge(logic, model, femurs, clicks):
+    femur = femurs[1]
+    ct = volume_node(phantom_ct(femur.mesh, spacing=(1.5, 1.5, 3)))
+    points = clicks(femur)
+    logic.place(points)
+    logic.condition(model.measure(model.training.shapes[1]), "gaussian")
+    points.SetDisplayVisibility(False)
+    legend(logic).SetVisibility(False)
+
+    knee = flip(femur.landmarks["MEC"] + femur.landmarks["LEC"]) / 2
+    for orientation, centre in (("Axial", knee), ("Coronal", flip(femur.landmarks["SFH"]))):
+        picture = render_slice(ct, orientation, centre, height=150, size=(300, 300))
+        line = coloured(picture.pixels)
+        assert line.sum() > 500
+        assert Locator(femur.mesh).closest(flip(picture.ras(line))).distances.mean() < 1.5
+        bright = ~line & (picture.pixels[..., 0] > 140)
+        assert bright.sum() > 100
+        assert Locator(femur.mesh).closest(flip(picture.ras(bright))).distances.mean() < 5
+
+
+def test_an_open_3d_view_cools_as_more_is_known_and_has_a_legend(model):
+    def warm_share(pixels):
+        red, _, blue = pixels[coloured(pixels)].T.astype(int)
+        assert len(red) > 1000
+        return np.mean(red > blue)
+
+    logic = SurrogateSSMLogic()
+    with three_d_view((300, 300)) as picture:
+        logic.setModel(model)
+        with_legend = picture()
+        legend(logic).SetVisibility(False)
+        before = picture()
+        logic.condition({"femur_length": 440, "anteversion": 12, "neck_length": 50}, "gaussian")
+        after = picture()
+    assert warm_share(before) > 0.2
+    assert warm_share(after) < 0.02
+    assert coloured(with_legend[:, 230:]).sum() > 200 > coloured(before[:, 230:]).sum()

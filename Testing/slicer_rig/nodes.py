@@ -1,0 +1,82 @@
+"""Nodes as a user would have them, made from library objects without the product's own code."""
+
+import numpy as np
+import slicer
+from vtkmodules.vtkCommonCore import vtkStringArray
+
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+
+
+def flip(points):
+    """LPS to RAS, or back."""
+    return np.asarray(points) * [-1, -1, 1]
+
+
+def add(kind, name=""):
+    return slicer.mrmlScene.AddNewNodeByClass(f"vtkMRML{kind}Node", name)
+
+
+def model_node(mesh, name):
+    node = add("Model", name)
+    node.SetAndObserveMesh(to_polydata(Mesh(flip(mesh.vertices), mesh.triangles)))
+    return node
+
+
+def ras_mesh(node):
+    """A copy of a model node's own mesh."""
+    return from_polydata(node.GetMesh())
+
+
+def point_list(points, name="Points"):
+    node = add("MarkupsFiducial", name)
+    for label, position in points.items():
+        node.AddControlPoint(flip(position).tolist(), label)
+    return node
+
+
+def volume_node(volume, name="CT"):
+    node = add("ScalarVolume", name)
+    to_ras = np.diag([-1.0, -1, 1, 1]) @ volume.index_to_lps.matrix
+    node.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(to_ras))
+    slicer.util.updateVolumeFromArray(node, volume.voxels)
+    node.CreateDefaultDisplayNodes()
+    node.GetDisplayNode().AutoWindowLevelOff()
+    node.GetDisplayNode().SetWindowLevel(1500, 350)
+    return node
+
+
+def segmentation_node(labels, name, segment_names):
+    """With one segment for each of the labels 1, 2... of a volume, all on one layer."""
+    labelmap, node = add("LabelMapVolume"), add("Segmentation", name)
+    to_ras = np.diag([-1.0, -1, 1, 1]) @ labels.index_to_lps.matrix
+    labelmap.SetIJKToRASMatrix(slicer.util.vtkMatrixFromArray(to_ras))
+    slicer.util.updateVolumeFromArray(labelmap, labels.voxels.astype(np.uint8))
+    slicer.modules.segmentations.logic().ImportLabelmapToSegmentationNode(labelmap, node)
+    slicer.mrmlScene.RemoveNode(labelmap)
+    for index, segment_name in enumerate(segment_names):
+        node.GetSegmentation().GetNthSegment(index).SetName(segment_name)
+    return node
+
+
+def table_node(columns, name="Subjects"):
+    """With columns of text, as Slicer loads a CSV file."""
+    node = add("Table", name)
+    for title, cells in columns.items():
+        array = vtkStringArray()
+        array.SetName(title)
+        for cell in cells:
+            array.InsertNextValue(str(cell))
+        node.GetTable().AddColumn(array)
+    return node
+
+
+def put_under(node, transform):
+    """Give the node a parent: a (4, 4) matrix in RAS, or any VTK transform."""
+    parent = add("Transform")
+    if isinstance(transform, np.ndarray):
+        parent.SetMatrixTransformToParent(slicer.util.vtkMatrixFromArray(transform))
+    else:
+        parent.SetAndObserveTransformToParent(transform)
+    node.SetAndObserveTransformNodeID(parent.GetID())
+    return parent
