@@ -33,8 +33,6 @@ def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, most: float) -> None:
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
     legend.SetTitleText("Uncertainty (mm)")
     legend.SetLabelFormat("%.1f")
-    for text in (legend.GetTitleTextProperty(), legend.GetLabelTextProperty()):
-        text.SetFontSize(14)  # at the default size it covers much of a slice view
 
 
 def _ramp(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLProceduralColorNode:
