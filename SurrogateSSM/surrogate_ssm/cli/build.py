@@ -37,7 +37,7 @@ def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.workflows.build import build
 
     check_writable(given.out)
-    if given.out.exists() and given.out.suffix.lower() not in (".ssm", ""):
+    if given.out.exists() and given.out.suffix.lower() != ".ssm" and not _is_model(given.out):
         raise InputError(f"{given.out} exists and is no model. Give --out a name ending in .ssm.")
     model = build(
         given.shapes,
@@ -57,6 +57,16 @@ def run(given: Namespace, progress: Progress) -> Result:
     result = model.summary() | {"model": str(given.out)}
     save(model, given.out)
     return result
+
+
+def _is_model(path: Path) -> bool:
+    from surrogate_ssm.io.model_file import load
+
+    try:
+        load(path)
+    except InputError:
+        return False
+    return True
 
 
 def text(model: Result) -> str:

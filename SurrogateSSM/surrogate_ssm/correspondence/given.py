@@ -10,7 +10,7 @@ from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.folds import folded
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import length, rms
+from surrogate_ssm.geometry.vectors import dot, length, rms
 
 _CLEARLY = 0.6  # mirroring must leave no more than this share of the distance
 _MOST_DISTANCE = 0.5  # of the RMS radius; points in a random order leave 1.0
@@ -46,8 +46,11 @@ class Given:
         plain, flipped = map(self._distance, (shape.vertices, MIRROR(shape.vertices)))
         mirrored = flipped < _CLEARLY * plain - 1e-6 * _radius(self._reference.vertices)
         vertices = MIRROR(shape.vertices) if mirrored else shape.vertices
-        aligned = superimpose(vertices, self._reference.vertices)(vertices)
-        folds = folded(self._reference.with_vertices(aligned), self._reference)
+        ours = self._reference
+        aligned = ours.with_vertices(superimpose(vertices, ours.vertices)(vertices))
+        # Given meshes may have sharp edges and may bend far, so either sign alone is no fold.
+        turned_over = dot(aligned.triangle_normals, ours.triangle_normals) < 0
+        folds = turned_over & folded(aligned, aligned)
         return Registered(shape.vertices, bool(mirrored), 0.0, int(folds.sum()))
 
     def _distance(self, vertices: Floats) -> float:

@@ -32,7 +32,7 @@ _MANIFEST = "manifest.json"
 _MOST_BYTES = 16 * 2**30
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, SyntaxError),
-    *(ValueError, LookupError, TypeError, AttributeError, MemoryError),
+    *(ValueError, LookupError, TypeError, AttributeError, MemoryError, OverflowError),
 )
 
 
@@ -146,7 +146,10 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
         Surrogate(str(each["name"]), row, str(each["unit"]), tuple(map(str, each["levels"])))
         for each, row in zip(manifest["variables"], rows, strict=True)
     ]
+    _require(all(map(_is_usable, variables)), "variables")
+    _require(all(0 <= each.surface_error < np.inf for each in records), "shapes")
     pca = Pca(mean.ravel(), modes, variances, float(manifest["total_variance"]))
+    _require(0.999 * variances.sum() <= pca.total_variance < np.inf, "total variance")
     return ShapeModel(
         array("triangles", None, 3, below=len(mean)),
         ShapeSpace(pca, manifest["alignment"]),
@@ -157,6 +160,12 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
         synthetic=bool(manifest["synthetic"]),
         warnings=tuple(map(str, manifest["warnings"])),
     ).with_variables(variables)
+
+
+def _is_usable(variable: Surrogate) -> bool:
+    """Whether it has values, and all are finite or, for a category, indices of its levels."""
+    known, levels = variable.known, range(len(variable.levels))
+    return len(known) > 0 and bool(np.all(np.isin(known, levels) if levels else np.isfinite(known)))
 
 
 def _require(condition: bool, part: str) -> None:

@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 Method = Literal["auto", "gaussian", "kde"]
 
 _POINTS_AT_A_TIME = 2**19
+_MOST_SAMPLES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -134,6 +135,8 @@ class ShapeDistribution:
         """Those shapes in the model's `ShapeSpace`, (count, d)."""
         if count < 0 or seed < 0:
             raise InputError("Neither the number of samples nor the seed can be negative.")
+        if count > _MOST_SAMPLES:
+            raise InputError(f"Draw at most {_MOST_SAMPLES} samples at a time, not {count}.")
         return self.coordinates.sample(count, seed)
 
     @cached_property

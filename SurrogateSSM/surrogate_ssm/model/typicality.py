@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, stdtr
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.stats.pca import gram_matrix, left_out_residuals
@@ -42,10 +43,13 @@ class Typicality:
         if self._training.people_count < _FEWEST_PEOPLE_FOR_OUTLIERS:
             return []
         sizes = np.log([np.linalg.norm(each.std(axis=0)) for each in self._training.shapes])
-        chance = np.minimum(
+        forms = np.log([self._procrustes_distance(each) for each in self._training.shapes])
+        chances = [
             self._chance_of_greater(self.residuals),
             2 * ndtr(-np.abs(_robust_scores(sizes, sizes, 0.1))),
-        )
+            ndtr(-_robust_scores(forms, forms, 0.2)),
+        ]
+        chance = np.min(chances, axis=0)
         rare = chance < _FALSE_ALARMS / len(chance)
         return [each.id for each, out in zip(self._training.records, rare, strict=True) if out]
 
@@ -55,6 +59,12 @@ class Typicality:
         rows = self._training.shapes.reshape(len(self._training.shapes), -1)
         gram = gram_matrix(rows, self._space.pca.mean)
         return left_out_residuals(gram, self._training.people, len(self._space.basis))
+
+    def _procrustes_distance(self, shape: Floats) -> float:
+        """From the mean, whatever the size, which varies so much that it would hide a deformity."""
+        mean = self._space.mean
+        distance = np.linalg.norm(superimpose(shape, mean, scaling=True)(shape) - mean)
+        return float(distance + 1e-4 * np.sqrt(self._space.pca.total_variance))
 
     def _chance_of_greater(self, residuals: Floats) -> Floats:
         floor = 1e-4 * np.sqrt(self._space.pca.total_variance)

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+
+from surrogate_ssm.geometry.affine import MIRROR
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.workflows.measure import measure_from
+from toy_shapes import box, motion, sources
+
+
+def test_a_bone_and_its_mirror_image_measure_the_same(small_femur_model, new_femur):
+    move = motion(0) @ MIRROR
+    meshes = [new_femur.mesh, new_femur.mesh.transformed(move)]
+    left, right = measure_from(small_femur_model, sources(meshes))
+    assert (left.side, right.side) == ("left", "right")
+    assert left.warnings == right.warnings == ()
+    assert right.measurements == pytest.approx(left.measurements, abs=0.5)
+    assert left.measurements["anteversion"] == pytest.approx(new_femur.design.anteversion, abs=3)
+    assert max(length(move(at) - right.landmarks[name]) for name, at in left.landmarks.items()) < 1
+    assert length(left.landmarks["head_centre"] - new_femur.pose(new_femur.design.head_centre)) < 1
+
+
+def test_the_models_own_shapes_are_measured_exactly_on_either_side(small_femur_model):
+    model = small_femur_model
+    mesh = model.mean_mesh.with_vertices(model.condition().sample_shapes(1)[0])
+    for shape in measure_from(model, sources([mesh, mesh.transformed(motion(0) @ MIRROR)])):
+        assert shape.measurements == pytest.approx(model.measure(mesh.vertices))
+        assert shape.mesh.volume == pytest.approx(mesh.volume)
+
+
+def test_something_else_is_measured_with_a_warning(small_femur_model):
+    (shape,) = measure_from(small_femur_model, sources([box(60, 80, 300)], ["brick"]))
+    assert "brick is unlike" in shape.warnings[-1]
+    assert np.isfinite([*shape.measurements.values()]).all()
