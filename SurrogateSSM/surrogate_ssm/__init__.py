@@ -8,19 +8,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surrogate_ssm.errors import InputError
+    from surrogate_ssm.fitting.result import Fit
     from surrogate_ssm.io.definitions import read_definitions
     from surrogate_ssm.io.model_file import load, save
     from surrogate_ssm.model.distribution import ShapeDistribution
     from surrogate_ssm.model.shape_model import ShapeModel
     from surrogate_ssm.workflows.build import build
+    from surrogate_ssm.workflows.fit import fit
     from surrogate_ssm.workflows.measure import measure
 
 __version__ = "0.1.0"
 __all__ = [
+    "Fit",
     "InputError",
     "ShapeDistribution",
     "ShapeModel",
     "build",
+    "fit",
     "load",
     "measure",
     "read_definitions",
@@ -28,10 +32,12 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Fit": "fitting.result",
     "InputError": "errors",
     "ShapeDistribution": "model.distribution",
     "ShapeModel": "model.shape_model",
     "build": "workflows.build",
+    "fit": "workflows.fit",
     "load": "io.model_file",
     "measure": "workflows.measure",
     "read_definitions": "io.definitions",

@@ -28,7 +28,7 @@ class Patch:
     def of(cls, triangles: Ints) -> Patch:
         """Some of the template's own triangles."""
         used, renumbered = np.unique(triangles, return_inverse=True)
-        return cls(Anchors(used[:, None], np.ones((len(used), 1))), renumbered.reshape(-1, 3))
+        return cls(Anchors.at_vertices(used), renumbered.reshape(-1, 3))
 
 
 def shaft_sections(mesh: Mesh, line: Axis, span: tuple[float, float]) -> Patch:

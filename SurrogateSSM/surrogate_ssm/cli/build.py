@@ -28,6 +28,12 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--align", choices=("rigid", "similarity", "none"), default="rigid", help="(default: rigid)"
     )
     add("--variance", type=float, default=0.999, help="the share to keep (default: 0.999)")
+    add(
+        "--images",
+        type=Path,
+        metavar="DIR",
+        help="an image per shape, to learn its appearance from",
+    )
     options.add_side(parser, "the model's side, where no femur landmarks tell it")
 
 
@@ -51,6 +57,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         variance=given.variance,
         labels=given.label,
         segments=given.segment,
+        images=given.images,
         side=given.side,
         progress=progress,
     )

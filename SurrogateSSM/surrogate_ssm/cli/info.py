@@ -51,5 +51,6 @@ def text(model: Result) -> str:
             for name, x in model["surrogates"].items()
         ),
     )
+    overview += "\nIt has learned the organ's appearance from images." * model["appearance"]
     landmarks = f"Landmarks: {', '.join(model['landmarks'])}" if model["landmarks"] else ""
     return paragraphs(model, quality, overview, landmarks, surrogates)

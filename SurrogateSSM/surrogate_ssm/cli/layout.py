@@ -17,6 +17,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     return "\n".join(lines) if len(cells) > 1 else ""
 
 
+def measurement_table(shape: Result, units: Result) -> str:
+    """A fitted or measured shape's values, each marked as observed, given or predicted."""
+    rows = (
+        [name, units[name], shape["status"][name], value, shape["intervals95"][name]]
+        for name, value in shape["measurements"].items()
+    )
+    return table(["measurement", "unit", "status", "value", "95 % interval"], rows)
+
+
 def cell(value: object) -> str:
     """A number to about four digits, a pair as a range, probabilities as percentages."""
     match value:

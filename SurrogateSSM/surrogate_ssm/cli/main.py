@@ -8,11 +8,19 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 
 from surrogate_ssm import __version__
-from surrogate_ssm.cli import build, condition, demo, info, measure
+from surrogate_ssm.cli import build, condition, demo, fit, info, measure, register
 from surrogate_ssm.cli.progress import DISPLAYS
 from surrogate_ssm.errors import InputError
 
-_COMMANDS = {"demo": demo, "build": build, "info": info, "condition": condition, "measure": measure}
+_COMMANDS = {
+    "demo": demo,
+    "build": build,
+    "info": info,
+    "condition": condition,
+    "measure": measure,
+    "fit": fit,
+    "register": register,
+}
 _USERS_MISTAKE, _INTERRUPTED = 2, 130
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from surrogate_ssm.cli import options
-from surrogate_ssm.cli.layout import Result, paragraphs, table
+from surrogate_ssm.cli.layout import Result, measurement_table, paragraphs
 from surrogate_ssm.progress import Progress
 
 
@@ -38,9 +38,12 @@ def run(given: Namespace, progress: Progress) -> Result:
 
 
 def text(result: Result) -> str:
-    titles = [f"{name} ({unit})" for name, unit in result["units"].items()]
-    rows = (
-        [x["id"], x["side"], *x["measurements"].values(), f"{x['surface_error']:.3f}"]
-        for x in result["shapes"]
+    return paragraphs(result, *(_shape(each, result["units"]) for each in result["shapes"]))
+
+
+def _shape(shape: Result, units: Result) -> str:
+    title = (
+        f"{shape['id']}: side {shape['side'] or 'unknown'}, "
+        f"surface error {shape['surface_error']:.3f} mm"
     )
-    return paragraphs(result, table(["shape", "side", *titles, "surface error (mm)"], rows))
+    return f"{title}\n{measurement_table(shape, units)}".strip()

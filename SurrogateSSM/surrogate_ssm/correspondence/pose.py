@@ -10,22 +10,20 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
+from surrogate_ssm.correspondence.icp import Poses, axis_matchings
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.vectors import dot, rms, unit
+from surrogate_ssm.geometry.vectors import rms
 
 # The factors by which a departure must lower the misfit. Among 200 real prostates, chance gave up
 # to 1.6 for mirroring and 5.6 for a wide turn; a femur's wrong side misfits at least 6 times more.
 _MIRROR_HANDICAP = 2.0
 _TURN_HANDICAPS = (2.0, 8.0)
 _TURN_ANGLES = np.radians([20, 60])  # where those two hold
-_CUBE_TURNS = Rotation.create_group("O").as_matrix()
 _HEATS = ((100, 1, 8), (200, 5, 2), (400, 4, 1))  # points, steps, and how many poses go on
 _SETTLING_STEPS = 6
 _USUAL_TILT = np.radians(12)  # of an organ between one patient's scan and another's
-_INDEPENDENT_POINTS = 20  # what the whole surface is worth against that prior
 
 
 class PoseSearch:
@@ -58,49 +56,13 @@ class PoseSearch:
 
     def _settle(self, shape: Cloud) -> tuple[Affine, float]:
         """The scanner's orientation, tilted only as far as the surface insists."""
-        turns, shifts, errors = self._icp(
-            shape.thinned(400), np.eye(3)[None], np.zeros((1, 3)), _SETTLING_STEPS, _USUAL_TILT
-        )
-        return Affine(turns[0], shifts[0]), errors[0]
+        poses = Poses.about(np.eye(3)[None], self._centre, self._centre[None])
+        poses = poses.improved(shape.thinned(400), self._template, _SETTLING_STEPS, _USUAL_TILT)
+        return poses.affine(), poses.errors[0]
 
     def _search(self, shape: Cloud) -> tuple[Affine, float]:
         """The winner of a tournament among all the ways to match principal axes."""
-        turns = _principal_axes(self._template) @ _CUBE_TURNS @ _principal_axes(shape).T
-        shifts = self._centre - turns @ self._centre
+        poses = Poses.about(axis_matchings(shape, self._template), self._centre, self._centre[None])
         for points, steps, survivors in _HEATS:
-            turns, shifts, errors = self._icp(shape.thinned(points), turns, shifts, steps)
-            best = errors.argsort()[:survivors]
-            turns, shifts = turns[best], shifts[best]
-        return Affine(turns[0], shifts[0]), errors.min()
-
-    def _icp(
-        self, shape: Cloud, turns: Floats, shifts: Floats, steps: int, tilt: float = np.inf
-    ) -> tuple[Floats, Floats, Floats]:
-        """Point-to-plane ICP of many poses at once, with a normal prior of ``tilt`` on the turn.
-
-        Also returns each pose's RMS error before the last step.
-        """
-        size, count = self._template.size, len(shape.points)
-        for _ in range(steps):
-            points, normals = shape.points @ turns.mT + shifts[:, None], shape.normals @ turns.mT
-            match = self._template.nearest(points, normals)
-            normal = unit(normals + self._template.normals[match])
-            offsets = self._template.points[match] - points
-            gaps = dot(offsets, normal)[..., None]
-            jacobian = np.concatenate([np.cross(points - self._centre, normal), size * normal], -1)
-            prior = np.sum(gaps**2, axis=1) / (_INDEPENDENT_POINTS * tilt**2) * [1, 1, 1, 0, 0, 0]
-            so_far = np.pad(Rotation.from_matrix(turns).as_rotvec(), ((0, 0), (0, 3)))
-            hessian = jacobian.mT @ jacobian + (prior + 1e-5 * count * size**2)[:, None] * np.eye(6)
-            step = np.linalg.solve(hessian, jacobian.mT @ gaps - (prior * so_far)[..., None])[
-                ..., 0
-            ]
-            turn = Rotation.from_rotvec(step[:, :3]).as_matrix()
-            turns = turn @ turns
-            shifts = dot(turn, (shifts - self._centre)[:, None]) + self._centre + size * step[:, 3:]
-        return turns, shifts, rms(offsets)
-
-
-def _principal_axes(cloud: Cloud) -> Floats:
-    """A rotation whose columns are the cloud's principal axes."""
-    axes = np.linalg.eigh(np.cov(cloud.points.T))[1]
-    return np.asarray(axes * np.linalg.det(axes))
+            poses = poses.improved(shape.thinned(points), self._template, steps).best(survivors)
+        return poses.affine(), poses.errors[0]

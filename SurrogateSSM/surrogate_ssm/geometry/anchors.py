@@ -19,6 +19,11 @@ class Anchors:
     vertices: Ints
     weights: Floats
 
+    @classmethod
+    def at_vertices(cls, vertices: Ints) -> Anchors:
+        """One on each of these vertices."""
+        return cls(vertices[:, None], np.ones((len(vertices), 1)))
+
     def __len__(self) -> int:
         return len(self.vertices)
 

@@ -1,10 +1,15 @@
 """Sparse operators on a mesh's edges."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
+from scipy.sparse.linalg import splu
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
+
+Smoother = Callable[[Floats], Floats]
 
 
 def adjacency(mesh: Mesh, weights: Floats | None = None) -> sparse.csr_matrix:
@@ -20,6 +25,21 @@ def neighbour_mean(mesh: Mesh) -> sparse.csr_matrix:
     return sparse.diags(1 / np.maximum(joined.getnnz(axis=1), 1)) @ joined
 
 
-def laplacian(mesh: Mesh) -> sparse.csr_matrix:
-    """The (v, v) matrix that gives each vertex's value less the mean of its neighbours'."""
-    return sparse.identity(len(mesh.vertices), format="csr") - neighbour_mean(mesh)
+def neighbourhood_mean(mesh: Mesh, values: Floats, rings: int) -> Floats:
+    """Per-vertex values averaged with their neighbours', so many times over."""
+    average = neighbour_mean(mesh)
+    for _ in range(rings):
+        values = (values + 2 * (average @ values)) / 3
+    return values
+
+
+def smoother(mesh: Mesh, stiffness: float) -> Smoother:
+    """Gives the per-vertex values x, (v, d), that minimise ``|x − values|² + stiffness·|Lx|²``.
+
+    L takes the mean of its neighbours from each vertex's value.
+    """
+    identity = sparse.identity(len(mesh.vertices))
+    laplacian = identity - neighbour_mean(mesh)
+    system = (identity + stiffness * laplacian.T @ laplacian).tocsc()
+    solve: Smoother = splu(system, "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True}).solve
+    return solve

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -141,3 +142,10 @@ def enclosed_volume(corners: Floats) -> Floats:
     areas = length(vectors)[..., None]
     centroid = (areas * centres).sum(axis=-2, keepdims=True) / areas.sum(axis=-2, keepdims=True)
     return np.asarray(dot(centres - centroid, vectors).sum(axis=-1) / 3)
+
+
+def joined(meshes: Sequence[Mesh]) -> Mesh:
+    """Several surfaces as one mesh."""
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    triangles = [mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]
+    return Mesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(triangles))

@@ -23,12 +23,22 @@ class Volume:
     @property
     def size(self) -> tuple[int, ...]:
         """The number of voxels along i, j and k."""
-        return self.voxels.shape[::-1]
+        return self.voxels.shape[2::-1]
 
     @property
     def spacing(self) -> Floats:
         """Millimetres between voxels along i, j and k."""
         return length(self.index_to_lps.linear.T)
+
+    @property
+    def centre(self) -> Floats:
+        """The middle of the image, in LPS."""
+        return self.index_to_lps((np.array(self.size) - 1) / 2)
+
+    @property
+    def diagonal(self) -> float:
+        """From corner to corner, in mm."""
+        return float(length(self.spacing * self.size))
 
     def contains(self, points: Floats) -> NDArray[np.bool_]:
         """Which LPS points, (..., 3), lie inside the image."""

@@ -20,7 +20,7 @@ from surrogate_ssm.io.labels import Segment, label_mask, segment_mask, segments_
 from surrogate_ssm.io.nifti import read_nifti
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
 
-__all__ = ["IMAGE_SUFFIXES", "read_mask", "read_volume", "write_volume"]
+__all__ = ["IMAGE_SUFFIXES", "read_mask", "read_volume", "suits_nifti", "write_volume"]
 
 _HEADER_BYTES = 65_536
 _WRITTEN = (".nii", ".nii.gz", ".nrrd", ".mha")  # one file each, so that it is replaced at once
@@ -53,8 +53,7 @@ def write_volume(path: Path, volume: Volume) -> None:
     """Write an LPS volume, compressed where the format allows. Booleans become bytes."""
     if not path.name.endswith(_WRITTEN):
         raise InputError(f"Cannot write {path}. End its name with one of {', '.join(_WRITTEN)}.")
-    axes = volume.index_to_lps.linear / volume.spacing
-    if suffix_of(path).startswith(".nii") and not np.allclose(axes.T @ axes, np.eye(3), atol=1e-3):
+    if suffix_of(path).startswith(".nii") and not suits_nifti(volume):
         raise InputError(
             f"Cannot write {path}: the grid is sheared, as by a tilted gantry, "
             "and Slicer would misplace it as NIfTI. Use .nrrd."
@@ -65,6 +64,12 @@ def write_volume(path: Path, volume: Volume) -> None:
             sitk.WriteImage(to_itk(volume), str(temporary), useCompression=True)
         except RuntimeError as error:
             raise OSError(errno.EIO, "the disk may be full") from error
+
+
+def suits_nifti(volume: Volume) -> bool:
+    """Whether the grid's axes are at right angles."""
+    axes = volume.index_to_lps.linear / volume.spacing
+    return bool(np.allclose(axes.T @ axes, np.eye(3), atol=1e-3))
 
 
 def _read(path: Path, *, layered: bool) -> tuple[Volume, list[Segment]]:

@@ -19,6 +19,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.model.appearance import FEATURES, Appearance
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
@@ -29,6 +30,7 @@ FORMAT = "surrogate-ssm model"
 FORMAT_VERSION = 1
 
 _MANIFEST = "manifest.json"
+_APPEARANCE_NUMBERS = ("unit", "centre_spread", "extent")
 _MOST_BYTES = 16 * 2**30
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, SyntaxError),
@@ -54,7 +56,7 @@ def load(path: str | PathLike[str]) -> ShapeModel:
 def write_model(model: ShapeModel, file: IO[bytes]) -> None:
     """The same model always gives the same bytes."""
     pca = model.space.pca
-    manifest = {
+    manifest: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
         "side": model.side,
@@ -80,6 +82,10 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         "landmark_weights": model.landmarks.anchors.weights,
         "variables": values.reshape(len(values), len(model.training.records)),
     }
+    if model.appearance:
+        learned = vars(model.appearance)
+        manifest["appearance"] = {key: learned[key] for key in _APPEARANCE_NUMBERS}
+        arrays |= {f"appearance_{k}": v for k, v in learned.items() if k not in _APPEARANCE_NUMBERS}
     with zipfile.ZipFile(file, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_MANIFEST), json.dumps(manifest, indent=1))
         for name, array in arrays.items():
@@ -148,6 +154,18 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
     ]
     _require(all(map(_is_usable, variables)), "variables")
     _require(all(0 <= each.surface_error < np.inf for each in records), "shapes")
+    appearance = None
+    if "appearance" in manifest:
+        numbers = {key: float(manifest["appearance"][key]) for key in _APPEARANCE_NUMBERS}
+        _require(numbers["unit"] > 0 and bool(np.isfinite([*numbers.values()]).all()), "appearance")
+        filters = array("appearance_filters", None, FEATURES + 1)
+        appearance = Appearance(
+            site_of_vertex=array("appearance_site_of_vertex", len(mean), below=len(filters)),
+            filters=filters,
+            rotation=array("appearance_rotation", 3, 3),
+            centre=array("appearance_centre", 3),
+            **numbers,
+        )
     pca = Pca(mean.ravel(), modes, variances, float(manifest["total_variance"]))
     _require(0.999 * variances.sum() <= pca.total_variance < np.inf, "total variance")
     return ShapeModel(
@@ -159,6 +177,7 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
         from_document(manifest["definitions"]),
         synthetic=bool(manifest["synthetic"]),
         warnings=tuple(map(str, manifest["warnings"])),
+        appearance=appearance,
     ).with_variables(variables)
 
 

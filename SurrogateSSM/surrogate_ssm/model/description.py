@@ -27,6 +27,7 @@ def describe_model(model: ShapeModel) -> dict[str, Any]:
         "side": model.side,
         "alignment": model.space.alignment,
         "synthetic": model.synthetic,
+        "appearance": model.appearance is not None,
         "variances": model.variances.tolist(),
         "total_variance": model.space.pca.total_variance,
         "landmarks": [*model.locate(model.space.mean)],

@@ -114,30 +114,50 @@ class ShapeDistribution:
 
     def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
         """The measurements of those shapes, each (count,), from only the points that they use."""
+        return self._measured(self.sample_coordinates(count, seed))
+
+    def sample_coordinates(self, count: int, seed: int) -> Floats:
+        """Those shapes in the model's `ShapeSpace`, (count, d).
+
+        Lengths and angles are not linear in a shape, so the paper's samples miss the given ones a
+        little. ``auto`` observes each sample's own miss once more, by the same regression.
+        """
+        if count < 0 or seed < 0:
+            raise InputError("Neither the number of samples nor the seed can be negative.")
+        drawn, joint = self.coordinates.sample(count, seed), self.model.joint
+        names = [
+            name
+            for name in self.model.definitions.of("measurements")
+            if joint.columns[name][0] in self.observed
+        ]
+        if self.method != "auto" or not (names and count):
+            return drawn
+        measured = self._measured(drawn)
+        misses = np.column_stack([float(self.given[name]) - measured[name] for name in names])
+        return np.asarray(drawn + misses @ [self._response(name) for name in names])
+
+    def _response(self, name: str) -> Floats:
+        """How the mean's coordinates move per unit of a given value."""
+        further = replace(self, given={**self.given, name: float(self.given[name]) + 1})
+        return further.coordinates.mean - self.coordinates.mean
+
+    def _measured(self, coordinates: Floats) -> dict[str, Floats]:
         space, gauge = self.model.space, self.model.gauge
 
         @cache
         def linear(anchors: Anchors) -> tuple[Floats, Floats]:
             return anchors.on(space.mean), anchors.on(space.basis)
 
-        def measured(coordinates: Floats) -> dict[str, Floats]:
+        def measured(batch: Floats) -> dict[str, Floats]:
             def probe(anchors: Anchors) -> Floats:
                 mean, basis = linear(anchors)
-                return mean + np.tensordot(coordinates, basis, 1)
+                return mean + np.tensordot(batch, basis, 1)
 
             return Reading(gauge, probe).measurements()
 
-        batches = 1 + count * gauge.points_probed // _POINTS_AT_A_TIME
-        taken = [*map(measured, np.array_split(self.sample_coordinates(count, seed), batches))]
+        batches = 1 + len(coordinates) * gauge.points_probed // _POINTS_AT_A_TIME
+        taken = [*map(measured, np.array_split(coordinates, batches))]
         return {name: np.concatenate([each[name] for each in taken]) for name in taken[0]}
-
-    def sample_coordinates(self, count: int, seed: int) -> Floats:
-        """Those shapes in the model's `ShapeSpace`, (count, d)."""
-        if count < 0 or seed < 0:
-            raise InputError("Neither the number of samples nor the seed can be negative.")
-        if count > _MOST_SAMPLES:
-            raise InputError(f"Draw at most {_MOST_SAMPLES} samples at a time, not {count}.")
-        return self.coordinates.sample(count, seed)
 
     @cached_property
     def warnings(self) -> list[str]:

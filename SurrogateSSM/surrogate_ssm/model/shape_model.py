@@ -18,6 +18,7 @@ from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.description import describe_model
 from surrogate_ssm.model.distribution import Method, ShapeDistribution
 from surrogate_ssm.model.joint import Joint
@@ -45,6 +46,7 @@ class ShapeModel:
     variables: tuple[Surrogate, ...] = ()
     synthetic: bool = False
     warnings: tuple[str, ...] = ()
+    appearance: Appearance | None = None
 
     def __repr__(self) -> str:
         shapes, vertices, _ = self.training.shapes.shape

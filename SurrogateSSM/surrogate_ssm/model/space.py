@@ -61,15 +61,16 @@ class ShapeSpace:
 
     def shapes(self, coordinates: Floats) -> Floats:
         """(..., d) to (..., v, 3)."""
-        shapes: Floats = np.tensordot(coordinates, self.basis, 1)
+        shapes = np.tensordot(coordinates, self.basis, 1)
         shapes += self.mean
-        return shapes
+        return np.asarray(shapes)
 
     def coefficients(self, coordinates: Floats) -> Floats:
         """(..., d) to (..., r)."""
         if self.alignment != "similarity":
             return coordinates
-        return coordinates[..., :-1] / (1 + coordinates[..., -1:] / np.linalg.norm(self.pca.mean))
+        scale = 1 + coordinates[..., -1:] / np.linalg.norm(self.pca.mean)
+        return np.asarray(coordinates[..., :-1] / scale)
 
 
 def _of_equal_size(rows: Floats) -> Floats:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy.linalg import solve_triangular
 
 from surrogate_ssm.arrays import Floats
 
@@ -21,11 +22,13 @@ class Mixture:
 
     The covariance is kept as a square root, (d, r). That lets it be singular, as it is whenever
     there are fewer shapes than coordinates, and no rounding can make a variance negative.
+    ``surprise`` sums how far the observations so far lay from their predictions: a χ².
     """
 
     centres: Floats
     factor: Floats
     log_weights: Floats
+    surprise: float = 0.0
 
     @classmethod
     def gaussian(cls, mean: Floats, factor: Floats) -> Mixture:
@@ -43,19 +46,17 @@ class Mixture:
         ``design`` is (m, d); ``noise`` is a standard deviation for each row, or for all. Only the
         observed block is inverted, so exact observations must be linearly independent.
         """
-        seen = design @ self.factor
-        errors = np.diag(np.broadcast_to(noise, len(values)))
-        directions, root = np.linalg.qr(np.vstack([seen.T, errors]))  # rootᵀ root = W_xx + noise²
-        surprises = np.linalg.solve(root.T, (values - self.centres @ design.T).T)
-        gain = self.factor @ directions[: seen.shape[1]]  # W_bx root⁻¹
-        remaining = (
-            np.hstack([self.factor, np.zeros((len(gain), len(values)))]) - gain @ directions.T
-        )
+        seen, errors = design @ self.factor, np.diag(np.broadcast_to(noise, len(values)))
+        root = np.linalg.cholesky(seen @ seen.T + errors**2)  # of W_xx, with the noise
+        surprises = _divided(root, (values - self.centres @ design.T).T)
+        gain = self.factor @ _divided(root, seen).T  # W_bx root⁻ᵀ
         log_weights = self.log_weights - np.sum(surprises**2, axis=0) / 2
+        total = np.logaddexp.reduce(log_weights)
         return Mixture(
             self.centres + (gain @ surprises).T,
-            remaining if np.any(noise) else remaining[:, : seen.shape[1]],
-            log_weights - np.logaddexp.reduce(log_weights),
+            self.factor - gain @ _divided(root + errors, seen),  # Andrews' square-root form
+            log_weights - total,
+            self.surprise - 2 * total,
         )
 
     def marginal(self, coordinates: slice | list[int]) -> Mixture:
@@ -101,3 +102,7 @@ class Mixture:
         chosen = choosing.choice(len(self.centres), count, p=self.weights)
         normal = drawing.standard_normal((count, self.factor.shape[1]))
         return self.centres[chosen] + normal @ self.factor.T
+
+
+def _divided(lower: Floats, right: Floats) -> Floats:
+    return np.asarray(solve_triangular(lower, right, lower=True, check_finite=False))

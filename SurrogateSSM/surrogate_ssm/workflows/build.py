@@ -10,8 +10,10 @@ from surrogate_ssm.anatomy.femur import femur_definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.population import CorrespondenceMethod, correspond
+from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.learning import learn_appearance
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.io.definitions import read_definitions
@@ -21,12 +23,14 @@ from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.model.shape_model import ShapeModel, check_names
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.landmark_input import place_landmarks, read_landmarks
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources
+from surrogate_ssm.workflows.training_images import ImageSources, check_images, find_images
 
 _FEWEST_SHAPES = 3
 
@@ -44,6 +48,7 @@ def build(
     variance: float = 0.999,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
+    images: AnyPath | None = None,
     side: Side | None = None,
     progress: Progress = silent,
 ) -> ShapeModel:
@@ -69,6 +74,7 @@ def build(
         correspondence=correspondence,
         align=align,
         variance=variance,
+        images=find_images(Path(images), [each.id for each in sources]) if images else None,
         side=side,
         progress=progress,
     )
@@ -85,6 +91,7 @@ def build_from(
     correspondence: CorrespondenceMethod = "auto",
     align: Alignment = "rigid",
     variance: float = 0.999,
+    images: ImageSources | None = None,
     side: Side | None = None,
     progress: Progress = silent,
 ) -> ShapeModel:
@@ -106,6 +113,9 @@ def build_from(
     possible, left_out = _possible(wanted, names)
     check_names(names, possible, cohort.variables)
 
+    if images is not None:
+        warnings = [*warnings, *check_images(images, shapes, progress)]
+
     found = correspond(shapes, correspondence, template, vertices, progress)
     on_template = Landmarks.consensus(found.template, [(found.template, placed.on_template)])
     model = assemble(
@@ -116,7 +126,22 @@ def build_from(
         variance=variance,
         side=side,
     )
+    if images:
+        model = replace(model, appearance=_appearance(model, found.fits, images, progress))
     return replace(model, warnings=(*warnings, *placed.warnings, *left_out, *model.warnings))
+
+
+def _appearance(
+    model: ShapeModel, fits: Sequence[Registered], images: ImageSources, progress: Progress
+) -> Appearance:
+    if not model.mean_mesh.is_surface:
+        raise InputError("Appearance is learned along a surface, and the shapes are bare points.")
+    cases = [
+        (replace(fit, mirrored=record.mirrored), images[record.id])
+        for record, fit in zip(model.training.records, fits, strict=True)
+        if record.id in images
+    ]
+    return learn_appearance(model.mean_mesh, cases, progress)
 
 
 def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, Sequence[str]]:

@@ -15,12 +15,15 @@ from surrogate_ssm.correspondence.population import correspond
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.result import Status
+from surrogate_ssm.fitting.whole import as_partial, as_whole
+from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources
@@ -38,9 +41,16 @@ class MeasuredShape:
     mesh: Mesh
     landmarks: dict[str, Floats]
     measurements: dict[str, float]
+    status: dict[str, Status]
+    intervals95: dict[str, tuple[float, float]]
     surface_error: float
     plausibility: float
     warnings: tuple[str, ...]
+
+    @property
+    def predicted(self) -> list[str]:
+        """The measurements that rest on a part which the shape lacks."""
+        return [name for name in self.measurements if self.status[name] == "predicted"]
 
     def summary(self) -> dict[str, Any]:
         """Its entry in what ``surrogate-ssm measure --json`` prints."""
@@ -50,6 +60,9 @@ class MeasuredShape:
             "side": self.side,
             "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
             "measurements": self.measurements,
+            "intervals95": {name: list(ends) for name, ends in self.intervals95.items()},
+            "status": self.status,
+            "predicted": self.predicted,
             "surface_error": self.surface_error,
             "plausibility": self.plausibility,
         }
@@ -74,8 +87,8 @@ def measure_from(
     shapes = ShapeSet(sources, progress)
     found = correspond(shapes, "auto", model.mean_mesh, None, progress)
     return [
-        _measured(model, source, fit, shapes.notes.get(index))
-        for index, (source, fit) in enumerate(zip(sources, found.fits, strict=True))
+        _measured(model, shapes, index, found.fits[index])
+        for index in progress(range(len(shapes)), "Measuring")
     ]
 
 
@@ -84,33 +97,50 @@ def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: P
     for shape in shapes:
         write_mesh(folder / f"{shape.id}.ply", shape.mesh, comment=provenance(model))
         if shape.landmarks:
-            write_points(folder / f"{shape.id}.mrk.json", shape.landmarks)
-    header = ["id", "side", *model.definitions.of("measurements"), "surface_error", "plausibility"]
+            write_points(folder / f"{shape.id}.mrk.json", shape.landmarks, shape.status)
+    names = list(model.definitions.of("measurements"))
+    details = [f"{name}_{part}" for name in names for part in ("status", "low95", "high95")]
     rows = [
         [each.id, each.side, *each.measurements.values(), each.surface_error, each.plausibility]
+        + [cell for name in names for cell in (each.status[name], *each.intervals95[name])]
         for each in shapes
     ]
+    header = ["id", "side", *names, "surface_error", "plausibility", *details]
     write_table(folder / "measurements.csv", header, rows)
 
 
 def _measured(
-    model: ShapeModel, source: ShapeSource, fit: Registered, note: str | None
+    model: ShapeModel, shapes: ShapeSet, index: int, registered: Registered
 ) -> MeasuredShape:
-    plausibility = model.plausibility(fit.on_template_side)
-    warnings = [
-        note,
-        complaint(source.id, fit, model.mean_mesh, model.training.usual_error or np.inf),
-    ]
+    source, error = shapes.sources[index], registered.surface_error
+    if error and (fit := as_partial(model, registered, shapes.as_given(index))):
+        known = PartialSurface(shapes.as_given(index), fit.estimate.latent)
+        error = float(known.distances(fit.mesh).mean())
+        warnings: list[str | None] = [
+            f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted.",
+            *(f"{source.id}: {reason}" for reason in fit.reasons),
+        ]
+    else:
+        fit, usual = as_whole(model, registered), model.training.usual_error or np.inf
+        warnings = [
+            shapes.notes.get(index),
+            complaint(source.id, registered, model.mean_mesh, usual),
+        ]
+    plausibility = model.plausibility(
+        (MIRROR if fit.estimate.pose.mirrors else Affine())(fit.mesh.vertices)
+    )
     if plausibility < _IMPLAUSIBLE:
         warnings.append(f"{source.id} is unlike the model's shapes. Check its landmarks by eye.")
     return MeasuredShape(
         source.id,
         source.origin,
-        own_side(model.side, fit.mirrored),
-        fit.mesh(model.mean_mesh),
-        model.locate(fit.vertices),
-        model.measure(fit.on_template_side),
-        fit.surface_error,
+        fit.side,
+        fit.mesh,
+        fit.landmarks,
+        fit.measurements,
+        fit.status,
+        fit.intervals95,
+        error,
         plausibility,
         tuple(filter(None, warnings)),
     )

@@ -1,0 +1,117 @@
+"""One posterior over shape and pose, and the step that takes evidence into it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.fitting.latent import FIELDS, POSE, Latent
+from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import dot
+from surrogate_ssm.stats.compression import compressed
+from surrogate_ssm.stats.mixture import Mixture
+
+_LARGEST_TURN = 0.5  # radians in one step, beyond which the linearisation misleads
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Each anchor lies level with its target along its direction, all in the patient's frame.
+
+    ``weights``, (n,), are inverse variances in 1/mm², and may be zero.
+    """
+
+    anchors: Anchors
+    directions: Floats
+    targets: Floats
+    weights: Floats
+
+    @classmethod
+    def of_points(cls, anchors: Anchors, targets: Floats, error: Floats | float) -> Evidence:
+        """Each anchor lies at its target, to within a standard deviation along every axis."""
+        thrice = np.arange(len(anchors)).repeat(3)
+        weights = np.broadcast_to(error, len(anchors))[thrice] ** -2.0
+        return cls(anchors[thrice], np.tile(np.eye(3), (len(anchors), 1)), targets[thrice], weights)
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """A ``belief`` about the latent vector, linearised at the ``pose`` from model to patient.
+
+    Pose is solved with shape and never in turn with it, since each would then take the other's
+    error for certain. A finite ``tilt`` expects the patient to lie as the model does, to within so
+    many radians.
+    """
+
+    latent: Latent
+    prior: Mixture
+    pose: Affine
+    belief: Mixture
+    tilt: float = np.inf
+    steps: int = 0
+
+    @classmethod
+    def start(cls, latent: Latent, prior: Mixture, pose: Affine, tilt: float = np.inf) -> Estimate:
+        """Before any evidence."""
+        return cls(latent, prior, pose, prior, tilt)
+
+    @cached_property
+    def shape(self) -> Mesh:
+        """The expected shape in the model's frame."""
+        return self.latent.shape(self.belief.mean)
+
+    @cached_property
+    def vertices(self) -> Floats:
+        """In the patient's frame, (v, 3)."""
+        return self.pose(self.shape.vertices)
+
+    @cached_property
+    def normals(self) -> Floats:
+        """Outward, in the patient's frame, (v, 3)."""
+        return self.shape.vertex_normals @ self.pose.linear.T
+
+    @property
+    def turn(self) -> Floats:
+        """The rotation vector, in the model's frame, that would stand the patient as the model."""
+        upright = MIRROR.linear if self.pose.mirrors else np.eye(3)
+        return np.asarray(Rotation.from_matrix(self.pose.linear.T @ upright).as_rotvec())
+
+    def given(self, evidence: Sequence[Evidence], fields: int = FIELDS) -> Estimate:
+        """The prior observed through all the evidence, linearised here: one Gauss–Newton step."""
+        length, back = self.latent.length(fields), self.pose.inverse()
+        designs: list[Floats] = [np.eye(3, length) / self.tilt]
+        values = [self.turn / self.tilt]
+        for each in evidence:
+            used = each.weights > 0
+            anchors = each.anchors[used]
+            scaled = each.directions[used] @ self.pose.linear * np.sqrt(each.weights[used, None])
+            designs.append(self.latent.rows(anchors, scaled, self.shape.vertices, length))
+            values.append(
+                dot(back(each.targets[used]) - anchors.on(self.latent.mesh.vertices), scaled)
+            )
+        design, seen, unexplained = compressed(np.vstack(designs), np.concatenate(values))
+        belief = self.prior.marginal(slice(length)).observe(design, seen, 1.0)
+
+        turn, shift = belief.mean[:3], belief.mean[3:POSE]
+        share = min(1.0, _LARGEST_TURN / max(float(np.linalg.norm(turn)), 1e-12))
+        rotation, centre = Rotation.from_rotvec(share * turn).as_matrix(), self.latent.centre
+        centres = belief.centres - np.pad(belief.mean[:POSE], (0, length - POSE))
+        return replace(
+            self,
+            pose=self.pose @ Affine(rotation, centre + share * shift - rotation @ centre),
+            steps=self.steps + 1,
+            belief=replace(belief, centres=centres, surprise=belief.surprise + unexplained),
+        )
+
+    def spread(self, anchors: Anchors, directions: Floats) -> Floats:
+        """Each anchor's standard deviation along its direction in the patient's frame, (n,)."""
+        length = len(self.belief.mean)
+        rows = self.latent.rows(anchors, directions @ self.pose.linear, self.shape.vertices, length)
+        return np.sqrt(np.maximum(dot(rows @ self.belief.covariance, rows), 0))

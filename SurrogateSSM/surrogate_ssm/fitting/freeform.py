@@ -1,0 +1,55 @@
+"""The last step of a fit: leaving the model, smoothly, for what the evidence shows."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.fitting.estimate import Estimate
+from surrogate_ssm.fitting.observations import Observations
+from surrogate_ssm.geometry.folds import unfolded
+from surrogate_ssm.geometry.graph import Smoother, neighbour_mean, smoother
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import dot
+
+_PASSES = ((1.0, 1.0), (0.6, 1.0), (0.4, 0.1))  # the search's reach, and the mesh's stiffness
+_SWEEPS = 6
+_BENDING = 6.0  # in a source's errors: a mesh with shorter edges is stiffened to bend no tighter
+
+
+def freed(estimate: Estimate, seen: Observations) -> Mesh:
+    """The estimate's shape moved along its normals to the evidence, still in the model's frame.
+
+    Where nothing pulls, the displacement fades out.
+    """
+    mesh = shape = estimate.shape
+    rest = estimate.latent.mesh
+    finest = min(source.error for source in seen.sources) * _BENDING
+    fineness = max(finest**2 * len(rest.vertices) / rest.area, 1) ** 2
+    for reach, stiffness in _PASSES:
+        placed = mesh.transformed(estimate.pose)
+        ways, weights = np.stack([each.pull(placed, reach) for each in seen.sources], axis=1)
+        weights *= 1 - seen.pins.nearness(placed.vertices)
+        moved = mesh.vertices - shape.vertices
+        goal = moved + np.average(ways, 0, weights + 1e-12)[:, None] * mesh.vertex_normals
+        moved = _smoothed(goal, weights.max(axis=0), moved, _smoother(rest, stiffness * fineness))
+        mesh = shape.with_vertices(shape.vertices + moved)
+    if seen.image:
+        mesh = _straddling(mesh, neighbour_mean(rest) @ mesh.vertices, weights.max(axis=0) > 0)
+    return unfolded(mesh, rest)
+
+
+def _straddling(mesh: Mesh, neighbours: Floats, matched: Bools) -> Mesh:
+    """Triangles with their corners on a convex surface lie inside it. This centres them on it."""
+    rise = matched * dot(mesh.vertices - neighbours, mesh.vertex_normals) / 4
+    return mesh.with_vertices(mesh.vertices + rise[:, None] * mesh.vertex_normals)
+
+
+def _smoothed(goal: Floats, weights: Floats, moved: Floats, smooth: Smoother) -> Floats:
+    """Towards the weighted, regularised fit to ``goal``, by sweeps that reuse one factorisation."""
+    for _ in range(_SWEEPS):
+        moved = smooth(moved + weights[:, None] * (goal - moved))
+    return moved
+
+
+_smoother = lru_cache(maxsize=4)(smoother)

@@ -1,0 +1,141 @@
+"""The vector that a fit solves for: pose, shape, and what the modes cannot express."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.linalg import block_diag
+
+from surrogate_ssm.anatomy.gauge import Reading
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.smooth_fields import smooth_fields
+from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.stats.mixture import Mixture
+
+POSE = 6
+"""The vector starts with a small turn and a shift, about the current pose."""
+FIELDS = 100
+
+# Widths are in the model's size; amplitudes in what is left of a left-out shape, per coordinate.
+_SCALES = ((0.25, 1.5), (0.07, 1.5))
+_FINE = 0.4  # what is left even then, in the same unit
+# A small sample ties distant parts together by chance, so that one end would seem to fix the other.
+# A broad field loosens that. At this many people it is as large as the shapes' own variation.
+_BROAD_WIDTH, _BROAD_PEOPLE = 0.8, 64
+_FLAT = 30.0  # the pose's standard deviation, in radians and in sizes: no prior to speak of
+_GIVEN_ERROR = 0.03  # of a given measurement, in its population's standard deviations
+
+
+class Latent:
+    """Shapes as linear functions of (pose, the model's coordinates, weights of smooth fields).
+
+    A few dozen people do not span a new one. The smooth fields are a Gaussian process for the
+    rest, as large as what the modes leave of a training shape whose person is left out. Three
+    weights follow each other for each field, so any start of the vector is a coarser model.
+    """
+
+    def __init__(self, model: ShapeModel) -> None:
+        self.mesh = mesh = model.mean_mesh
+        self.centre = mesh.vertices.mean(axis=0)
+        self.size = float(np.sqrt(mesh.area) or 2 * rms(mesh.vertices - self.centre))
+        left_out = np.sqrt(np.mean(model.typicality.residuals**2) / mesh.vertices.size)
+        unexplained = max(float(left_out), 1e-3 * self.size)
+        self.fine_error = _FINE * unexplained
+        scales = [(width * self.size, amplitude * unexplained) for width, amplitude in _SCALES]
+        variance = model.space.pca.total_variance / mesh.vertices.size
+        broad = np.sqrt(variance * _BROAD_PEOPLE / model.training.people_count)
+        scales.append((_BROAD_WIDTH * self.size, broad))
+        self._fields = smooth_fields(mesh, scales, FIELDS)
+        self._modes = np.ascontiguousarray(np.moveaxis(model.space.basis, 0, -1))  # (v, 3, d)
+        self.coordinates = slice(POSE, POSE + self._modes.shape[-1])
+
+    @classmethod
+    def of(cls, model: ShapeModel) -> Latent:
+        """Made once for each model."""
+        if model not in _LATENTS:
+            _LATENTS[model] = cls(model)
+        return _LATENTS[model]
+
+    def length(self, fields: int = FIELDS) -> int:
+        """Of the vector with so many fields."""
+        return int(self.coordinates.stop + 3 * min(fields, self._fields.shape[1]))
+
+    def shape(self, vector: Floats) -> Mesh:
+        """In the model's frame, that is, without the pose."""
+        weights = vector[self.coordinates.stop :].reshape(-1, 3)
+        modes = self._modes.reshape(-1, self._modes.shape[-1]) @ vector[self.coordinates]
+        moved = modes.reshape(-1, 3) + self._fields[:, : len(weights)] @ weights
+        return self.mesh.with_vertices(self.mesh.vertices + moved)
+
+    def rows(self, anchors: Anchors, directions: Floats, shape: Floats, length: int) -> Floats:
+        """How far each anchor moves along its direction per unit of the vector, (n, length)."""
+        count = (length - self.coordinates.stop) // 3
+        modes = anchors.on(self._modes.reshape(len(shape), -1)).reshape(len(anchors), 3, -1)
+        fields = anchors.on(self._fields)[:, :count, None] * directions[:, None]
+        return np.hstack(
+            [
+                np.cross(anchors.on(shape) - self.centre, directions),
+                directions,
+                (directions[:, None] @ modes)[:, 0],
+                fields.reshape(len(anchors), 3 * count),
+            ]
+        )
+
+    def jacobian(self, anchors: Anchors, shape: Floats) -> Floats:
+        """How the anchors move per unit of the whole vector, (length, n, 3)."""
+        axes = (np.tile(axis, (len(anchors), 1)) for axis in np.eye(3))
+        return np.stack([self.rows(anchors, each, shape, self.length()).T for each in axes], -1)
+
+    def prior(self, patient: ShapeDistribution) -> Mixture:
+        """The conditional distribution, with a flat pose before it and the fields after it."""
+        shapes, fields = patient.coordinates, self.length() - self.coordinates.stop
+        spread = np.linalg.qr(shapes.factor.T).R.T * _widening(patient)
+        pose = _FLAT * np.diag([1, 1, 1, *[self.size] * 3])
+        prior = Mixture(
+            np.pad(shapes.centres, ((0, 0), (POSE, fields))),
+            block_diag(pose, spread, np.eye(fields)),
+            shapes.log_weights,
+        )
+        return self._keeping_given(prior, patient)
+
+    @cached_property
+    def areas(self) -> Floats:
+        """Each vertex's share of the surface, (v,)."""
+        areas = self.mesh.vertex_areas + (not self.mesh.is_surface)
+        return np.asarray(areas / areas.sum())
+
+    def _keeping_given(self, prior: Mixture, patient: ShapeDistribution) -> Mixture:
+        """The modes meet the given measurements already. This stops the fields undoing that."""
+        model = patient.model
+        names = [name for name in model.definitions.of("measurements") if name in patient.given]
+        if not names:
+            return prior
+        shape, step = self.shape(prior.mean).vertices, 1e-4
+
+        def nudged(anchors: Anchors) -> Floats:
+            return anchors.on(shape) + step * self.jacobian(anchors, shape)
+
+        here, there = model.gauge.read(shape), Reading(model.gauge, nudged)
+        slopes = np.array([(there[name] - here[name]) / step for name in names])
+        slopes[:, :POSE] = 0
+        misses = [float(patient.given[name]) - here[name] for name in names]
+        errors = [_GIVEN_ERROR * model.surrogates[name].known.std() + 1e-9 for name in names]
+        kept = prior.observe(slopes, slopes @ prior.mean + misses, np.array(errors))
+        return Mixture(kept.centres, kept.factor, kept.log_weights)
+
+
+def _widening(patient: ShapeDistribution) -> float:
+    """For ``auto``, a new person's spread around a regression on few people, by Student's t."""
+    if patient.method != "auto":
+        return 1.0
+    people, given = patient.model.training.people_count, len(patient.observed)
+    return float(np.sqrt((people + 1 + given) / max(people - 3 - given, 2)))
+
+
+_LATENTS: WeakKeyDictionary[ShapeModel, Latent] = WeakKeyDictionary()

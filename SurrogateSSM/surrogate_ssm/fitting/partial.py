@@ -1,0 +1,117 @@
+"""A part of the surface, with no correspondence, as evidence."""
+
+from __future__ import annotations
+
+from functools import cached_property
+
+import numpy as np
+
+from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS, Level
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.cuts import cut_faces
+from surrogate_ssm.geometry.graph import neighbourhood_mean
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh, joined
+from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.sampling import spread
+from surrogate_ssm.geometry.vectors import dot, unit
+
+_CLOUD_POINTS = 4000
+_FREE_REACH = 0.025  # of the model's size
+_STRAY = 3.0  # a match this many errors off counts half
+_COST_OF_STRAY = 9.0
+
+
+class PartialSurface:
+    """A `Source`: pieces in one pose, without their cut faces, or unlabelled points."""
+
+    def __init__(self, given: Mesh, latent: Latent) -> None:
+        self._latent, self.error = latent, 1.3 * latent.fine_error
+        if given.is_surface:
+            parts = [(piece, ~cut_faces(piece, latent.size)) for piece in pieces(given)]
+            self.mesh = joined([piece.subset(kept) for piece, kept in parts])
+            if not self.mesh.is_surface:
+                raise InputError("The surface is flat, so it shows no anatomy. Give more of it.")
+            self.cloud = Cloud.of(self.mesh, _CLOUD_POINTS)
+            self.share = min(self.mesh.area / latent.size**2, 1.0)
+        else:  # with no normals, points match by position alone
+            count = len(given.vertices)
+            points = given.vertices[
+                np.unique(spread(given.vertices, np.ones(count), _CLOUD_POINTS))
+            ]
+            self.mesh, self.cloud = given, Cloud(points, np.zeros_like(points), latent.size)
+            self.share = min(count / INDEPENDENT_PATCHES, 1.0)
+
+    def evidence(self, estimate: Estimate, level: Level) -> list[Evidence]:
+        """Each known point finds the model, never the reverse: most of the model has no partner."""
+        return [self._matches(estimate, level)[0]]
+
+    def cost(self, estimate: Estimate, level: Level) -> float:
+        """A χ² by which to compare estimates, in which a point that finds no match is not free."""
+        unmatched = 1 - self._matches(estimate, level)[1].mean()
+        return float(
+            estimate.belief.surprise + _COST_OF_STRAY * INDEPENDENT_PATCHES * self.share * unmatched
+        )
+
+    def distances(self, mesh: Mesh) -> Floats:
+        """From evenly spread known points to a mesh, in mm."""
+        return Locator(mesh).closest(self.cloud.points).distances
+
+    def pull(self, mesh: Mesh, reach: float) -> tuple[Floats, Floats]:
+        """A vertex beyond the rim of the known part is not pulled back to it."""
+        if not self.mesh.is_surface:
+            return self._pull_of_points(mesh)
+        limit = _FREE_REACH * self._latent.size
+        low, high = self.mesh.vertices.min(axis=0) - limit, self.mesh.vertices.max(axis=0) + limit
+        near = ((mesh.vertices > low) & (mesh.vertices < high)).all(axis=1)
+        way, weight = np.zeros((2, len(near)))
+        if near.any():
+            closest, normals = (
+                self._locator.closest(mesh.vertices[near], 4),
+                mesh.vertex_normals[near],
+            )
+            agree = dot(closest.anchors.on(self.mesh.vertex_normals), normals) > 0.3
+            way[near] = dot(closest.points - mesh.vertices[near], normals)
+            weight[near] = agree & ~self._locator.on_rim(closest) & (closest.distances < limit)
+        return way, weight
+
+    def shows(self, mesh: Mesh) -> Bools:
+        """The vertices that lie on the known part, or among others that do."""
+        return np.asarray(neighbourhood_mean(self._latent.mesh, self.pull(mesh, 1)[1], 1) > 0.5)
+
+    @cached_property
+    def _locator(self) -> Locator:
+        return Locator(self.mesh)
+
+    def _pull_of_points(self, mesh: Mesh) -> tuple[Floats, Floats]:
+        closest = Locator(mesh).closest(self.cloud.points)
+        vertices, shares = closest.anchors.vertices.ravel(), closest.anchors.weights
+        gaps = dot(self.cloud.points - closest.points, mesh.triangle_normals[closest.triangles])
+        weight = np.bincount(vertices, shares.ravel(), len(mesh.vertices))
+        total = np.bincount(vertices, (shares * gaps[:, None]).ravel(), len(mesh.vertices))
+        return total / np.maximum(weight, 1e-9), np.minimum(weight, 1.0)
+
+    def _matches(self, estimate: Estimate, level: Level) -> tuple[Evidence, Floats]:
+        """The evidence, and how far each match is believed, from 0 to 1."""
+        cloud = self.cloud.thinned(max(round(level.points * np.sqrt(self.share)), 200))
+        if self.mesh.is_surface and level is not LEVELS[-1]:
+            model = Cloud(estimate.vertices, estimate.normals, self._latent.size)
+            anchors = Anchors.at_vertices(model.nearest(cloud.points, cloud.normals))
+        else:
+            anchors = (
+                Locator(estimate.shape).closest(estimate.pose.inverse()(cloud.points), 4).anchors
+            )
+        ours = unit(anchors.on(estimate.normals))
+        agreement = np.clip(2 * dot(ours, cloud.normals), 0, 1) if self.mesh.is_surface else 1.0
+        normals, offsets = unit(ours + cloud.normals), cloud.points - anchors.on(estimate.vertices)
+        error = self.error * level.coarseness
+        typical = max(error, float(np.median(np.abs(dot(offsets, normals)))))
+        believed = agreement / (1 + (dot(offsets, normals) / (_STRAY * typical)) ** 2)
+        weights = believed * INDEPENDENT_PATCHES * self.share / (len(normals) * typical**2)
+        strict = agreement / (1 + (dot(offsets, normals) / (_STRAY * error)) ** 2)
+        return Evidence(anchors, normals, cloud.points, weights), strict

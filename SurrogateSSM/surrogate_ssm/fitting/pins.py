@@ -1,0 +1,50 @@
+"""Points that the user has put on the true surface to correct a fit."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import unit
+
+_REACH = 0.03  # of the model's size: 8 mm on a femur
+_ERROR = 0.001  # likewise
+
+
+class Pins:
+    """Unnamed points, (n, 3). Around each, the user's word overrules the image's."""
+
+    def __init__(self, points: Floats, size: float) -> None:
+        self.points, self._size = points, size
+
+    def evidence(self, estimate: Estimate) -> list[Evidence]:
+        """Each lies on the surface, wherever that is nearest."""
+        if not len(self.points):
+            return []
+        anchors = Locator(estimate.shape).closest(estimate.pose.inverse()(self.points)).anchors
+        weights = np.full(len(self.points), (_ERROR * self._size) ** -2)
+        return [Evidence(anchors, unit(anchors.on(estimate.normals)), self.points, weights)]
+
+    def nearness(self, points: Floats) -> Floats:
+        """From 1 at a pin to 0 far from all, for points, (n, 3)."""
+        return np.asarray(self._kernel(points, self.points).max(axis=1, initial=0))
+
+    def through(self, mesh: Mesh) -> Mesh:
+        """A mesh in the patient's frame, bent around each pin so as to pass through it."""
+        for _ in range(2 if len(self.points) else 0):
+            closest = Locator(mesh).closest(self.points)
+            kernel = self._kernel(mesh.vertices, closest.points)
+            kernel *= (mesh.vertex_normals @ mesh.triangle_normals[closest.triangles].T + 0.5).clip(
+                0, 1
+            )
+            system = closest.anchors.on(kernel) + 1e-3 * np.eye(len(self.points))
+            moves = kernel @ np.linalg.solve(system, self.points - closest.points)
+            mesh = mesh.with_vertices(mesh.vertices + moves)
+        return mesh
+
+    def _kernel(self, points: Floats, centres: Floats) -> Floats:
+        return np.asarray(
+            np.exp(cdist(points, centres, "sqeuclidean") / (-2 * (_REACH * self._size) ** 2))
+        )

@@ -1,0 +1,199 @@
+"""A fitted patient."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+
+from surrogate_ssm.anatomy.definitions import KINDS, Definition
+from surrogate_ssm.anatomy.gauge import Reading
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.estimate import Estimate
+from surrogate_ssm.fitting.points import Clicks
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.geometry.warp import Warp
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.sides import own_side
+
+Status = Literal["observed", "given", "predicted"]
+
+_SAMPLES = 1000
+_MOSTLY = 0.5
+_NEARLY_ALL = 0.85
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit:
+    """A surface in the patient's frame and on their side, and how far to believe each part of it.
+
+    ``shape`` is that surface in the model's frame, and ``seen`` marks the vertices that the surface
+    or image showed. The fit is `trusted` if there are no ``reasons`` against it.
+    """
+
+    patient: ShapeDistribution
+    estimate: Estimate
+    shape: Floats
+    seen: Bools
+    clicks: Clicks
+    reasons: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
+    placeable: tuple[str, ...] = ()
+
+    def __repr__(self) -> str:
+        return (
+            f"<Fit of a {self.side or 'sideless'} shape, {'' if self.trusted else 'not '}trusted>"
+        )
+
+    @property
+    def trusted(self) -> bool:
+        """False if the evidence does not support the fit, or the shape is implausible."""
+        return not self.reasons
+
+    @property
+    def warnings(self) -> list[str]:
+        """The reasons for distrust, then anything else to know."""
+        return [*self.reasons, *self.remarks, *self.patient.warnings]
+
+    @property
+    def side(self) -> Side | None:
+        """None if the model's own side is unknown."""
+        return own_side(self.patient.model.side, self.estimate.pose.mirrors)
+
+    @property
+    def share_seen(self) -> float:
+        """Of the surface, by area."""
+        return float(self.estimate.latent.areas @ self.seen)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        """``vertices`` in LPS mm, in correspondence with the model's, and outward ``triangles``."""
+        return Mesh(self.shape, self.patient.model.triangles).transformed(self.estimate.pose)
+
+    @cached_property
+    def landmarks(self) -> dict[str, Floats]:
+        """In the patient's frame."""
+        return self.patient.model.locate(self.mesh.vertices)
+
+    @cached_property
+    def measurements(self) -> dict[str, float]:
+        """Of the fitted surface. `status` says which of them are only predicted."""
+        return self.patient.model.measure(self.shape)
+
+    @cached_property
+    def status(self) -> dict[str, Status]:
+        """For each measurement and point: whether all that it is made from was seen."""
+        return {
+            name: "observed"
+            if self._is_seen(name)
+            else "given"
+            if name in self.patient.given
+            else "predicted"
+            for name in (*self.measurements, *self.landmarks)
+        }
+
+    @property
+    def predicted(self) -> list[str]:
+        """The measurements that are guesses."""
+        return [name for name in self.measurements if self.status[name] == "predicted"]
+
+    @cached_property
+    def intervals95(self) -> dict[str, tuple[float, float]]:
+        """For each measurement, from shapes drawn around the fitted one."""
+        belief, latent, gauge = self.estimate.belief, self.estimate.latent, self.patient.model.gauge
+        count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
+        moves, random = belief.sample(count, seed=0) - belief.mean, np.random.default_rng(0)
+        moves[:, :3] = 0  # a turn changes no measurement, but its linearisation would
+
+        def probe(anchors: Anchors) -> Floats:
+            points = anchors.on(self.shape) + np.tensordot(
+                moves, latent.jacobian(anchors, self.shape), 1
+            )
+            roughness = latent.fine_error * (anchors is gauge.landmarks.anchors)
+            return np.asarray(points + roughness * random.standard_normal(points.shape))
+
+        intervals = {}
+        for name, values in Reading(gauge, probe).measurements().items():
+            low, middle, high = np.percentile(values, [2.5, 50, 97.5])
+            intervals[name] = (
+                self.measurements[name] + float(low - middle),
+                self.measurements[name] + float(high - middle),
+            )
+        return intervals
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """The standard deviation of each vertex along the patient's x, y and z, (v, 3), in mm."""
+        blocks = np.array_split(np.arange(len(self.shape)), 1 + len(self.shape) // 4096)
+        spreads = [
+            np.column_stack(
+                [
+                    self.estimate.spread(Anchors.at_vertices(block), np.tile(axis, (len(block), 1)))
+                    for axis in np.eye(3)
+                ]
+            )
+            for block in blocks
+        ]
+        return np.hypot(np.vstack(spreads), self.estimate.latent.fine_error)
+
+    def uncertainty(self) -> Floats:
+        """How far each vertex is expected to lie from its true place (RMS), (v,), in mm."""
+        return length(self.deviations)
+
+    @cached_property
+    def next_point(self) -> str | None:
+        """The point that would cut the uncertainty most if it were placed next."""
+        return self.clicks.most_useful(self.estimate, list(self.placeable))
+
+    def transform_from(self, other: Fit | None = None) -> Warp:
+        """The map onto this fit from the model's mean, or from another fit of the same model."""
+        source = other.mesh.vertices if other else self.patient.model.space.mean
+        if source.shape != self.shape.shape:
+            raise InputError("The two fits are of different models. Fit one model to both.")
+        return Warp(source, self.mesh.vertices)
+
+    def summary(self) -> dict[str, Any]:
+        """What ``surrogate-ssm fit --json`` prints."""
+        definitions = self.patient.model.definitions.named
+        return {
+            "trusted": self.trusted,
+            "reasons": list(self.reasons),
+            "synthetic": self.patient.model.synthetic,
+            "side": self.side,
+            "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
+            "measurements": self.measurements,
+            "units": {name: KINDS[definitions[name].type].unit for name in self.measurements},
+            "intervals95": {name: list(ends) for name, ends in self.intervals95.items()},
+            "status": self.status,
+            "predicted": self.predicted,
+            "share_seen": self.share_seen,
+            "next_point": self.next_point,
+            "iterations": self.estimate.steps,
+            "warnings": self.warnings,
+        }
+
+    def _is_seen(self, part: str | Definition) -> bool:
+        model = self.patient.model
+        if part in self.clicks.points:
+            return True
+        if isinstance(part, str):
+            if part in model.definitions.named:
+                return self._is_seen(model.definitions.named[part])
+            return bool(
+                self._shares_seen(model.landmarks.anchors)[model.landmarks.names.index(part)]
+                > _MOSTLY
+            )
+        if part.type == "shaft":  # its two points only say where the shaft is
+            return bool(self._shares_seen(model.gauge.patch(part).anchors).min() > _MOSTLY)
+        if part.type in ("curvature", "area", "volume"):
+            return bool(self._shares_seen(model.gauge.patch(part).anchors).mean() > _NEARLY_ALL)
+        return all(map(self._is_seen, part.parts))
+
+    def _shares_seen(self, anchors: Anchors) -> Floats:
+        return anchors.on(self.seen[:, None] * 1.0)[:, 0]

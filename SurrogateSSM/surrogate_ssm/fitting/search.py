@@ -1,0 +1,144 @@
+"""The Active Shape Model's search: for each vertex, the best boundary along its normal."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Protocol
+
+import numpy as np
+
+from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, Level
+from surrogate_ssm.fitting.scan import Scan
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.graph import neighbour_mean, neighbourhood_mean
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.sampling import spread
+
+# Lengths are in the boundary's own unit: a millimetre for bone, a voxel where it was learned.
+_ERROR = 0.5
+_WIDEST = 18.0
+_FREE_REACH = 4.0
+_CLOSE = 2.0
+_FAINT = 0.15  # a score
+_STEPS_ACROSS = 36
+_FINEST_STEP = 0.5
+
+
+class Boundary(Protocol):
+    """Knows what an organ's surface looks like in a scan."""
+
+    scan: Scan
+    unit: float
+
+    def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
+        """From 0 to 1, (vertices, offsets): how much each place looks like the surface."""
+
+
+class ImageSearch:
+    """A `Source` of matches in an image. Vertices outside it give none."""
+
+    def __init__(self, boundary: Boundary, latent: Latent) -> None:
+        self.boundary, self._latent = boundary, latent
+        self.error = _ERROR * boundary.unit
+        self._average = neighbour_mean(latent.mesh)
+        self._sites = cache(self._sites_of)
+
+    def evidence(self, estimate: Estimate, level: Level) -> list[Evidence]:
+        """Each vertex searches as far as it is uncertain.
+
+        One that is too uncertain to search at all waits, until those nearer to what is known have
+        been matched. So the fit grows outward from the clicks.
+        """
+        vertices, shares = self._sites(level.points)
+        anchors, normals = Anchors.at_vertices(vertices), estimate.normals[vertices]
+        error, widest = self.error * level.coarseness, _WIDEST * self.boundary.unit
+        widths = np.hypot(estimate.spread(anchors, normals), error)
+        ready = (2.5 * widths < widest) & self.boundary.scan.contains(estimate.vertices[vertices])
+        if not ready.any():
+            return []
+        vertices, shares, widths = (
+            vertices[ready],
+            shares[ready],
+            widths[ready] + self.boundary.unit,
+        )
+        mesh = estimate.shape.transformed(estimate.pose)
+        offsets, scores = self._profiles(mesh, vertices, min(3 * error + 2 * widths.max(), widest))
+        way, strength = _best(offsets, scores, widths)
+        robust = 1 / (1 + (way / widths) ** 2 / 2)
+        weights = INDEPENDENT_PATCHES * shares * strength * robust / (error**2 + widths**2 / 2)
+        targets = mesh.vertices[vertices] + way[:, None] * normals[ready]
+        return [Evidence(anchors[ready], normals[ready], targets, weights)]
+
+    def pull(self, mesh: Mesh, reach: float) -> tuple[Floats, Floats]:
+        """Neighbours pool their scores first, so that a faint edge is found by its extent."""
+        inside = np.flatnonzero(self.boundary.scan.contains(mesh.vertices))
+        width = _FREE_REACH * reach * self.boundary.unit
+        offsets, own = self._profiles(mesh, inside, width + self.boundary.unit)
+        scores = np.zeros((len(mesh.vertices), len(offsets)))
+        scores[inside] = own
+        pooled = self._average @ scores
+        pooled = scores + pooled + self._average @ pooled
+        way, strength = _best(
+            offsets, np.sqrt(scores * pooled / 3), np.full(len(scores), 0.6 * width)
+        )
+        return way, strength
+
+    def shows(self, mesh: Mesh) -> Bools:
+        """The vertices in the image around which it has edges where the surface is."""
+        inside = self.boundary.scan.contains(mesh.vertices)
+        around = neighbourhood_mean(
+            self._latent.mesh, np.array([self.pull(mesh, 0.4)[1], inside]).T, 6
+        )
+        return np.asarray(inside & (around[:, 0] > _FAINT * around[:, 1]))
+
+    def strengths(self, estimate: Estimate, count: int = 600) -> tuple[Ints, Floats]:
+        """Evenly spread vertices in the image, and the best score of each close to where it is."""
+        vertices = self._sites(count)[0]
+        vertices = vertices[self.boundary.scan.contains(estimate.vertices[vertices])]
+        mesh = estimate.shape.transformed(estimate.pose)
+        offsets, scores = self._profiles(mesh, vertices, 3 * self.boundary.unit)
+        nearness = np.exp(-((offsets / (_CLOSE * self.boundary.unit)) ** 2) / 2)
+        return vertices, np.max(scores * nearness, axis=1, initial=0)
+
+    def support(self, estimate: Estimate) -> float:
+        """From 0 to 1: how well the image bears out the part of an estimate that lies in it."""
+        strengths = self.strengths(estimate)[1]
+        return float(strengths.mean()) if len(strengths) else 0.0
+
+    def beyond_reach(self, estimate: Estimate) -> bool:
+        """Whether some part in the image is too uncertain for a search to be sure of finding it."""
+        vertices = self._sites(300)[0]
+        spreads = estimate.spread(Anchors.at_vertices(vertices), estimate.normals[vertices])
+        inside = self.boundary.scan.contains(estimate.vertices[vertices])
+        return bool((2 * spreads[inside] > _WIDEST * self.boundary.unit).any())
+
+    def _profiles(self, mesh: Mesh, vertices: Ints, reach: float) -> tuple[Floats, Floats]:
+        finest = _FINEST_STEP * self.boundary.unit
+        step = finest * max(round(2 * reach / _STEPS_ACROSS / finest), 1)
+        offsets = step * np.arange(-np.ceil(reach / step), np.ceil(reach / step) + 1)
+        if not len(vertices):
+            return offsets, np.empty((0, len(offsets)))
+        return offsets, self.boundary.scores(mesh, vertices, offsets)
+
+    def _sites_of(self, count: int) -> tuple[Ints, Floats]:
+        """Evenly spread vertices, and the share of the surface that each stands for."""
+        chosen = spread(self._latent.mesh.vertices, self._latent.areas, count)
+        vertices, times = np.unique(chosen, return_counts=True)
+        return vertices, times / count
+
+
+def _best(offsets: Floats, scores: Floats, widths: Floats) -> tuple[Floats, Floats]:
+    """Where each row peaks, preferring what lies within its width of zero, and its score there."""
+    before, middle, after = scores[:, :-2], scores[:, 1:-1], scores[:, 2:]
+    peaks = np.where((middle >= before) & (middle > after), middle, 0)
+    best = (
+        np.arange(len(scores)),
+        np.argmax(peaks / (1 + (offsets[1:-1] / widths[:, None]) ** 2 / 2), 1),
+    )
+    bend = np.maximum(2 * middle[best] - before[best] - after[best], 1e-9)
+    between = np.clip((after[best] - before[best]) / (2 * bend), -0.5, 0.5)  # a parabola's apex
+    way = offsets[1:-1][best[1]] + between * (offsets[1] - offsets[0])
+    return np.where(peaks[best] > 0, way, 0), peaks[best]

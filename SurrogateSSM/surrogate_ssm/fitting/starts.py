@@ -1,0 +1,191 @@
+"""Finding the right basin: the side, the pose, and what the clicks leave open."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.levels import LEVELS
+from surrogate_ssm.fitting.locate import PieceSearch
+from surrogate_ssm.fitting.observations import Observations
+from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.points import SCANNER_TILT
+from surrogate_ssm.fitting.search import ImageSearch
+from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.stats.mixture import Mixture
+from surrogate_ssm.wording import listed
+
+_COARSE, _MEDIUM = LEVELS[:2]
+_USUAL_TURN = np.radians(25)
+_MOST_FOR_TURNING = 10.0  # in χ²: a shape may also come in any pose at all
+_CLEARLY = 4.0  # in χ²: odds of seven to one
+_BEYOND_DOUBT = 20.0
+_POSES_PER_SIDE, _FINALISTS = 4, 3
+_ELSEWHERE = 0.08  # of the model's size
+_DEVIATIONS = (-1, 1, -2, 2, -3, 3)
+_BETTER_SUPPORT = 0.02
+_CROP = 2.0  # an image up to this many times the training images' size is a crop like them
+
+
+@dataclass(frozen=True, eq=False)
+class Start:
+    """An estimate that has settled at the coarsest level. ``doubts`` make the fit untrusted."""
+
+    estimate: Estimate
+    observations: Observations
+    doubts: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def find_start(
+    model: ShapeModel, prior: Mixture, seen: Observations, mirrored: bool | None
+) -> Start:
+    """``mirrored`` is what the user's side implies, if they gave one."""
+    latent, points = Latent.of(model), len(seen.clicks.points)
+    sides = (False, True) if mirrored is None else (mirrored,)
+    if seen.surface and points < 3:
+        return _from_surface(model, prior, seen, seen.surface, sides)
+    if points:
+        return _from_points(model, prior, seen, mirrored)
+    if seen.image and model.appearance:
+        return _from_crop(model, prior, seen, seen.image, sides)
+    raise InputError(
+        "Nothing says where the shape is. Give a --surface, or --points named as the model's "
+        f"landmarks ({listed(model.locate(latent.mesh.vertices), 30)})."
+    )
+
+
+def _from_points(
+    model: ShapeModel, prior: Mixture, seen: Observations, mirrored: bool | None
+) -> Start:
+    latent = Latent.of(model)
+    clicks, doubts = seen.clicks.reconciled(latent, prior)
+    seen, warnings = replace(seen, clicks=clicks), []
+    both = [clicks.fit(latent, prior, flag) for flag in (False, True)]
+    lead = both[0].belief.surprise - both[1].belief.surprise
+    if mirrored is not None and abs(lead) > _BEYOND_DOUBT and mirrored != (lead > 0):
+        warnings.append("The points are of the other side than the one given, and were followed.")
+    elif mirrored is not None:
+        both = [both[mirrored]]
+    costs = [each.belief.surprise + _turning(each) for each in both]
+    likely = [each for each, cost in zip(both, costs, strict=True) if cost < min(costs) + _CLEARLY]
+    if len(likely) > 1 and not seen.sources:
+        if model.side:
+            raise InputError(
+                "These points fit a left and a right shape alike. Give --side, or more points."
+            )
+        likely = likely[:1]
+    if not clicks.agree(likely[0]):
+        doubts.append("No shape of the model has such points. Check their names and places.")
+    if not seen.sources:
+        return Start(likely[0], seen, doubts, warnings)
+    return Start(_best(seen, [_explored(seen, each) for each in likely]), seen, doubts, warnings)
+
+
+def _from_surface(
+    model: ShapeModel,
+    prior: Mixture,
+    seen: Observations,
+    surface: PartialSurface,
+    sides: Sequence[bool],
+) -> Start:
+    latent = Latent.of(model)
+    search = PieceSearch(latent.shape(prior.mean))
+    poses = [pose for flag in sides for pose in search.poses(surface.cloud, flag, _POSES_PER_SIDE)]
+    if model.space.alignment == "none" and False in sides:
+        poses.append(Affine())
+    alone = replace(seen, image=None)
+    rough = [alone.settle(Estimate.start(latent, prior, pose), _COARSE, 4) for pose in poses]
+    rough.sort(key=lambda each: surface.cost(each, _COARSE) + _turning(each) / 2)
+    finalists = [alone.settle(alone.settle(each, _COARSE), _MEDIUM) for each in rough[:_FINALISTS]]
+    costs = [
+        surface.cost(each, _MEDIUM) + _turning(each) + _CLEARLY * _unexpected_mirror(model, each)
+        for each in finalists
+    ]
+    best = finalists[int(np.argmin(costs))]
+    ambiguous = any(
+        cost < min(costs) + _CLEARLY
+        and rms(each.vertices - best.vertices) > _ELSEWHERE * latent.size
+        for each, cost in zip(finalists, costs, strict=True)
+    )
+    doubt = "The piece fits in more than one place or on both sides. Give --side, or a named point."
+    return Start(best, seen, [doubt] * ambiguous)
+
+
+def _from_crop(
+    model: ShapeModel, prior: Mixture, seen: Observations, image: ImageSearch, sides: Sequence[bool]
+) -> Start:
+    latent, appearance, crop = Latent.of(model), model.appearance, image.boundary.scan.images[0]
+    assert appearance
+    if crop.diagonal > _CROP * appearance.extent or appearance.centre_spread > latent.size / 4:
+        raise InputError(
+            "The image is no crop around the organ like those that the model learned from, so the "
+            "organ could be anywhere in it. Crop it, or give a named point with --points."
+        )
+    if len(sides) > 1 and not any(record.mirrored for record in model.training.records):
+        sides = (False,)
+    count = len(latent.mesh.vertices)
+    middle = Anchors(np.arange(count)[None], np.full((1, count), 1 / count))
+    starts = []
+    for flip in (MIRROR if flag else Affine() for flag in sides):
+        centre, linear = crop.centre + flip(appearance.centre), flip.linear @ appearance.rotation
+        hint = Evidence.of_points(
+            middle, centre[None], appearance.centre_spread + appearance.unit / 2
+        )
+        estimate = Estimate.start(
+            latent, prior, Affine(linear, centre - linear @ latent.centre), SCANNER_TILT
+        )
+        hinted = replace(seen, hints=[hint])
+        starts.append(Start(hinted.settle(estimate.given([hint], _COARSE.fields), _COARSE), hinted))
+    return max(starts, key=lambda start: image.support(start.estimate))
+
+
+def _explored(seen: Observations, estimate: Estimate) -> Estimate:
+    """Settled; and where the clicks leave more open than a search reaches, from several shapes.
+
+    Three points at the hip say little of a femur's length, and a knee that starts far too low
+    settles on the tibia. So the shape is also held at steps along its most uncertain direction.
+    """
+    found = seen.settle(estimate, _COARSE)
+    if not seen.image or not seen.image.beyond_reach(estimate):
+        return found
+    shape = estimate.latent.coordinates
+    variances, directions = np.linalg.eigh(estimate.belief.covariance[shape, shape])
+    row = np.zeros((1, len(estimate.prior.mean)))
+    row[0, shape], step = directions[:, -1], np.sqrt(variances[-1])
+    support = seen.image.support(found) + _BETTER_SUPPORT
+    for deviations in _DEVIATIONS:
+        value = row[:, shape] @ estimate.belief.mean[shape] + deviations * step
+        held = replace(estimate, prior=estimate.prior.observe(row, value, step / 5))
+        held = seen.settle(held.given(seen.clicks.evidence(held), _COARSE.fields), _COARSE, 8)
+        other = seen.settle(replace(held, prior=estimate.prior), _COARSE, 8)
+        if (own := seen.image.support(other)) > support:
+            found, support = other, own
+    return found
+
+
+def _best(seen: Observations, estimates: Sequence[Estimate]) -> Estimate:
+    image, surface = seen.image, seen.surface
+    if len(estimates) > 1 and surface:
+        return min(estimates, key=lambda each: surface.cost(each, _COARSE))
+    return max(estimates, key=image.support) if len(estimates) > 1 and image else estimates[0]
+
+
+def _turning(estimate: Estimate) -> float:
+    """The χ² of lying so, for a patient in a scanner, unless the estimate has counted it."""
+    squared = np.sum(estimate.turn**2) / _USUAL_TURN**2
+    return float(_MOST_FOR_TURNING * np.tanh(squared / _MOST_FOR_TURNING) * np.isinf(estimate.tilt))
+
+
+def _unexpected_mirror(model: ShapeModel, estimate: Estimate) -> bool:
+    """Whether it mirrors an organ that has shown no sign of having sides."""
+    paired = model.side or any(record.mirrored for record in model.training.records)
+    return estimate.pose.mirrors and not paired

@@ -1,0 +1,57 @@
+"""A shape that is to be measured: whole, where the template fits it, or else completed."""
+
+import numpy as np
+
+from surrogate_ssm.correspondence.quality import complaint
+from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
+from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS
+from surrogate_ssm.fitting.points import Clicks
+from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.cuts import cut_faces
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.sampling import spread
+from surrogate_ssm.model.shape_model import ShapeModel
+
+_NEARLY_ALL = 0.97
+_UNUSUAL = 1e-3
+
+
+def as_whole(model: ShapeModel, registered: Registered) -> Fit:
+    """All of it was seen, so what stays uncertain is where on the surface its landmarks lie."""
+    latent, patient, mesh = Latent.of(model), model.condition(), registered.mesh(model.mean_mesh)
+    flip = MIRROR if registered.mirrored else Affine()
+    pose = superimpose(flip(latent.mesh.vertices), mesh.vertices) @ flip
+    some = np.unique(spread(latent.mesh.vertices, latent.areas, LEVELS[-1].points))
+    anchors, targets = Anchors.at_vertices(some), mesh.vertices[some].astype(float)
+    error = latent.fine_error * np.sqrt(max(len(some) / INDEPENDENT_PATCHES, 1))
+    if registered.surface_error:
+        evidence = Evidence(
+            anchors, mesh.vertex_normals[some], targets, np.full(len(some), error**-2)
+        )
+    else:  # it came in correspondence
+        evidence = Evidence.of_points(anchors, targets, error)
+    estimate = Estimate.start(latent, latent.prior(patient), pose).given([evidence])
+    shape = estimate.pose.inverse()(mesh.vertices)
+    return Fit(patient, estimate, shape, np.ones(len(shape), bool), Clicks(model, {}, CLICK_ERROR))
+
+
+def as_partial(model: ShapeModel, registered: Registered, shape: Mesh) -> Fit | None:
+    """The completed shape if this is only part of one, which a whole template was squeezed onto."""
+    template, body = model.mean_mesh, repaired(shape)
+    cut = cut_faces(body, Latent.of(model).size).any() or (
+        body.on_rim.any() and not template.on_rim.any()
+    )
+    odd = (
+        complaint("", registered, template, np.inf)
+        or model.plausibility(registered.on_template_side) < _UNUSUAL
+    )
+    if not (cut or odd):
+        return None
+    fit = fit_patient(model.condition(), surface=shape)
+    return fit if fit.share_seen < _NEARLY_ALL and (cut or fit.trusted) else None

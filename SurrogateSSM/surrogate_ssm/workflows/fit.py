@@ -1,0 +1,115 @@
+"""Fitting a model to a patient's files, and writing the result."""
+
+import re
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+
+from numpy.typing import ArrayLike
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
+from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.geometry.warp import Warp
+from surrogate_ssm.io.images import read_volume, suits_nifti, write_volume
+from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.transforms import write_warp
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.workflows.fit_input import read_clicks
+from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, provenance
+from surrogate_ssm.workflows.sources import AnyPath
+
+SHAPE, MEAN = "shape.ply", "model_mean.ply"
+_LABELS = re.compile(r"labels(_\d+)?\.(nii\.gz|nrrd)")
+_OTHERS = (SHAPE, MEAN, "uncertainty.vtp", "landmarks.mrk.json", "measurements.csv", "transform.h5")
+
+
+def fit(
+    model: ShapeModel | ShapeDistribution,
+    *,
+    points: AnyPath | Mapping[str, ArrayLike] | None = None,
+    surface: AnyPath | None = None,
+    image: AnyPath | Sequence[AnyPath] = (),
+    side: Side | None = None,
+    free_form: bool = True,
+    click_error: float = CLICK_ERROR,
+    labels: Sequence[int] = (),
+    segments: Sequence[str] = (),
+    out: AnyPath | None = None,
+    progress: Progress = silent,
+) -> Fit:
+    """Fit a model, or one that is conditioned already, to points, a partial surface and images.
+
+    ``points`` is a file, or LPS positions by name. The rest is as for ``surrogate-ssm fit``.
+    """
+    images = [Path(each) for each in ([image] if isinstance(image, str | PathLike) else image)]
+    files = [*images, *([Path(surface)] if surface else [])]
+    if out:
+        _check_folder(
+            Path(out), [*files, *([Path(points)] if isinstance(points, str | PathLike) else [])]
+        )
+    if isinstance(points, str | PathLike):
+        points, side = read_clicks(Path(points), files, side)
+    volumes = [read_volume(each) for each in images]
+    result = fit_patient(
+        model.condition() if isinstance(model, ShapeModel) else model,
+        points=points,
+        surface=read_shape(Path(surface), labels, segments) if surface else None,
+        images=volumes,
+        side=side,
+        free_form=free_form,
+        click_error=click_error,
+        progress=progress,
+    )
+    if out:
+        _write(result, volumes, Path(out))
+    return result
+
+
+def register(moving: Path, fixed: Path, out: Path) -> Warp:
+    """Write the transform that takes one fit's folder's patient frame onto another's."""
+    for folder in (moving, fixed):
+        if not ((folder / SHAPE).is_file() and (folder / MEAN).is_file()):
+            raise InputError(f"{folder} holds no fit. Give a folder that `fit --out` wrote.")
+    if (moving / MEAN).read_bytes() != (fixed / MEAN).read_bytes():
+        raise InputError(f"{moving} and {fixed} are fits of different models. Fit one to both.")
+    warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
+    write_warp(out, warp)
+    return warp
+
+
+def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
+    labels = [file for file in folder.glob("labels*") if _LABELS.fullmatch(file.name)]
+    check_outputs([*(folder / name for name in _OTHERS), *labels], inputs)
+
+
+def _write(result: Fit, images: Sequence[Volume], folder: Path) -> None:
+    model, summary = result.patient.model, result.summary()
+    comment = provenance(model) + ", not trusted" * (not result.trusted)
+    write_mesh(folder / SHAPE, result.mesh, comment=comment)
+    write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
+    scalars = {"uncertainty_mm": result.uncertainty(), "seen": result.seen * 1.0}
+    write_mesh(folder / "uncertainty.vtp", result.mesh, scalars=scalars, comment=comment)
+    write_points(folder / "landmarks.mrk.json", result.landmarks, result.status)
+    rows = [
+        (name, value, summary["units"][name], result.status[name], *result.intervals95[name])
+        for name, value in result.measurements.items()
+    ]
+    write_table(
+        folder / "measurements.csv",
+        ["measurement", "value", "unit", "status", "low95", "high95"],
+        rows,
+    )
+    write_warp(folder / "transform.h5", result.transform_from())
+    clear_own_files(folder, _LABELS)
+    for number, image in enumerate(images, 1):
+        name = f"labels{f'_{number}' * (number > 1)}{'.nii.gz' if suits_nifti(image) else '.nrrd'}"
+        write_volume(folder / name, rasterise(result.mesh, image))

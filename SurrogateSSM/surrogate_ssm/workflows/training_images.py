@@ -1,0 +1,63 @@
+"""Finding each training shape's image."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.matching import ShapeIndex
+from surrogate_ssm.io.shapes import shape_id
+from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
+from surrogate_ssm.progress import Progress
+from surrogate_ssm.wording import listed
+
+ImageSources = dict[str, Callable[[], Volume]]
+"""How to get the image of each of some shapes, by the shape's ID."""
+
+_FEWEST_IMAGES = 3
+
+
+def find_images(folder: Path, shape_ids: list[str]) -> ImageSources:
+    """The files and DICOM folders that are named after a shape, or after its person.
+
+    The channel number that nnU-Net appends, as in ``case_0000``, is passed over.
+    """
+    from surrogate_ssm.io.images import read_volume
+
+    if not folder.is_dir():
+        raise InputError(f"{folder} is no folder. Give --images a folder with an image per shape.")
+    entries = (each for each in sorted(folder.iterdir()) if not each.name.startswith("."))
+    images = {
+        (each.name if each.is_dir() else shape_id(each)): each
+        for each in entries
+        if each.is_dir() or suffix_of(each) in IMAGE_SUFFIXES
+    }
+    if all(name.endswith("_0000") for name in images):
+        images = {name.removesuffix("_0000"): path for name, path in images.items()}
+    matches = ShapeIndex(shape_ids).match((name, None) for name in images)
+    return {
+        shape_ids[index]: partial(read_volume, images[name])
+        for (name, _), indices in matches.items()
+        for index in indices
+    }
+
+
+def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> list[str]:
+    """Refuse images that cannot be read or that miss their shape. Returns any warning."""
+    if len(images) < _FEWEST_IMAGES:
+        raise InputError(
+            f"Only {len(images)} of the images are named after a shape, and learning takes three. "
+            f"Name each like {shapes.ids[0]}.nii.gz."
+        )
+    for name in progress(sorted(images), "Reading images"):
+        if images[name]().contains(shapes.as_given(shapes.ids.index(name)).vertices).mean() < 0.1:
+            raise InputError(
+                f"The shape {name} lies outside its image. Check that they belong together, and "
+                "whether the shape's file is in RAS or LPS."
+            )
+    missing = [name for name in shapes.ids if name not in images]
+    return [f"Shapes with no image taught nothing about appearance: {listed(missing)}."] * bool(
+        missing
+    )
