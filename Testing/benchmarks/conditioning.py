@@ -16,12 +16,12 @@ _PAPERS_SETS = {
 
 def run(femurs):
     model = femurs.model
-    for title, values in _PAPERS_SETS.items():
+    for title, values in femurs.some(_PAPERS_SETS.items(), 1):
         offset = _carried_over(model, values)
         medians = {name: np.median(model.surrogates[name].values) for name in offset}
         for label, given in ((f"{title}, medians", medians), (f"{title}, offset", offset)):
             yield Result(label, ", ".join(f"{name} {value:.1f}" for name, value in given.items()))
-            for method in ("gaussian", "kde"):
+            for method in ("auto", "gaussian", "kde"):
                 yield from _kept(f"{label}, {method}", model.condition(given, method))
 
 

@@ -9,7 +9,7 @@ from .results import figure
 
 def run(femurs):
     rated = median_points()
-    fits = femurs.fitted(rated, "demons")
+    fits = femurs.fitted(femurs.some(rated, 5), "demons")
     errors = [
         distances(femurs.without(person_of(bone), fits).locate(fit.vertices), rated[bone])
         for bone, fit in fits.items()

@@ -7,7 +7,7 @@ from .results import at_most, figure
 
 
 def run(femurs):
-    rated = median_points()
+    rated = {bone: points for bone, points in median_points().items() if bone in femurs.left_out}
     errors = np.array([distances(femurs.left_out[b][1].landmarks, rated[b]) for b in rated])
     yield at_most("Mean distance", errors.mean(), 2.25, "mm")
     yield figure("95th percentile", np.percentile(errors, 95), "mm")

@@ -15,7 +15,7 @@ _LIMITS = {"mm": 1.5, "deg": 3}
 
 
 def run(femurs):
-    rated = median_points()
+    rated = {bone: points for bone, points in median_points().items() if bone in femurs.left_out}
     meshes = {bone: read_shape(femurs.files[bone], (), ()) for bone in rated}
 
     def from_points(bone, points):
@@ -25,6 +25,7 @@ def run(femurs):
     theirs = [
         (from_points(bone, points), from_points(bone, others))
         for bone, points, others in trials_against_others()
+        if bone in rated
     ]
     for name in ours[0][0]:
         unit = femurs.model.surrogates[name].unit

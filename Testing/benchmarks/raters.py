@@ -8,11 +8,26 @@ import numpy as np
 
 from real_data import DATA
 
+from .comparison import sphere_centre
+
+AT_THE_HIP = ("head_centre", "SGT", "LT")
+ALONG_THE_BONE = ("SFH", "SGT", "MEC", "LEC")
+_HEAD = ("SFH", "AFH", "LFH", "PFH", "MFH", "IFH")
+_CLICK_ERROR = 2.0  # mm, along each axis
+
 
 @cache
 def median_points():
     """The median of all 20 trials: {bone: {landmark: point}}."""
     return {bone: points for (bone,), points in _read("landmarks_median.csv").items()}
+
+
+def clicks(bone, names, draw=0):
+    """The median points with 2 mm of Gaussian error along each axis, the same in every run."""
+    points = median_points()[bone]
+    points = points | {"head_centre": sphere_centre([points[name] for name in _HEAD])}
+    random = np.random.default_rng([draw, *bone.encode()])
+    return {name: random.normal(points[name], _CLICK_ERROR) for name in names}
 
 
 def trials_against_others():

@@ -28,6 +28,17 @@ def at_most(what, value, limit, unit="", decimals=2):
     return Result(what, _shown(value, unit, decimals), target, bool(abs(value) <= limit))
 
 
+def at_least(what, value, limit, unit="", decimals=2):
+    """A figure that must reach the limit."""
+    target = f"at least {limit:g} {unit}".strip()
+    return Result(what, _shown(value, unit, decimals), target, bool(value >= limit))
+
+
+def holds(what, true):
+    """A statement that must be true."""
+    return Result(what, "yes" if true else "no", "yes", bool(true))
+
+
 def equal(what, value, expected, unit="", decimals=2):
     """A figure that must round to the expected one."""
     measured, target = _shown(value, unit, decimals), _shown(expected, unit, decimals)

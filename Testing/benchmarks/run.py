@@ -20,6 +20,15 @@ TOPICS = (
     "conditioning",
     "references",
     "cost",
+    "real_ct",
+    "mri",
+    "simulated_ct",
+    "clicks",
+    "claim",
+    "completion",
+    "registration",
+    "trust",
+    "memory",
 )
 
 
@@ -29,20 +38,22 @@ def main():
         "names", nargs="*", metavar="NAME", help=f"{', '.join(TOPICS)} (default: all)"
     )
     parser.add_argument("--model", type=Path, help="the model of the 35 femurs, if it is built")
+    parser.add_argument("--few", action="store_true", help="a smoke test, on a few cases each")
     options = parser.parse_args()
     if unknown := [name for name in options.names if name not in TOPICS]:
         parser.error(f"there is no benchmark '{unknown[0]}', only {', '.join(TOPICS)}")
     if not DATA.is_dir():
         parser.error(f"the real data is not at {DATA}; set SURROGATE_SSM_DATA to its folder")
 
-    femurs, missed = Femurs(options.model), 0
+    femurs, missed = Femurs(options.model, options.few), 0
+    caveat = " [SMOKE TEST on a few cases: not a result]" * options.few
     for name in options.names or TOPICS:
         topic = import_module(f"benchmarks.{name}")
-        print(f"\n{name}: {topic.__doc__.splitlines()[0]}", flush=True)
+        print(f"\n{name}: {topic.__doc__.splitlines()[0]}{caveat}", flush=True)
         for result in topic.run(femurs):
             print(result, flush=True)
             missed += result.met is False
-    print(f"\nTargets missed: {missed}")
+    print(f"\nTargets missed: {missed}{caveat}")
     return int(missed > 0)
 
 

@@ -2,20 +2,18 @@
 
 import numpy as np
 from scipy.spatial.transform import Rotation
-from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
 
 from surrogate_ssm.correspondence.population import correspond
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.polydata import to_polydata
-from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.progress import silent
 
+from .comparison import distances_and_normals
 from .results import at_most, figure
 
 
 def run(femurs):
-    scanned = {bone: read_shape(file, (), ()) for bone, file in femurs.files.items()}
+    scanned = {bone: femurs.surface(bone) for bone in femurs.some(femurs.files, 3)}
     turns = Rotation.random(len(scanned), np.random.default_rng(0)).as_matrix()
     turned = {
         bone: mesh.transformed(Affine(turn))
@@ -31,7 +29,10 @@ def _judged(label, bones):
     errors, largest, inward = [], 0, 0
     for bone, fit in zip(bones.values(), found.fits, strict=True):
         mesh = fit.mesh(found.template)
-        (out, outward), (back, _) = _distances(mesh, bone), _distances(bone, mesh)
+        (out, outward), (back, _) = (
+            distances_and_normals(mesh, bone),
+            distances_and_normals(bone, mesh),
+        )
         means = np.average(out, 0, mesh.triangle_areas), np.average(back, 0, bone.triangle_areas)
         errors.append(np.mean(means))
         largest = max(largest, out.max(), back.max())
@@ -46,12 +47,3 @@ def _judged(label, bones):
     yield figure(f"{label}: triangles that face into the bone", inward, decimals=0)
     wrong = min(sum(left), len(left) - sum(left))  # the template may be of either side
     yield at_most(f"{label}: bones taken for the other side", wrong, 0, decimals=0)
-
-
-def _distances(mesh, surface):
-    """From each triangle's centre to a surface, and the direction that leads out of it there."""
-    field = vtkImplicitPolyDataDistance()
-    field.SetInput(to_polydata(surface))
-    centres = mesh.triangle_centres.tolist()
-    signed = [field.EvaluateFunction(centre) for centre in centres]
-    return np.abs(signed), np.array([field.FunctionGradient(centre) for centre in centres])

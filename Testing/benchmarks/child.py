@@ -1,0 +1,33 @@
+"""The command in a process of its own, on one thread."""
+
+import os
+import subprocess
+import sys
+import time
+
+_THREAD_LIMITS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "VTK_SMP_MAX_THREADS",
+    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
+)
+
+# A child's peak memory starts at its parent's, so a small process stands between.
+_WATCHER = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
+def cost_of(*arguments):
+    """The seconds and the most bytes that ``surrogate-ssm`` takes with these arguments."""
+    command = [sys.executable, "-m", "surrogate_ssm", *arguments, "--progress", "none"]
+    start = time.perf_counter()
+    peak = subprocess.check_output(
+        [sys.executable, "-c", _WATCHER, *command],
+        env=os.environ | dict.fromkeys(_THREAD_LIMITS, "1"),
+    )
+    return time.perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024)

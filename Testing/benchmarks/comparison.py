@@ -1,0 +1,54 @@
+"""Comparing a result with the truth, by VTK, SimpleITK and numpy rather than by SurrogateSSM."""
+
+import numpy as np
+import SimpleITK as sitk
+from vtkmodules.vtkFiltersCore import vtkImplicitPolyDataDistance
+
+from surrogate_ssm.geometry.polydata import to_polydata
+
+_SAMPLES = 2000
+
+
+def distances_and_normals(mesh, surface):
+    """From each triangle's centre to a surface, and the direction that leads out of it there."""
+    field, centres = _field(surface), mesh.triangle_centres.tolist()
+    signed = [field.EvaluateFunction(centre) for centre in centres]
+    return np.abs(signed), np.array([field.FunctionGradient(centre) for centre in centres])
+
+
+def distance_to(surface, mesh, where=None):
+    """The mean distance to a surface from 2,000 triangle centres of a mesh, drawn by area.
+
+    ``where`` takes points and says which of them count.
+    """
+    areas = mesh.triangle_areas * (where(mesh.triangle_centres) if where else 1)
+    drawn = np.random.default_rng(0).choice(mesh.triangle_centres, _SAMPLES, p=areas / areas.sum())
+    field = _field(surface)
+    return np.mean([abs(field.EvaluateFunction(point)) for point in drawn.tolist()])
+
+
+def surface_distance(one, other, where=None):
+    """`distance_to`, averaged over both directions."""
+    return (distance_to(one, other, where) + distance_to(other, one, where)) / 2
+
+
+def dice(one, other):
+    """Of two boolean arrays."""
+    return 2 * np.sum(one & other) / (one.sum() + other.sum())
+
+
+def voxels_in(file):
+    """An image file's array, indexed [k, j, i]."""
+    return sitk.GetArrayFromImage(sitk.ReadImage(file))
+
+
+def sphere_centre(points):
+    """By linear least squares."""
+    rows = np.column_stack([2 * np.asarray(points), np.ones(len(points))])
+    return np.linalg.lstsq(rows, np.sum(np.square(points), axis=1), rcond=None)[0][:3]
+
+
+def _field(surface):
+    field = vtkImplicitPolyDataDistance()
+    field.SetInput(to_polydata(surface))
+    return field

@@ -1,0 +1,106 @@
+"""Whole femurs from parts, with no side or pose given. The 19 rated ones are randomly turned."""
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from real_data import DATA
+from surrogate_ssm.fitting.fit import fit_patient
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.io.images import read_volume
+from surrogate_ssm.io.shapes import read_shape
+
+from .comparison import distance_to, surface_distance
+from .femurs import side_of, variables_of
+from .raters import median_points
+from .results import Result, at_most, figure, holds
+
+# What is missing, in shares of the bone's length from the knee.
+_BELOW_THE_TOP_THIRD, _BETWEEN_THE_END_FIFTHS = (-np.inf, 2 / 3), (0.2, 0.8)
+_CUT_EDGE = 2  # voxels
+
+
+def run(femurs):
+    yield from _cut_bones(femurs)
+    yield from _real_pieces(femurs, "basel-fragments", _fragments(femurs))
+    yield from _real_pieces(femurs, "totalseg-femur-labelmaps", _label_maps(femurs))
+
+
+def _cut_bones(femurs):
+    bones = femurs.some(median_points())
+    third = {bone: _completed(femurs, bone, _BELOW_THE_TOP_THIRD) for bone in bones}
+    yield from _judged("Proximal third", [*third.values()], 5.3)
+
+    heights = {bone: height for bone in bones if (height := variables_of(bone).get("height"))}
+    helped = [_completed(femurs, b, _BELOW_THE_TOP_THIRD, height=h) for b, h in heights.items()]
+    without = np.mean([third[bone][0] for bone in heights])
+    yield figure(f"Proximal third, the {len(heights)} of known height, without it", without, "mm")
+    yield from _judged("Proximal third and height", helped, 5.3)
+    yield holds("  less than without height", np.mean(helped, axis=0)[0] < without)
+
+    ends = [_completed(femurs, bone, _BETWEEN_THE_END_FIFTHS) for bone in bones]
+    yield from _judged("Both ends, a fifth each", ends, 1.8)
+
+
+def _completed(femurs, bone, gap, **given):
+    truth, points = femurs.surface(bone), median_points()[bone]
+    axis = points["SFH"] - points["ICN"]
+    heights = truth.vertices @ axis
+    low, high = heights.min() + np.ptp(heights) * np.array(gap)
+
+    def missing(places):
+        return (low < places @ axis) & (places @ axis < high)
+
+    random = np.random.default_rng([*bone.encode()])
+    pose = Affine(Rotation.random(None, random).as_matrix(), random.normal(0, 100, 3))
+    piece = truth.subset(~missing(truth.triangle_centres)).transformed(pose)
+    fit = fit_patient(femurs.stranger_to(bone).condition(given), surface=piece)
+    error = surface_distance(fit.mesh.transformed(pose.inverse()), truth, missing)
+    shortest, longest = fit.intervals95["femur_length"]
+    held = shortest <= femurs.measured(bone).measurements["femur_length"] <= longest
+    return error, held, fit.side == side_of(bone), fit.trusted
+
+
+def _judged(label, cases, limit):
+    errors, *flags = np.transpose(cases)
+    yield at_most(f"{label}: distance over the missing part", errors.mean(), limit, "mm")
+    yield figure("  worst bone", errors.max(), "mm")
+    names = ("the length's 95 % interval holds the truth", "on the correct side", "trusted")
+    for name, flag in zip(names, flags, strict=True):
+        yield Result(f"  {name}", f"{flag.sum():.0f} of {len(cases)}")
+
+
+def _real_pieces(femurs, label, pieces):
+    for name, piece, side, is_bone in pieces:
+        fit = fit_patient(femurs.model.condition(), surface=piece)
+        error = distance_to(fit.mesh, piece, is_bone)
+        yield at_most(f"{label}, {name}: from the known part", error, 0.5, "mm")
+        notes = [f"{fit.measurements['femur_length']:.0f} mm long"]
+        notes += ["WRONG SIDE"] * (fit.side != side) + ["not trusted"] * (not fit.trusted)
+        yield Result("  the whole femur", ", ".join(notes))
+
+
+def _fragments(femurs):
+    for file in femurs.some(sorted((DATA / "basel-fragments").glob("*.ply"))):
+        yield file.stem, read_shape(file), "right", None
+
+
+def _label_maps(femurs):
+    for file in femurs.some(sorted((DATA / "totalseg-femur-labelmaps").glob("*.nii.gz")), 1):
+        image = read_volume(file)
+        for label, side in ((1, "left"), (2, "right")):
+            name, piece = f"{file.name.removesuffix('.nii.gz')} {side}", read_shape(file, [label])
+            yield name, piece, side, _clear_of_cuts(piece, image)
+
+
+def _clear_of_cuts(piece, image):
+    """The surface is not anatomy at the image's border, nor where the label's slices end below."""
+    to_index, size = image.index_to_lps.inverse(), np.array(image.size)
+    up = to_index.linear[2] * np.sign(to_index.linear[2, 2])
+    lowest = np.min(piece.vertices @ up)
+
+    def clear(points):
+        index = to_index(points) + 0.5
+        inside = np.all((index > _CUT_EDGE) & (index < size - _CUT_EDGE), axis=1)
+        return inside & (points @ up > lowest + _CUT_EDGE)
+
+    return clear
