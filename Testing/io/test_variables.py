@@ -71,19 +71,19 @@ def test_useless_columns_are_left_out_by_name():
     joined = join("id,finding,Notes,bmi,\na,nail,x,,1\nb,cyst,,-,2\nc,wear,,,3", "a b c")
     assert not joined.variables
     listed = [warning.split(": ")[1] for warning in joined.warnings]
-    assert listed == ["finding, Notes.", "bmi.", "column 5."]
+    assert listed == ["finding and Notes.", "bmi.", "column 5."]
 
 
 def test_a_long_list_is_shortened():
     (warning,) = join("id,age\ns0,1", " ".join(f"s{n}" for n in range(101))).warnings
-    assert warning.endswith("s8 and 92 more.")
+    assert warning.endswith("s12 and 88 more.")
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
         ("id,age\na1,1\nb2,2\nA1 ,3", "row 3.*duplicate ID: row 1"),
-        ("id,age\nx,1\ny,2", "No row of t matches.*x, y.*a1, b2"),
+        ("id,age\nx,1\ny,2", "No row of t matches.*x and y.*a1, b2"),
         ("id,age\na1,1\nb2,old\nc3,3", "row 2, column 'age': 'old'"),
         ("id,height\na1,5ft\nb2,6ft", "row 1, column 'height'"),
         ("id,side\na1,L\nb2,up", "row 2.*'up' is not a side"),

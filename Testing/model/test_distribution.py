@@ -117,30 +117,32 @@ def test_a_value_in_doubt_is_refused(model, value):
         model.condition({"height": value})
 
 
-@pytest.fixture(scope="module")
-def table_2(real_femur_model):
+def table_2(model, method):
     """The unit, value and samples' row of each that the paper's first two conditions fix."""
-    rows, surrogates = [], real_femur_model.surrogates
     for own in (["femur_length"], ["head_diameter", "neck_shaft_angle"]):
         fixed = [*own, "condyle_distance", "neck_length", "anteversion"]
-        given = {name: np.median(surrogates[name].values) for name in fixed}
-        for method in ("gaussian", "kde"):
-            table = real_femur_model.condition(given, method).summary(samples=5000)["samples"]
-            rows += [(surrogates[name].unit, given[name], table[name]) for name in fixed]
-    return rows
+        given = {name: np.median(model.surrogates[name].values) for name in fixed}
+        table = model.condition(given, method).summary(samples=5000)["samples"]
+        yield from ((model.surrogates[name].unit, given[name], table[name]) for name in fixed)
 
 
-def test_on_real_femurs_fixed_measurements_hardly_vary(table_2):
-    for _, value, row in table_2:
+@pytest.mark.parametrize("method", ["auto", "gaussian", "kde"])
+def test_on_real_femurs_fixed_measurements_hardly_vary(real_femur_model, method):
+    for _, value, row in table_2(real_femur_model, method):
         assert row["variance_percent"] < 2
         assert row["bias"] == pytest.approx(row["mean"] - value)
 
 
-@pytest.mark.xfail(
+_NOT_LINEAR = pytest.mark.xfail(
     strict=True,
     raises=AssertionError,
-    reason="anteversion and neck_length are not linear in the shape: 0.5° and 0.6 % are left",
+    reason="the paper's equations take anteversion and neck_length for linear in the shape",
 )
-def test_on_real_femurs_fixed_measurements_have_no_bias(table_2):
-    for unit, value, row in table_2:
+
+
+@pytest.mark.parametrize(
+    "method", ["auto", *(pytest.param(each, marks=_NOT_LINEAR) for each in ("gaussian", "kde"))]
+)
+def test_on_real_femurs_fixed_measurements_have_no_bias(real_femur_model, method):
+    for unit, value, row in table_2(real_femur_model, method):
         assert abs(row["bias"]) < (0.3 if unit == "deg" else 0.005 * value)

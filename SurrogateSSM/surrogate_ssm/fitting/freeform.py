@@ -30,7 +30,7 @@ def freed(estimate: Estimate, seen: Observations) -> Mesh:
         placed = mesh.transformed(estimate.pose)
         ways, weights = np.stack([each.pull(placed, reach) for each in seen.sources], axis=1)
         weights *= 1 - seen.pins.nearness(placed.vertices)
-        moved = mesh.vertices - shape.vertices
+        moved: Floats = mesh.vertices - shape.vertices
         goal = moved + np.average(ways, 0, weights + 1e-12)[:, None] * mesh.vertex_normals
         moved = _smoothed(goal, weights.max(axis=0), moved, _smoother(rest, stiffness * fineness))
         mesh = shape.with_vertices(shape.vertices + moved)

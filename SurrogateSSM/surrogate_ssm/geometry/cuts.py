@@ -5,41 +5,40 @@ import numpy as np
 from surrogate_ssm.arrays import Bools
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import sample_surface
-from surrogate_ssm.geometry.vectors import dot, unit
+from surrogate_ssm.geometry.vectors import dot
 
 # Lengths are shares of the whole organ's size, the square root of its area: 250 mm for a femur.
-_FLATNESS = 0.0012
-_LEAST_WIDTH = 0.016  # the standard deviation across the face's narrower way
-_ROUNDED_EDGE = 0.008  # smoothing bends this much of the wall towards the face
-_PARALLEL = np.cos(np.radians(6))
-_SAMPLES, _CANDIDATES, _MOST_CUTS = 6000, 600, 8
+_ROUGHNESS = 0.005  # a label map's last slice is seldom clean
+_LEAST_WIDTH = 0.015  # the standard deviation across the face's narrower way
+_ROUNDED_EDGE = 0.01  # smoothing bends this much of the wall towards the face
+_PARALLEL = np.cos(np.radians(20))
+_STEEP = 0.58  # the cosine between a face and the walls just behind it, on average
+_SAMPLES, _CANDIDATES = 6000, 750
 
 
 def cut_faces(piece: Mesh, size: float) -> Bools:
-    """The triangles on and beside wide planes that have all of a connected piece behind them."""
+    """The triangles on and beside the cuts of a connected piece.
+
+    A cut is a wide plane with all of the piece behind it and steep walls around it. Anatomy that
+    is as flat curves away gradually.
+    """
     anchors, triangles = sample_surface(piece, _SAMPLES)
-    points, normals = anchors.on(piece.vertices), unit(anchors.on(piece.vertex_normals))
-    normals = np.where(
-        piece.triangle_areas[triangles, None] > (_LEAST_WIDTH * size) ** 2,
-        piece.triangle_normals[triangles],
-        normals,
-    )
+    points, normals = anchors.on(piece.vertices) / size, piece.triangle_normals[triangles]
     some = slice(None, None, _SAMPLES // _CANDIDATES)
     heights = normals[some] @ points.T - dot(normals[some], points[some])[:, None]
-    level = (np.abs(heights) < _FLATNESS * size) & (normals[some] @ normals.T > _PARALLEL)
+    outermost = heights.max(axis=1) < _ROUNDED_EDGE
+    heights, cosines = heights[outermost], normals[some][outermost] @ normals.T
+    faces = (np.abs(heights) < _ROUGHNESS) & (cosines > _PARALLEL)
+    walls = (heights < -_ROUNDED_EDGE / 2) & (heights > -2 * _ROUNDED_EDGE) & ~faces
+    faces = faces[np.sum(cosines * walls, axis=1) <= _STEEP * walls.sum(axis=1)]
 
     cut = np.zeros(len(piece.triangles), bool)
-    for _ in range(_MOST_CUTS):
-        face = level[level.sum(axis=1).argmax()].copy()
-        if face.sum() * piece.area / _SAMPLES < 2 * np.pi * (_LEAST_WIDTH * size) ** 2:
-            break
-        level[:, face] = False
+    while faces.sum(axis=1).max(initial=0) > 3:
+        face = faces[faces.sum(axis=1).argmax()]
+        faces = faces[~faces[:, face].any(axis=1)]
         variances, axes = np.linalg.eigh(np.cov(points[face].T))
-        normal = axes[:, 0] * np.sign(axes[:, 0] @ normals[face].mean(axis=0))
-        above = (piece.corners - points[face].mean(axis=0)) @ normal
-        flat = (
-            variances[0] < (_FLATNESS * size / 3) ** 2 and variances[1] > (_LEAST_WIDTH * size) ** 2
-        )
-        if flat and above.max() < _ROUNDED_EDGE * size / 2:
-            cut |= above.min(axis=1) > -_ROUNDED_EDGE * size
+        if variances[1] > _LEAST_WIDTH**2:
+            normal = axes[:, 0] * np.sign(axes[:, 0] @ normals[face].mean(axis=0))
+            above = (piece.corners / size - points[face].mean(axis=0)) @ normal
+            cut |= above.min(axis=1) > -_ROUNDED_EDGE
     return cut
