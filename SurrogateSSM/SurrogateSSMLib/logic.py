@@ -7,6 +7,7 @@ from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
@@ -14,6 +15,7 @@ from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.population import CorrespondenceMethod
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.model_file import load, save
@@ -21,21 +23,22 @@ from surrogate_ssm.model.distribution import Method, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.build import build_from
 from surrogate_ssm.workflows.landmark_input import read_landmarks
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES, Drawing
+from SurrogateSSMLib.scene.fitted import FITTED, Fitted, show_between, show_fitted
 from SurrogateSSMLib.scene.markups import read_points, training_points
 from SurrogateSSMLib.scene.measured import Measured, show_measured
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.placement import Placement
-from SurrogateSSMLib.scene.shapes import shape_sources
+from SurrogateSSMLib.scene.shapes import one_shape, shape_sources
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.stored_model import ModelStore
 from SurrogateSSMLib.scene.surfaces import read_surface
 from SurrogateSSMLib.scene.tables import read_table
+from SurrogateSSMLib.scene.volumes import read_volumes, training_images
 
 _MOST_SAMPLES = 100
 
@@ -66,6 +69,7 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         correspondence: CorrespondenceMethod = "auto",
         align: Alignment = "rigid",
         variance: float = 0.999,
+        images: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLScalarVolumeNode] | None = None,
         side: Side | None = None,
         progress: Progress = silent,
     ) -> ShapeModel:
@@ -73,11 +77,13 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
 
         Each segment is a shape; ``segments`` chooses some by name or ID. ``landmarks`` is a file,
         a folder, or a point list for each of some shapes (by node or ID) or for the template node.
+        ``images`` is a volume for each of some shapes, from which to learn their appearance.
         The other arguments are those of ``surrogate-ssm build``.
         """
         sources = shape_sources(shapes, segments)
+        ids = [source.id for source in sources]
         if isinstance(landmarks, str | PathLike):
-            points = read_landmarks(Path(landmarks), [source.id for source in sources])
+            points = read_landmarks(Path(landmarks), ids)
         else:
             points = training_points(landmarks or {}, template)
         if isinstance(measurements, str | PathLike):
@@ -95,6 +101,7 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
             correspondence=correspondence,
             align=align,
             variance=variance,
+            images=training_images(images, ids) if images else None,
             side=side,
             progress=progress,
         )
@@ -181,12 +188,62 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
     ) -> Measured:
         """Measure a model node, or a segment by name or ID, and show the landmarks found on it."""
-        model, sources = self._model(), shape_sources(shape, segment or ())
-        if len(sources) != 1:
-            names = listed(source.origin for source in sources)
-            raise InputError(f"Measure one shape, not {names}. Choose it with segment=.")
-        (measured,) = measure_from(model, sources, progress)
-        return show_measured(Outputs(self.getParameterNode(), model.synthetic), measured)
+        model = self._model()
+        (measured,) = measure_from(model, [one_shape(shape, segment, "Measure")], progress)
+        return show_measured(self._outputs(), measured)
+
+    def fit(
+        self,
+        *,
+        points: slicer.vtkMRMLMarkupsNode | None = None,
+        surface: slicer.vtkMRMLNode | None = None,
+        segment: str | None = None,
+        volumes: slicer.vtkMRMLScalarVolumeNode
+        | Sequence[slicer.vtkMRMLScalarVolumeNode]
+        | None = None,
+        side: Side | None = None,
+        freeForm: bool = True,
+        clickError: float = CLICK_ERROR,
+        progress: Progress = silent,
+    ) -> Fitted:
+        """Fit the shapes that remain possible to any mix of points, a partial surface and volumes.
+
+        ``surface`` is a model node, or a segmentation node with a ``segment`` by name or ID. The
+        rest is as for ``surrogate-ssm fit``. Read the result's ``fit.trusted``.
+        """
+        patient, outputs = self.getDistribution(), self._outputs()
+        if any(node in (points, surface) for role in FITTED for node in outputs.nodes(role)):
+            raise InputError("A fit's own result is no evidence. Give the patient's own nodes.")
+        if segment and surface is None:
+            raise InputError(f"Give the segmentation node that holds '{segment}' as surface=.")
+        images = read_volumes(volumes)
+        fit = fit_patient(
+            patient,
+            points=None if points is None else read_points(points),
+            surface=None if surface is None else one_shape(surface, segment, "Fit to").read(),
+            images=[*images.values()],
+            side=side,
+            free_form=freeForm,
+            click_error=clickError,
+            progress=progress,
+        )
+        with slicer.util.NodeModify(self.getParameterNode()):
+            for mean in outputs.nodes(MEAN):  # it would cover the fit
+                mean.GetDisplayNode().SetVisibility(False)
+            return show_fitted(outputs, fit, images)
+
+    def register(self, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
+        """The transform that takes one image of a patient onto another, from a fit to each."""
+        if not (isinstance(moving, Fitted) and isinstance(fixed, Fitted)):
+            raise InputError("Give two results of fit(): the one to move, then the fixed one.")
+        model = fixed.fit.patient.model
+        if not np.array_equal(model.space.mean, moving.fit.patient.model.space.mean):
+            raise InputError("The two fits are of different models. Fit one model to both.")
+        outputs = Outputs(self.getParameterNode(), model.synthetic)
+        return show_between(outputs, moving.fit, fixed.fit)
+
+    def _outputs(self) -> Outputs:
+        return Outputs(self.getParameterNode(), self._model().synthetic)
 
     def _model(self) -> ShapeModel:
         if (model := self.getModel()) is None:

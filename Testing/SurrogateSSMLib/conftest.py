@@ -10,6 +10,7 @@ from slicer_rig.application import start
 from slicer_rig.nodes import model_node, point_list, table_node
 from slicer_rig.opengl import can_render
 from surrogate_ssm.samples.femurs import synthetic_femur, synthetic_femurs
+from surrogate_ssm.samples.phantom import phantom_ct
 
 start()  # before any test imports the module
 
@@ -43,6 +44,13 @@ def femurs():
 def patient():
     """A left femur that is not in the model."""
     return synthetic_femur(6)
+
+
+@pytest.fixture(scope="session")
+def scans(small_femurs):
+    """By side, one of the femurs of `small_femur_model` and its coarse CT."""
+    chosen = {femur.side: femur for femur in small_femurs[:2]}
+    return {side: (f, phantom_ct(f.mesh, spacing=(1.5, 1.5, 3))) for side, f in chosen.items()}
 
 
 @pytest.fixture(scope="session")

@@ -1,7 +1,15 @@
 import numpy as np
 import pytest
 
-from slicer_rig.nodes import add, model_node, point_list, ras_mesh, segmentation_node, table_node
+from slicer_rig.nodes import (
+    add,
+    model_node,
+    point_list,
+    ras_mesh,
+    segmentation_node,
+    table_node,
+    volume_node,
+)
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
@@ -41,6 +49,22 @@ def test_segments_and_model_nodes_mix():
 
     second = logic.buildModel([*nodes, model_node(first.mean_mesh, "mean")], template=first)
     assert [r.id for r in second.training.records] == ["case10", "case12", "case14", "mean"]
+
+
+def test_volumes_teach_an_appearance_that_finds_a_dark_organ_without_points(reopen):
+    def image(radius):
+        noise = np.random.default_rng(radius).normal(0, 5, (30, 30, 30))
+        return volume_node(Volume(200 - 100 * ball(radius).voxels + noise, Affine()))
+
+    nodes = {r: segmentation_node(ball(r), f"case{r}", ["organ"]) for r in (8, 9, 11, 12)}
+    images = {nodes[8]: image(8), nodes[9]: image(9), "case12": image(12)}
+    logic = SurrogateSSMLogic()
+    built = logic.buildModel([*nodes.values()], images=images, vertices=200)
+    assert any("no image" in warning and "case11" in warning for warning in built.warnings)
+    fitted = logic.fit(volumes=image(10))
+    assert fitted.fit.mesh.volume == pytest.approx(ball(10).voxels.sum(), rel=0.15)
+    reopen()  # with neither landmarks nor measurements to save
+    assert logic.getModel().appearance is not None
 
 
 def test_landmarks_on_a_template_node(model, shapes):
@@ -83,6 +107,9 @@ def test_the_users_nodes_stay_as_they_were(shapes):
         (lambda s: {"shapes": s, "table": add("Table")}, "has no rows"),
         (lambda s: {"shapes": s, "table": table_node({"id": ["nobody"]})}, "No row of the table"),
         (lambda s: {"shapes": s, "landmarks": [point_list({})]}, "which shape each point list"),
+        (lambda s: {"shapes": s, "images": [add("ScalarVolume")]}, "which shape each volume"),
+        (lambda s: {"shapes": s, "images": {"nobody": None}}, "nobody, but no such shape"),
+        (lambda s: {"shapes": s, "images": dict.fromkeys(s, s[0])}, "not a scalar volume"),
         (lambda s: {"shapes": s, "measurements": "femur"}, "need the landmarks"),
     ],
 )

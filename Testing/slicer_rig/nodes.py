@@ -80,3 +80,9 @@ def put_under(node, transform):
         parent.SetAndObserveTransformToParent(transform)
     node.SetAndObserveTransformNodeID(parent.GetID())
     return parent
+
+
+def moved_by(transform, points):
+    """Where LPS points, (n, 3), go if they are put under a transform node."""
+    to_parent = transform.GetTransformToParent()
+    return flip([to_parent.TransformPoint(point) for point in flip(points).tolist()])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import slicer
 
+from surrogate_ssm.model.shape_model import ShapeModel
+
 UNCERTAINTY = "uncertainty_mm"
 
 Colour = tuple[float, float, float]
@@ -22,13 +24,13 @@ def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width
     display.SetSliceIntersectionThickness(width)
 
 
-def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, most: float) -> None:
-    """On a fixed scale from 0 to ``most`` mm, with a legend."""
+def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
+    """On a fixed scale from 0 to the model's largest with nothing given, with a legend."""
     display = node.GetDisplayNode()
     display.SetActiveScalarName(UNCERTAINTY)
     display.SetAndObserveColorNodeID(_ramp(node.GetScene()).GetID())
     display.SetScalarRangeFlag(display.UseManualScalarRange)
-    display.SetScalarRange(0, most)
+    display.SetScalarRange(0, float(model.condition().uncertainty().max()))
     display.SetScalarVisibility(True)
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
     legend.SetTitleText("Uncertainty (mm)")

@@ -11,6 +11,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import UNCERTAINTY, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.fitted import FITTED
 from SurrogateSSMLib.scene.measured import MEASURED_LANDMARKS, MEASURED_SURFACE
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
@@ -31,11 +32,11 @@ class Drawing:
         self._model, self._state, self._patient = model, state, state.distribution(model)
 
     def start(self) -> None:
-        """For a new model: its mean on its own colour scale, and nothing left of the last one."""
-        for role in (SAMPLES, MODE, MEASURED_SURFACE, MEASURED_LANDMARKS):
+        """For a new model: its mean on its own colour scale, and no shape left of the last one."""
+        for role in (SAMPLES, MODE, MEASURED_SURFACE, MEASURED_LANDMARKS, *FITTED):
             self.outputs.remove(role)
         self.show({MEAN: 1})
-        self._colour(*self.outputs.nodes(MEAN))
+        colour_by_uncertainty(self.outputs.nodes(MEAN)[0], self._model)
 
     def show(self, counts: Mapping[str, int]) -> None:
         """Draw so many shapes in each role, and make them visible."""
@@ -58,7 +59,7 @@ class Drawing:
             self._write(node, self._patient.mean_shape(), **uncertainty)
             if new:
                 outline(node, (0.9, 0.85, 0.75), opacity=1, width=3)
-                self._colour(node)
+                colour_by_uncertainty(node, self._model)
 
     def _samples(self, count: int) -> None:
         shapes = self._patient.sample_shapes(count, self._state.seed)
@@ -84,6 +85,3 @@ class Drawing:
 
     def _write(self, node: slicer.vtkMRMLModelNode, shape: Floats, **scalars: Floats) -> None:
         write_surface(node, self._state.placement.mesh(self._model, shape), **scalars)
-
-    def _colour(self, node: slicer.vtkMRMLModelNode) -> None:
-        colour_by_uncertainty(node, float(self._model.condition().uncertainty().max()))

@@ -25,7 +25,7 @@ def write_segment(
 ) -> str:
     """Put a mask, on the volume's grid or a crop of it, into the node. Returns the segment's ID.
 
-    It replaces the segment last written under this name, unless that was edited or renamed since.
+    It replaces the segment last written, unless that was edited or renamed since.
     Then, like every other segment, that one stays as it is.
     """
     image = _labelmap(node, mask)
@@ -35,13 +35,14 @@ def write_segment(
     if segmentation.GetSourceRepresentationName() != LABELMAP:
         node.SetSourceRepresentationToBinaryLabelmap()
     segment_id = next(
-        (i for i in segmentation.GetSegmentIDs() if _untouched(segmentation.GetSegment(i), name)),
+        (i for i in segmentation.GetSegmentIDs() if _untouched(segmentation.GetSegment(i))),
         None,
     ) or segmentation.AddEmptySegment("", name)
     segmentation.SeparateSegmentLabelmap(segment_id)  # on a shared layer it would erase others
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE)
     segment = segmentation.GetSegment(segment_id)
+    segment.SetName(name)
     segment.SetTag(_AS_WRITTEN, _fingerprint(segment))
     return str(segment_id)
 
@@ -56,21 +57,20 @@ def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkO
     return image
 
 
-def _untouched(segment: slicer.vtkSegment, name: str) -> bool:
+def _untouched(segment: slicer.vtkSegment) -> bool:
     tag = reference("")
-    tagged = segment.GetName() == name and segment.GetTag(_AS_WRITTEN, tag)
-    return bool(tagged) and tag.get() == _fingerprint(segment)
+    return bool(segment.GetTag(_AS_WRITTEN, tag)) and tag.get() == _fingerprint(segment)
 
 
 def _fingerprint(segment: slicer.vtkSegment) -> str:
-    """Of the voxels and their place. Saving a scene changes extents and layers, but not this."""
-    mask = local_mask(segment)
+    """Of the name, voxels and place. Saving a scene changes extents and layers, but not this."""
+    mask, name = local_mask(segment), segment.GetName().encode()
     if not (box := _box(mask)):
-        return "empty"
+        return sha256(name).hexdigest()
     corner = mask.index_to_lps(np.array([side.start for side in box[::-1]], float))
     # A grid's round numbers stay clear of the rounding's edges when scaled by π.
     where = np.r_[mask.voxels[box].shape, np.rint(corner * 10 * np.pi)].astype("<i8")
-    return sha256(where.tobytes() + np.packbits(mask.voxels[box]).tobytes()).hexdigest()
+    return sha256(name + where.tobytes() + np.packbits(mask.voxels[box]).tobytes()).hexdigest()
 
 
 def _box(mask: Volume) -> tuple[slice, ...]:

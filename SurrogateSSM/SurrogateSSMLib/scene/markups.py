@@ -13,16 +13,19 @@ from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.io.placed_point import PlacedPoint
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS
 from SurrogateSSMLib.scene.kinds import require
-from SurrogateSSMLib.scene.shapes import node_id
+from SurrogateSSMLib.scene.shapes import shape_id
 
 
 def read_points(node: slicer.vtkMRMLMarkupsNode) -> dict[str, Floats]:
-    """The placed control points by their labels, in world LPS."""
+    """The placed control points by their labels, in world LPS. Only "surface" may recur."""
     require(node, "vtkMRMLMarkupsNode", "a Markups point list")
     points: dict[str, Floats] = {}
     for index in range(node.GetNumberOfControlPoints()):
         if node.GetNthControlPointPositionStatus(index) == node.PositionDefined:
-            if (name := node.GetNthControlPointLabel(index).strip()) in points:
+            name = node.GetNthControlPointLabel(index).strip()
+            if name in points and name.casefold() == "surface":
+                name = f"{name} #{index + 1}"
+            if name in points:
                 raise InputError(f"'{node.GetName()}' has two points named '{name}'. Keep one.")
             points[name] = RAS_TO_LPS(np.array(node.GetNthControlPointPositionWorld(index)))
     return points
@@ -35,14 +38,8 @@ def training_points(
     if not isinstance(lists, Mapping):
         raise InputError("Say which shape each point list is on: landmarks={shape: pointList}.")
 
-    def owner(key: slicer.vtkMRMLNode | str) -> str | None:
-        if isinstance(key, str):
-            return key
-        require(key, "vtkMRMLDisplayableNode", "a shape's node")
-        return None if key is template else node_id(key)
-
     return [
-        PlacedPoint(name, position, owner(key))
+        PlacedPoint(name, position, None if key is template else shape_id(key))
         for key, node in lists.items()
         for name, position in read_points(node).items()
     ]

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.fitting.result import Status
 from surrogate_ssm.workflows.measure import MeasuredShape
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.markups import write_points
@@ -21,6 +22,8 @@ class Measured:
     """The numbers of ``surrogate-ssm measure``, and two nodes that the next measurement reuses."""
 
     measurements: dict[str, float]
+    status: dict[str, Status]
+    intervals95: dict[str, tuple[float, float]]
     side: Side | None
     surfaceError: float
     plausibility: float
@@ -44,9 +47,11 @@ def show_measured(outputs: Outputs, shape: MeasuredShape) -> Measured:
         lambda new: new.SetLocked(True),
     )
     write_surface(surface, shape.mesh)
-    write_points(landmarks, shape.landmarks)
+    write_points(landmarks, shape.landmarks, shape.status)
     return Measured(
         measurements=shape.measurements,
+        status=shape.status,
+        intervals95=shape.intervals95,
         side=shape.side,
         surfaceError=shape.surface_error,
         plausibility=shape.plausibility,

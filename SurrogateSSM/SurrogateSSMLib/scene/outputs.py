@@ -31,31 +31,40 @@ class Outputs:
         dress: Callable[[slicer.vtkMRMLNode], None] | None = None,
     ) -> list[slicer.vtkMRMLNode]:
         """Exactly one node of the MRML class ``kind`` for each name. Only new ones are dressed."""
-        names = [f"{name} (synthetic)" if self.synthetic else name for name in names]
         self.remove(role, keep=len(names))
         for name in names[len(self.nodes(role)) :]:
-            node = self.parameters.GetScene().AddNewNodeByClass(kind, name)
-            self.parameters.AddNodeReferenceID(role, node.GetID())
-            node.CreateDefaultDisplayNodes()
-            _put_in_folder(node)
+            node = self.add(role, kind, name)
             if dress:
                 dress(node)
         nodes = self.nodes(role)
         for node, name in zip(nodes, names, strict=True):
-            node.SetName(name)
+            node.SetName(self._labelled(name))
         return nodes
+
+    def add(self, role: str, kind: str, name: str) -> slicer.vtkMRMLNode:
+        """One more node, beside any that have the role."""
+        node = self.parameters.GetScene().AddNewNodeByClass(kind, self._labelled(name))
+        self.parameters.AddNodeReferenceID(role, node.GetID())
+        if node.IsA("vtkMRMLDisplayableNode"):
+            node.CreateDefaultDisplayNodes()
+        _put_in_folder(node)
+        return node
 
     def remove(self, role: str, *, keep: int = 0) -> None:
         """Delete all but the first nodes, along with their display and storage nodes."""
         scene = self.parameters.GetScene()
         hierarchy = scene.GetSubjectHierarchyNode()
         for node in self.nodes(role)[keep:]:
-            displays = [*map(node.GetNthDisplayNode, range(node.GetNumberOfDisplayNodes()))]
+            count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
+            displays = [node.GetNthDisplayNode(index) for index in range(count)]
             if item := hierarchy.GetItemByDataNode(node):
                 hierarchy.RemoveItem(item, False, False)
             for each in (*displays[::-1], node.GetStorageNode(), node):
                 if each is not None and each.GetScene() is not None:
                     scene.RemoveNode(each)
+
+    def _labelled(self, name: str) -> str:
+        return f"{name} (synthetic)" if self.synthetic else name
 
 
 def _put_in_folder(node: slicer.vtkMRMLNode) -> None:

@@ -22,6 +22,23 @@ def node_id(node: slicer.vtkMRMLNode) -> str:
     return bare_id(node.GetName() or node.GetID())
 
 
+def shape_id(shape: slicer.vtkMRMLNode | str) -> str:
+    """Of a shape that is given by its ID or by its node."""
+    if isinstance(shape, str):
+        return shape
+    require(shape, "vtkMRMLDisplayableNode", "a shape's node")
+    return node_id(shape)
+
+
+def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> ShapeSource:
+    """A model node, or a segment by name or ID, which may be left out if it is the only one."""
+    sources = shape_sources(node, segment or ())
+    if len(sources) != 1:
+        names = listed(source.origin for source in sources)
+        raise InputError(f"{verb} one shape, not {names}. Choose it with segment=.")
+    return sources[0]
+
+
 def shape_sources(
     nodes: slicer.vtkMRMLNode | Iterable[slicer.vtkMRMLNode], segments: str | Sequence[str] = ()
 ) -> list[ShapeSource]:
@@ -46,9 +63,9 @@ def shape_sources(
         recurring = any(found[name] > 1 for name in names.values())
         for segment_id, name in names.items():
             among_others = f"{node_id(node)}_{name}" if recurring else name
-            shape_id = node_id(node) if len(names) == 1 else among_others
+            own_id = node_id(node) if len(names) == 1 else among_others
             read = partial(read_segment, node, segment_id)
-            sources.append(ShapeSource(shape_id, read, describe(node, segment_id)))
+            sources.append(ShapeSource(own_id, read, describe(node, segment_id)))
     return sources
 
 

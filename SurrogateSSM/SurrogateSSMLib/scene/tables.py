@@ -1,11 +1,12 @@
-"""A table node as the library's table of text."""
+"""Reading a table node as the library's table of text, and filling one."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from math import isnan
 
 import slicer
-from vtkmodules.vtkCommonCore import vtkAbstractArray
+from vtkmodules.vtkCommonCore import vtkAbstractArray, vtkDoubleArray, vtkStringArray
 
 from surrogate_ssm.io.cells import readings
 from surrogate_ssm.io.tables import Table
@@ -37,6 +38,23 @@ def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[str]]:
             )
     rows = tuple(row for row in zip(*columns, strict=True) if any(map(str.strip, row)))
     return Table(source, tuple(header), rows), warnings
+
+
+def write_table(
+    node: slicer.vtkMRMLTableNode, columns: Mapping[str, Sequence[str] | Sequence[float]]
+) -> None:
+    """Make these columns of text or numbers the node's only ones, and lock it."""
+    with slicer.util.NodeModify(node):
+        node.RemoveAllColumns()
+        for name, cells in columns.items():
+            text = any(isinstance(cell, str) for cell in cells)
+            array = vtkStringArray() if text else vtkDoubleArray()
+            array.SetName(name)
+            for cell in cells:
+                array.InsertNextValue(cell)
+            node.AddColumn(array)
+        node.SetUseColumnTitleAsColumnHeader(True)
+        node.SetLocked(True)
 
 
 def _cells(array: vtkAbstractArray, null: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Affine maps and displacement fields as transform nodes."""
+"""A warp as a transform node."""
 
 from __future__ import annotations
 
@@ -6,24 +6,26 @@ import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonDataModel import vtkImageData
-from vtkmodules.vtkCommonTransforms import vtkTransform
+from vtkmodules.vtkCommonTransforms import vtkGeneralTransform, vtkTransform
 
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.geometry.warp import Warp
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, to_matrix
 
 
-def write_transform(node: slicer.vtkMRMLTransformNode, motion: Affine | Volume) -> None:
-    """Make the node move what is under it from ``x`` to ``motion(x)``, or to ``x + field(x)``.
+def write_transform(node: slicer.vtkMRMLTransformNode, warp: Warp) -> None:
+    """Make the node move what is under it as the warp does.
 
-    A field's voxels are displacements, (k, j, i, 3). Both are in LPS millimetres.
+    Like a transform file it holds the way back, so volumes are resampled without an inversion.
     """
-    if isinstance(motion, Affine):
-        transform = vtkTransform()
-        transform.SetMatrix(to_matrix(LPS_TO_RAS @ motion @ RAS_TO_LPS))
-    else:
-        transform = _grid_transform(motion)
-    node.SetAndObserveTransformToParent(transform)
+    back, similarity, steps = warp.inverse(), vtkTransform(), vtkGeneralTransform()
+    similarity.SetMatrix(to_matrix(LPS_TO_RAS @ back.similarity @ RAS_TO_LPS))
+    steps.PostMultiply()
+    steps.Concatenate(_grid_transform(back.field()))
+    steps.Concatenate(similarity)
+    node.SetAndObserveTransformNodeID(None)
+    node.SetAndObserveTransformFromParent(steps)
 
 
 def _grid_transform(field: Volume) -> slicer.vtkOrientedGridTransform:

@@ -1,6 +1,9 @@
-"""A scalar volume node as a volume."""
+"""Scalar volume nodes as volumes."""
 
 from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import partial
 
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -8,8 +11,11 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.training_images import ImageSources
 from SurrogateSSMLib.scene.frames import from_matrix, linear_to_lps
 from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.shapes import shape_id
 
 
 def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
@@ -28,3 +34,30 @@ def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
     matrix = vtkMatrix4x4()
     node.GetIJKToRASMatrix(matrix)
     return Volume(voxels, linear_to_lps(node) @ from_matrix(matrix))
+
+
+def read_volumes(
+    nodes: slicer.vtkMRMLScalarVolumeNode | Sequence[slicer.vtkMRMLScalarVolumeNode] | None,
+) -> dict[slicer.vtkMRMLScalarVolumeNode, Volume]:
+    """None, one or several, by their nodes."""
+    if isinstance(nodes, str) or not isinstance(nodes, Sequence):
+        nodes = [] if nodes is None else [nodes]
+    volumes = dict(zip(nodes, [*map(read_volume, nodes)], strict=True))
+    if len(volumes) < len(nodes):
+        raise InputError("A volume is given twice. Give each once.")
+    return volumes
+
+
+def training_images(
+    volumes: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLScalarVolumeNode], ids: Sequence[str]
+) -> ImageSources:
+    """Each volume as the image of its key: the ID or node of one of these shapes."""
+    if not isinstance(volumes, Mapping):
+        raise InputError("Say which shape each volume shows: images={shape: volume}.")
+    images: ImageSources = {shape_id(k): partial(read_volume, node) for k, node in volumes.items()}
+    if unknown := [name for name in images if name not in ids]:
+        raise InputError(
+            f"There is an image for {listed(unknown)}, but no such shape. "
+            f"Give it under one of the IDs {listed(ids)}."
+        )
+    return images

@@ -3,9 +3,10 @@ import pytest
 import slicer
 from slicer.util import arrayFromSegmentBinaryLabelmap, getNode
 
-from slicer_rig.nodes import add, flip, put_under, volume_node
-from surrogate_ssm.geometry.affine import Affine
+from slicer_rig.nodes import add, flip, moved_by, put_under, volume_node
+from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.geometry.warp import Warp
 from SurrogateSSMLib.scene.editable_segment import write_segment
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.transforms import write_transform
@@ -73,6 +74,14 @@ def test_an_edited_segment_is_kept_and_overlapped(ct, reopen):
     assert np.array_equal(voxels_of(second), box(3))
 
 
+@pytest.mark.usefixtures("ct")
+def test_a_renamed_segment_is_kept():
+    first = write(box(1))
+    getNode("Fit").GetSegmentation().GetSegment(first).SetName("mine")
+    assert write(box(8)) != first
+    assert np.array_equal(voxels_of(first), box(1))
+
+
 def test_points_replace_those_of_the_node():
     node = add("MarkupsFiducial")
     write_points(node, {"a": np.zeros(3), "b": np.ones(3)})
@@ -82,15 +91,11 @@ def test_points_replace_those_of_the_node():
     assert node.GetNthControlPointDescription(0) == "predicted"
 
 
-def test_a_field_and_an_affine_map_move_points_as_in_lps(reopen):
-    motion = Affine(np.eye(3) + 0.02 * np.arange(9).reshape(3, 3), np.array([1.0, -2, 3]))
-    nodes = OBLIQUE(np.moveaxis(np.indices((5, 6, 7))[::-1], 0, -1).astype(float))
-    write_transform(add("Transform", "field"), Volume(motion(nodes) - nodes, OBLIQUE))
-    write_transform(add("Transform", "affine"), motion)
-    point = OBLIQUE(np.array([2.5, 3.2, 1.4]))
-    for _ in range(2):
-        for name in ("field", "affine"):
-            moved = getNode(name).GetTransformToParent().TransformPoint(flip(point))
-            assert flip(moved) == pytest.approx(motion(point), abs=1e-3)
-        assert getNode("affine").IsLinear()
-        reopen()
+@pytest.mark.parametrize("turn", [Affine(), MIRROR])
+def test_a_warp_moves_points_as_in_lps_also_after_saving(reopen, turn):
+    source = np.random.default_rng(0).uniform(-30, 30, (200, 3))
+    target = turn(source + 3 * np.sin(source[:, ::-1] / 20)) + np.array([40, -10, 5])
+    write_transform(add("Transform", "warp"), Warp(source, target))
+    assert moved_by(getNode("warp"), source) == pytest.approx(target, abs=0.1)
+    reopen()
+    assert moved_by(getNode("warp"), source) == pytest.approx(target, abs=0.1)
