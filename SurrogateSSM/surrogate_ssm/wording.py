@@ -13,6 +13,11 @@ def listed(names: Iterable[str], most: int = 12) -> str:
     return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
+def counted(count: int, noun: str, plural: str = "") -> str:
+    """``1 mode``, ``2 modes``."""
+    return f"{count} {noun if count == 1 else plural or noun + 's'}"
+
+
 def spelled_as(name: str, known: Iterable[str]) -> str | None:
     """The known name that differs from this one only in letter case or outer spaces, if any."""
     matches = [each for each in known if each.casefold() == name.strip().casefold()]

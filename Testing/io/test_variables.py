@@ -125,3 +125,13 @@ def test_real_tables_join_fully(data, name, count, levels):
     joined = join_table(table, [cell.removesuffix(".nii.gz") for cell in table.column(0)[::-1]])
     assert (len(joined.variables), joined.warnings) == (count, ())
     assert [len(v.levels) for v in joined.variables if v.levels] == levels
+
+
+def test_a_category_of_numbers_is_declared_in_its_title():
+    text = "id,site (category),grade [Category]\na,1,1\nb,2,2\nc,3,2b\nd,2.0,NA"
+    site, grade = join(text, "a b c d").variables
+    assert (site.name, site.unit, site.levels) == ("site", "", ("1", "2", "3"))
+    assert_equal(site.values, [0, 1, 2, 1])
+    assert grade.levels == ("1", "2", "2b")
+    with pytest.raises(InputError, match=r"'2b' is not a number.*'grade \(category\)'"):
+        join(text.replace(" [Category]", ""), "a b c d")

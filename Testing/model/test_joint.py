@@ -54,11 +54,17 @@ def test_an_unknown_level_lists_the_known_ones(model):
 
 
 @both
-@pytest.mark.parametrize(("name", "value"), [("inches", 60), ("year", 1999), ("site", "Bern")])
-def test_a_constant_or_collinear_surrogate_is_dropped_with_a_warning(model, method, name, value):
+@pytest.mark.parametrize(
+    ("name", "value", "cause"),
+    [("inches", 60, "follows from"), ("year", 1999, "constant"), ("site", "Bern", "constant")],
+)
+def test_a_constant_or_collinear_surrogate_is_ignored(model, method, name, value, cause):
     patient = model.condition({name: value, "height": 172}, method)
     assert_allclose(patient.mean_shape(), model.condition({"height": 172}, method).mean_shape())
     assert [warning.split(":")[0] for warning in patient.warnings] == [f"{name} was ignored"]
+    assert cause in patient.warnings[0]
+    entry = patient.summary()["surrogates"][name]
+    assert (entry["given"], entry.get("sd", 0)) == (False, 0)
     json.dumps(patient.summary(), allow_nan=False)
 
 
@@ -99,3 +105,22 @@ def test_more_values_than_the_shapes_can_bear_are_warned_of(method):
     summary = model.condition(dict(zip("abcd", values[:, 0], strict=True)), method).summary(5)
     assert summary["remaining_variability"] == pytest.approx(0, abs=1e-9)
     assert "leave no variability" in summary["warnings"][-1]
+    assert [entry["given"] for entry in summary["surrogates"].values()] == [
+        True,
+        True,
+        False,
+        False,
+    ]
+    assert (
+        summary["warnings"][0] == "c was ignored: the model has too few shapes for so many values."
+    )
+
+
+def test_a_constant_has_no_spread(model):
+    assert model.summary()["surrogates"]["year"]["sd"] == 0
+
+
+def test_a_variable_known_for_a_handful_is_warned_of(model):
+    rare = Surrogate("height", np.where(np.arange(60) < 2, HEIGHTS, np.nan))
+    (warning,) = model.with_variables([rare]).condition({"height": rare.known.mean()}).warnings
+    assert "height is known for only 2 of the 60 people" in warning

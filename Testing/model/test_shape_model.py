@@ -6,6 +6,7 @@ from scipy.stats import chi2
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.document import from_document
 from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.mesh import Mesh
 from toy_shapes import model_of, motion, pebbles
 
 SCALES = np.random.default_rng(0).uniform(0.7, 1.3, 30)
@@ -85,7 +86,7 @@ def test_a_shape_of_another_mesh_is_refused(model):
 
 def test_a_name_cannot_stand_for_two_things(model):
     with pytest.raises(InputError, match="'length' is both"):
-        model.with_landmarks({"length": (0, 0, 0)})
+        model.with_landmarks({"length": model.mean_shape()[5]})
 
 
 @pytest.mark.parametrize("align", ["rigid", "similarity"])
@@ -127,3 +128,61 @@ def test_an_outlier_in_form_or_in_size_is_named():
     meshes[3].vertices[:10, 0] += 15
     meshes[7] = meshes[7].transformed(Affine(np.eye(3) / 10))
     assert [w.split()[0] for w in model_of(meshes).warnings if "outlier" in w] == ["p003", "p007"]
+
+
+@pytest.mark.parametrize("count", [3, 4, 8])
+def test_a_shape_in_metres_is_named_however_few_there_are(count):
+    meshes = pebbles(count)
+    meshes[1] = meshes[1].transformed(Affine(np.eye(3) / 1000))
+    (warning,) = (w for w in model_of(meshes).warnings if "millimetres" in w)
+    assert warning.startswith("p001 is an outlier")
+    assert "times smaller" in warning
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda model: model.with_definitions("file.json"), "read_definitions"),
+        (lambda model: model.with_definitions({"measurements": {}}), "read_definitions"),
+        (lambda model: model.with_landmarks({"far": (0, 0, 1e4)}), r"'far' lies \d{4,5} mm"),
+        (lambda model: model.project(model.mean_shape(), limit=-1), "not -1"),
+        (lambda model: model.project(model.mean_shape(), limit=np.nan), "not nan"),
+        (lambda model: model.measure(model.mean_shape() * np.nan), "NaN"),
+        (lambda model: model.condition().sample_shapes(2, seed=None), "seed must be a whole"),
+        (lambda model: model.condition().sample_shapes(2.5), "samples must be a whole"),
+    ],
+)
+def test_a_mistaken_argument_is_refused(model, call, message):
+    with pytest.raises(InputError, match=message):
+        call(model)
+
+
+def test_an_ignored_measurement_has_no_bias(model):
+    twice = from_document({"measurements": {"again": {"type": "volume"}}})
+    volume = model.surrogates["volume"].values.mean()
+    patient = model.with_definitions(twice).condition({"volume": volume, "again": 2 * volume})
+    assert [name for name, row in patient.summary(5)["samples"].items() if "bias" in row] == [
+        "volume"
+    ]
+
+
+def test_one_sample_has_no_spread_to_report(model):
+    row = model.condition().summary(samples=1)["samples"]["length"]
+    assert (row["sd"], row["variance_percent"]) == (None, None)
+
+
+def test_a_signed_angle_near_half_a_turn_does_not_wrap():
+    angles = np.array([170.0, 174, 178, 183, 187])
+    meshes = pebbles(5)
+    for mesh, angle in zip(meshes, np.radians(angles), strict=True):
+        ends = [[0, 0, 0], [9, 0, 0], [9 * np.cos(angle), 9 * np.sin(angle), 0], [0, 0, 9]]
+        mesh.vertices[:4] = ends
+    model = model_of([Mesh(mesh.vertices) for mesh in meshes], correspondence="given")
+    x, arm, z = ({"type": "line", "points": ["o", end]} for end in "xaz")
+    turn = {"turn": {"type": "signed_angle", "axes": [x, arm], "about": z}}
+    model = model.with_landmarks(dict(zip("oxaz", model.mean_shape(), strict=False)))
+    model = model.with_definitions(from_document({"measurements": turn}))
+    assert_allclose(model.surrogates["turn"].values, angles, atol=1e-3)
+    patient = model.condition({"turn": -175})
+    assert (patient.given, patient.warnings) == ({"turn": 185}, [])
+    assert_allclose(patient.sample_measurements(20)["turn"], 185, atol=0.5)

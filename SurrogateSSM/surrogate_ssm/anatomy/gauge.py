@@ -28,7 +28,8 @@ class Gauge:
     """Definitions tied to a template. Shafts and patches are chosen once, on ``reference``.
 
     Signed angles follow the right-hand rule on a right-sided shape, and so the left-hand rule
-    where ``left`` is set: a shape and its mirror image measure the same.
+    where ``left`` is set: a shape and its mirror image measure the same. They lie within 180° of
+    the reference's own, so that a population near ±180° is not torn in two.
     """
 
     def __init__(
@@ -73,6 +74,11 @@ class Gauge:
             self._patches[definition] = patch
         return self._patches[definition]
 
+    def unwrapped(self, definition: Definition, angles: Floats | float) -> Floats:
+        """Values of a signed angle, moved by whole turns to within 180° of the reference's."""
+        own = self._on_reference.turn(definition)
+        return np.asarray(angles - 360 * np.round((angles - own) / 360))
+
     def _check(self, name: str) -> None:
         """Refuse a definition that would give a number with no meaning."""
         self._on_reference[name]
@@ -110,6 +116,11 @@ class Reading:
         """Each (...)."""
         return {name: self[name] for name in self._gauge.definitions.of("measurements")}
 
+    def turn(self, definition: Definition) -> Floats:
+        """A signed angle from −180 to 180 degrees."""
+        axes = (self[axis] for axis in definition.parts)
+        return formulas.signed_angle(*axes) * (-1 if self._gauge.left else 1)
+
     def __getitem__(self, part: str | Definition) -> Any:
         if part not in self._values:
             named = self._gauge.definitions.named
@@ -146,7 +157,7 @@ class Reading:
             case "angle":
                 return formulas.angle(*(axes or [Axis(points[1], end) for end in points[::2]]))
             case "signed_angle":
-                return formulas.signed_angle(*axes) * (-1 if self._gauge.left else 1)
+                return self._gauge.unwrapped(definition, self.turn(definition))
         return self._evaluate_on_patch(definition)
 
     def _evaluate_on_patch(self, definition: Definition) -> Floats | Axis:

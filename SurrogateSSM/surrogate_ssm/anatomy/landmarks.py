@@ -16,6 +16,14 @@ from surrogate_ssm.geometry.vectors import length
 Placed = tuple[str, Floats]
 """A landmark's name, and where someone put it."""
 
+_NEAR = 0.025  # of the shape's diagonal: 12 mm on a femur
+_ALWAYS_NEAR = 3.0  # mm, since a click on thick slices is no better
+
+
+def reach(mesh: Mesh) -> float:
+    """How far from a shape a point may lie, in mm, and still be meant to be on it."""
+    return max(_NEAR * float(length(np.ptp(mesh.vertices, axis=0))), _ALWAYS_NEAR)
+
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:

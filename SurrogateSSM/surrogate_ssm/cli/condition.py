@@ -86,8 +86,10 @@ def _samples(patient: Result) -> list[str]:
         ),
     )
     plausibility = patient["sample_plausibility"]
+    why = " A kernel density is wider than its data, so it draws more unusual shapes."
+    widened = patient["method"] == "kde" and plausibility["share_implausible"] > 0
     return [
         measured,
         f"Plausibility of the samples: median {cell(plausibility['median'])}; "
-        f"{percent(plausibility['share_implausible'], 1)} lie below 0.001.",
+        f"{percent(plausibility['share_implausible'], 1)} lie below 0.001.{why * widened}",
     ]

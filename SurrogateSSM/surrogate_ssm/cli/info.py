@@ -5,6 +5,7 @@ from argparse import ArgumentParser, Namespace
 from surrogate_ssm.cli import options
 from surrogate_ssm.cli.layout import Result, paragraphs, percent, table
 from surrogate_ssm.progress import Progress
+from surrogate_ssm.wording import counted
 
 _MODES_SHOWN = 5
 
@@ -21,11 +22,13 @@ def run(given: Namespace, _progress: Progress) -> Result:
 
 def text(model: Result) -> str:
     shares = [variance / model["total_variance"] for variance in model["variances"]]
+    people, held = counted(model["people"], "person", "people"), percent(sum(shares), 1)
+    first = ", ".join(percent(share, 1) for share in shares[:_MODES_SHOWN])
+    modes = f"{len(shares)} modes hold {held} of the variance; the first hold {first}."
     overview = (
-        f"{model['shapes']} shapes of {model['people']} people, {model['vertices']} vertices each. "
+        f"{model['shapes']} shapes of {people}, {model['vertices']} vertices each. "
         f"Side: {model['side'] or 'unknown'}. Alignment: {model['alignment']}.\n"
-        f"{len(shares)} modes hold {percent(sum(shares), 1)} of the variance; the first hold "
-        f"{', '.join(percent(share, 1) for share in shares[:_MODES_SHOWN])}."
+        f"{modes if len(shares) > 1 else f'1 mode holds {held} of the variance.'}"
     )
     quality = table(
         ["shape", "person", "mirrored", "surface error (mm)", "folded triangles"],

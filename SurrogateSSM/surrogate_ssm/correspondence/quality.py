@@ -4,6 +4,7 @@ import numpy as np
 
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.wording import counted
 
 _TIMES_USUAL = 3.0
 _NEGLIGIBLE, _TOO_FAR = 5e-4, 2e-3  # in square roots of the area: 0.13 and 0.5 mm on a femur
@@ -19,7 +20,7 @@ def complaint(name: str, fit: Registered, template: Mesh, usual_error: float) ->
         if fit.surface_error > min(unusual, 2 * unavoidable + _TOO_FAR * size):
             faults.append(f"lies {fit.surface_error:.2g} mm from its surface on average")
     if fit.folded_triangles:
-        faults.append(f"has {fit.folded_triangles} folded triangles")
+        faults.append(f"has {counted(fit.folded_triangles, 'folded triangle')}")
     if not faults:
         return None
     return (

@@ -29,16 +29,27 @@ def name_and_unit(title: str) -> tuple[str, str]:
 def read_variable(table: Table, column: int, rows: Sequence[int]) -> Surrogate | None:
     """The values of a column in these rows, or None if it holds free text.
 
-    The whole column decides its kind: it is a number if at least half of its filled cells are.
+    Unless its title ends in ``(category)``, the whole column decides its kind: it is a number if
+    at least half of its filled cells are.
     """
     name, unit = name_and_unit(table.header[column])
     cells = [" ".join(cell.split()) for cell in table.column(column)]
     filled = [cell for cell in cells if not is_blank(cell)]
     if fold(name) in ("sex", "gender"):
         return _category(name, [_sex(cells[row]) for row in rows])
+    if fold(unit) in ("category", "categorical"):
+        return _category(name, [re.sub(r"^(\d+)[.,]0$", r"\1", cells[row]) for row in rows])
     if _REMARKS.fullmatch(fold(name)):
         return None
     if name in _ALWAYS_NUMBERS or 2 * sum(bool(readings(cell)) for cell in filled) >= len(filled):
+        for row in rows:
+            if not (name in _ALWAYS_NUMBERS or is_blank(cells[row]) or readings(cells[row])):
+                raise table.error(
+                    row,
+                    column,
+                    "is not a number. Write one, or leave it blank. "
+                    f"If the values are labels, name the column '{name} (category)'.",
+                )
         return Surrogate(name, table.numbers(column, rows), unit)
     category = _category(name, [cells[row] for row in rows])
     is_free_text = (

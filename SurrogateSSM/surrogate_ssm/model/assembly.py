@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import median_high
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
 from surrogate_ssm.wording import listed
+
+_GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,10 +114,21 @@ def _about_shapes(model: ShapeModel, found: Correspondence) -> list[str]:
         complaint(record.id, fit, found.template, model.training.usual_error)
         for record, fit in zip(model.training.records, found.fits, strict=True)
     ]
-    return [*filter(None, complaints)] + [
-        f"{name} is an outlier: its form or size is far from the other shapes'. "
-        "Check it, and leave it out if it does not belong."
-        for name in model.typicality.outliers()
+    outliers = dict.fromkeys(
+        model.typicality.outliers(),
+        "its form or size is far from the other shapes'. "
+        "Check it, and leave it out if it does not belong.",
+    )
+    ratios = model.training.sizes / median_high(model.training.sizes)
+    for record, ratio in zip(model.training.records, ratios, strict=True):
+        if (times := max(ratio, 1 / ratio)) > _GROSS_RATIO:
+            outliers[record.id] = (
+                f"it is {times:.0f} times {'larger' if ratio > 1 else 'smaller'} than the median "
+                "shape. Check the units: every shape must be in millimetres, not m, cm or inches."
+            )
+    return [
+        *filter(None, complaints),
+        *(f"{n} is an outlier: {why}" for n, why in outliers.items()),
     ]
 
 

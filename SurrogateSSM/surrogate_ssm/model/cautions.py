@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import chdtri
 
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.wording import listed
 
 if TYPE_CHECKING:
@@ -15,14 +16,14 @@ if TYPE_CHECKING:
 
 _RARE = 0.01
 _FEWEST_EFFECTIVE_SHAPES = 3
+_ENOUGH_PEOPLE = 10
 
 
 def cautions(distribution: ShapeDistribution) -> list[str]:
     """One sentence for each."""
-    model, given = distribution.model, distribution.given
-    used = [name for name in given if distribution.observed.keys() & model.joint.columns[name]]
+    model, given, used = distribution.model, distribution.given, distribution.used
     ignored = [
-        f"{name} was ignored: in the training set it is constant, or follows from the others given."
+        f"{name} was ignored: {_why_ignored(distribution, name)}."
         for name in given
         if name not in used
     ]
@@ -38,6 +39,7 @@ def cautions(distribution: ShapeDistribution) -> list[str]:
             "so the result is an extrapolation."
         )
     found = ignored + outside
+    found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
     effective = distribution.posterior.effective_components
     if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
         found.append(
@@ -50,6 +52,27 @@ def cautions(distribution: ShapeDistribution) -> list[str]:
             "many of them. Give fewer."
         )
     return found
+
+
+def _why_ignored(distribution: ShapeDistribution, name: str) -> str:
+    model = distribution.model
+    columns = model.joint.columns[name]
+    if not model.joint.independent(columns):
+        return "it is constant in the training set"
+    # With as many values as people, any one follows from the rest.
+    if sum(each < columns[0] for each in distribution.observed) >= model.training.people_count - 1:
+        return "the model has too few shapes for so many values"
+    return "in the training set it follows from the others given"
+
+
+def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> str | None:
+    known = len(np.unique(training.people[~np.isnan(surrogate.values)]))
+    if known >= _ENOUGH_PEOPLE or 2 * known > training.people_count:
+        return None
+    return (
+        f"{surrogate.name} is known for only {known} of the {training.people_count} people, "
+        "so its effect on the shape is unreliable."
+    )
 
 
 def _outside_range(surrogate: Surrogate, value: float) -> str | None:

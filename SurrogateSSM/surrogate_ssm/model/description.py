@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from surrogate_ssm.model.shape_model import ShapeModel
 
 _IMPLAUSIBLE = 0.001
+_ROUND_OFF = 1e-7  # of a surrogate's largest value; shapes are kept in single precision
 
 
 def describe_model(model: ShapeModel) -> dict[str, Any]:
@@ -68,7 +69,7 @@ def _population(surrogate: Surrogate) -> dict[str, Any]:
         return entry | {"probabilities": dict(zip(surrogate.levels, shares, strict=True))}
     return entry | {
         "mean": float(known.mean()),
-        "sd": float(known.std(ddof=min(len(known) - 1, 1))),
+        "sd": _real(known.std(ddof=min(len(known) - 1, 1)), surrogate),
         "range": [float(known.min()), float(known.max())],
     }
 
@@ -76,7 +77,7 @@ def _population(surrogate: Surrogate) -> dict[str, Any]:
 def _predictions(patient: ShapeDistribution) -> dict[str, dict[str, Any]]:
     joint, surrogates = patient.model.joint, patient.model.surrogates
     entries: dict[str, dict[str, Any]] = {
-        name: {"unit": each.unit, "given": name in patient.given}
+        name: {"unit": each.unit, "given": name in patient.used}
         for name, each in surrogates.items()
     }
     numbers = [name for name, each in surrogates.items() if not each.levels]
@@ -84,11 +85,11 @@ def _predictions(patient: ShapeDistribution) -> dict[str, dict[str, Any]]:
     for name, mean, variance, interval in zip(
         numbers, marginal.mean, marginal.variances, central_interval(marginal), strict=True
     ):
-        if joint.columns[name][0] in patient.observed:  # exactly, not to within rounding
+        if name in patient.used:  # exactly, not to within rounding
             mean, variance, interval = patient.given[name], 0.0, [patient.given[name]] * 2
         entries[name] |= {
             "mean": float(mean),
-            "sd": float(np.sqrt(variance)),
+            "sd": _real(np.sqrt(variance), surrogates[name]),
             "interval95": [*map(float, interval)],
         }
     for name in surrogates.keys() - numbers:
@@ -97,7 +98,7 @@ def _predictions(patient: ShapeDistribution) -> dict[str, dict[str, Any]]:
 
 
 def _probabilities(patient: ShapeDistribution, category: Surrogate) -> dict[str, float]:
-    if category.name in patient.given:
+    if category.name in patient.used:
         return {level: float(level == patient.given[category.name]) for level in category.levels}
     columns = patient.model.joint.columns[category.name]
     probabilities = class_probabilities(
@@ -112,15 +113,22 @@ def _probabilities(patient: ShapeDistribution, category: Surrogate) -> dict[str,
 def _measured_on_samples(patient: ShapeDistribution, count: int, seed: int) -> dict[str, Any]:
     table: dict[str, dict[str, float | None]] = {}
     for name, values in patient.sample_measurements(count, seed).items():
-        before = float(patient.unconditional.variances[patient.model.joint.columns[name][0]])
-        mean, variance = float(values.mean()), float(values.var(ddof=min(count - 1, 1)))
+        surrogate, (column,) = patient.model.surrogates[name], patient.model.joint.columns[name]
+        before = _real(np.sqrt(patient.unconditional.variances[column]), surrogate)
+        mean = float(values.mean())
+        sd = _real(values.std(ddof=1), surrogate) if count > 1 else None
         table[name] = {
             "mean": mean,
-            "sd": variance**0.5,
-            "variance_percent": 100 * variance / before if before else None,
+            "sd": sd,
+            "variance_percent": 100 * (sd / before) ** 2 if before and sd is not None else None,
         }
-        if name in patient.given:
+        if name in patient.used:
             target = float(patient.given[name])
-            table[name]["bias"] = mean - target
-            table[name]["bias_percent"] = 100 * (mean - target) / abs(target) if target else None
+            table[name]["bias"] = bias = _real(mean - target, surrogate)
+            table[name]["bias_percent"] = 100 * bias / abs(target) if target else None
     return table
+
+
+def _real(difference: float, surrogate: Surrogate) -> float:
+    """A spread or a bias, or 0 if it is only round-off."""
+    return float(difference) if abs(difference) > _ROUND_OFF * abs(surrogate.known).max() else 0.0

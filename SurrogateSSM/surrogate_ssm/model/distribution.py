@@ -50,7 +50,9 @@ class ShapeDistribution:
             return cls(model, method, None, model.joint.gaussian)
         bandwidth = model.joint.bandwidth if bandwidth is None else bandwidth
         if not 1e-6 <= bandwidth <= 1e6:
-            raise InputError(f"The bandwidth must be a positive factor like 0.6, not {bandwidth}.")
+            raise InputError(
+                f"The bandwidth must be a factor from 1e-6 to 1e6, like 0.6, not {bandwidth:g}."
+            )
         return cls(model, method, bandwidth, model.joint.kernel_density(bandwidth))
 
     def __repr__(self) -> str:
@@ -65,6 +67,9 @@ class ShapeDistribution:
                     f"The model has no surrogate '{typed}'. It has: {listed(surrogates, 200)}."
                 )
             values[name] = surrogates[name].parse(value)
+            how = self.model.definitions.of("measurements").get(name)
+            if how and how.type == "signed_angle":
+                values[name] = float(self.model.gauge.unwrapped(how, float(values[name])))
         return replace(self, given={name: values[name] for name in surrogates if name in values})
 
     def mean_shape(self) -> Floats:
@@ -85,7 +90,9 @@ class ShapeDistribution:
         """The mean moved by so many standard deviations along a remaining mode; 0 is the first."""
         variances, directions = self._modes
         if not 0 <= mode < len(variances):
-            raise InputError(f"There is no mode {mode}: {len(variances)} remain, counted from 0.")
+            raise InputError(
+                f"There is no mode {mode}, counting from 0, among the {len(variances)} left."
+            )
         step = deviations * np.sqrt(variances[mode]) * directions[mode]
         return self.model.space.shapes(self.coordinates.mean + step)
 
@@ -122,14 +129,13 @@ class ShapeDistribution:
         Lengths and angles are not linear in a shape, so the paper's samples miss the given ones a
         little. ``auto`` observes each sample's own miss once more, by the same regression.
         """
-        if count < 0 or seed < 0:
-            raise InputError("Neither the number of samples nor the seed can be negative.")
-        drawn, joint = self.coordinates.sample(count, seed), self.model.joint
-        names = [
-            name
-            for name in self.model.definitions.of("measurements")
-            if joint.columns[name][0] in self.observed
-        ]
+        for what, number in (("number of samples", count), ("seed", seed)):
+            if not isinstance(number, int | np.integer) or number < 0:
+                raise InputError(f"The {what} must be a whole, non-negative number, not {number}.")
+        if count > _MOST_SAMPLES:
+            raise InputError(f"Draw at most {_MOST_SAMPLES:,} samples at a time, not {count:,}.")
+        drawn = self.coordinates.sample(count, seed)
+        names = [name for name in self.model.definitions.of("measurements") if name in self.used]
         if self.method != "auto" or not (names and count):
             return drawn
         measured = self._measured(drawn)
@@ -175,6 +181,12 @@ class ShapeDistribution:
         values = [x for name, value in self.given.items() for x in surrogates[name].encode(value)]
         by_column = dict(zip(joint.columns_of(self.given), values, strict=True))
         return {column: by_column[column] for column in joint.independent(by_column)}
+
+    @cached_property
+    def used(self) -> dict[str, Value]:
+        """The given values, less those that add nothing and are ignored."""
+        columns = self.model.joint.columns
+        return {name: x for name, x in self.given.items() if self.observed.keys() & columns[name]}
 
     @cached_property
     def posterior(self) -> Mixture:

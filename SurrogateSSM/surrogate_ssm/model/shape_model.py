@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definitions
 from surrogate_ssm.anatomy.gauge import Gauge
-from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
@@ -26,7 +26,7 @@ from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate, Value
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.typicality import Typicality
-from surrogate_ssm.wording import spelled_as
+from surrogate_ssm.wording import counted, spelled_as
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,7 +50,8 @@ class ShapeModel:
 
     def __repr__(self) -> str:
         shapes, vertices, _ = self.training.shapes.shape
-        return f"<ShapeModel of {shapes} shapes: {vertices} vertices, {len(self.variances)} modes>"
+        modes = counted(len(self.variances), "mode")
+        return f"<ShapeModel of {shapes} shapes: {vertices} vertices, {modes}>"
 
     @property
     def variances(self) -> Floats:
@@ -65,7 +66,8 @@ class ShapeModel:
         """With these weights, in mm, on the first modes: (..., k) to (..., vertices, 3)."""
         weights = np.atleast_1d(np.asarray(coefficients, float))
         if weights.shape[-1] > len(self.variances):
-            raise InputError(f"The model has {len(self.variances)} modes, not {weights.shape[-1]}.")
+            modes = counted(len(self.variances), "mode")
+            raise InputError(f"The model has {modes}, not {weights.shape[-1]}.")
         return self.space.mean + np.tensordot(weights, self.space.basis[: weights.shape[-1]], 1)
 
     def project(self, shape: ArrayLike, *, limit: float | None = None) -> Floats:
@@ -73,6 +75,8 @@ class ShapeModel:
 
         ``limit=3`` keeps each within ±3 standard deviations.
         """
+        if limit is not None and not limit >= 0:
+            raise InputError(f"The limit is a number of standard deviations, like 3, not {limit}.")
         coordinates = self.space.coordinates(self.space.aligned(self._checked(shape)))
         bound = np.sqrt(self.variances) * (np.inf if limit is None else limit)
         return np.clip(self.space.coefficients(coordinates), -bound, bound)
@@ -112,10 +116,22 @@ class ShapeModel:
         positions = {name: np.asarray(point, float) for name, point in points.items()}
         if bad := [n for n, p in positions.items() if p.shape != (3,) or not np.isfinite(p).all()]:
             raise InputError(f"The landmark '{bad[0]}' needs three finite coordinates.")
-        return self._with(landmarks=self.landmarks | Landmarks.at(self.mean_mesh, positions))
+        added = Landmarks.at(self.mean_mesh, positions)
+        for name, place in added.on(self.space.mean).items():
+            if (distance := np.linalg.norm(place - positions[name])) > reach(self.mean_mesh):
+                raise InputError(
+                    f"The landmark '{name}' lies {distance:.0f} mm from the mean shape. "
+                    "Give a point on `mean_shape()`, in LPS millimetres."
+                )
+        return self._with(landmarks=self.landmarks | added)
 
     def with_definitions(self, definitions: Definitions) -> ShapeModel:
         """A model with further or changed measurements, each of which is a surrogate at once."""
+        if not isinstance(definitions, Definitions):
+            raise InputError(
+                "with_definitions takes what `surrogate_ssm.read_definitions` reads from a JSON "
+                f"file, not a {type(definitions).__name__}."
+            )
         return self._with(definitions=self.definitions | definitions)
 
     def with_variables(self, variables: Sequence[Surrogate]) -> ShapeModel:
@@ -173,11 +189,13 @@ class ShapeModel:
 
     def _checked(self, shape: ArrayLike) -> Floats:
         array = np.asarray(shape, float)
-        if array.shape != self.space.mean.shape or not np.isfinite(array).all():
+        if array.shape != self.space.mean.shape:
             raise InputError(
-                f"A shape of this model is a finite {self.space.mean.shape} array, and this is "
+                f"A shape of this model is a {self.space.mean.shape} array, and this is "
                 f"{array.shape}. `surrogate_ssm.measure` puts the model's mesh on any surface."
             )
+        if not np.isfinite(array).all():
+            raise InputError("The shape has NaN or infinite coordinates. Give finite ones.")
         return array
 
 

@@ -39,6 +39,11 @@ class TrainingSet:
         return int(self.people.max()) + 1
 
     @cached_property
+    def sizes(self) -> Floats:
+        """Each shape's RMS distance from its centre, (n,), in mm."""
+        return np.array([np.linalg.norm(each.std(axis=0)) for each in self.shapes])
+
+    @cached_property
     def usual_error(self) -> float:
         """The median surface error, in mm."""
         return float(np.median([record.surface_error for record in self.records]))

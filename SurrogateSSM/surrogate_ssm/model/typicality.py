@@ -42,7 +42,7 @@ class Typicality:
         """The IDs of training shapes that are unlike the rest, in their form or in their size."""
         if self._training.people_count < _FEWEST_PEOPLE_FOR_OUTLIERS:
             return []
-        sizes = np.log([np.linalg.norm(each.std(axis=0)) for each in self._training.shapes])
+        sizes = np.log(self._training.sizes)
         forms = np.log([self._procrustes_distance(each) for each in self._training.shapes])
         chances = [
             self._chance_of_greater(self.residuals),
