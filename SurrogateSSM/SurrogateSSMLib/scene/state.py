@@ -1,27 +1,20 @@
-"""The patient's entries, kept as versioned JSON in the parameter node."""
+"""The patient's entries."""
 
 from __future__ import annotations
 
-import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
-import slicer
-
-from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Method, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Value
 from SurrogateSSMLib.scene.placement import Placement
-
-VERSION = 1
-"""Raise it with any change to the fields. A new field needs a default, for older scenes."""
-
-_PARAMETER = "State"
+from SurrogateSSMLib.scene.stored import Stored
 
 
 @dataclass(frozen=True)
-class State:
+class State(Stored):
     """All that, with the model, decides the shapes shown."""
 
     given: Mapping[str, Value] = field(default_factory=dict)
@@ -33,25 +26,13 @@ class State:
     deviations: Sequence[float] = ()
 
     @classmethod
-    def read(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> State:
-        """The scene's; in a new or cleared one, the default."""
-        if not (text := parameters.GetParameter(_PARAMETER)):
-            return cls()
-        try:
-            stored = json.loads(text)
-            if stored.pop("version") <= VERSION:
-                return cls(**stored | {"placement": Placement(**stored["placement"])})
-        except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise InputError(
-                "The SurrogateSSM entries in this scene are damaged. Load the model again."
-            ) from error
-        raise InputError("This scene was saved by a newer SurrogateSSM. Upgrade the extension.")
+    def _from_json(cls, fields: dict[str, Any]) -> Self:
+        placement = Placement(**fields.pop("placement"))
+        return cls(placement=placement, **fields)
 
-    def write(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
-        """Make it the scene's."""
-        stored = {"version": VERSION, **asdict(self)}
-        text = json.dumps(stored, default=lambda numpy_scalar: numpy_scalar.item())
-        parameters.SetParameter(_PARAMETER, text)
+    def within(self, model: ShapeModel) -> State:
+        """Without the values that a changed model has no surrogate for."""
+        return replace(self, given={n: x for n, x in self.given.items() if n in model.surrogates})
 
     def distribution(self, model: ShapeModel) -> ShapeDistribution:
         """The model, given these values."""

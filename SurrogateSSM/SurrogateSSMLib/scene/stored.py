@@ -1,0 +1,46 @@
+"""Entries that are kept as versioned JSON in the parameter node, and so saved with the scene."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar, Self
+
+import slicer
+
+from surrogate_ssm.errors import InputError
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A subclass is kept under its own name, and has a default for every field.
+
+    Raise its ``VERSION`` with any change to the fields.
+    """
+
+    VERSION: ClassVar[int] = 1
+
+    @classmethod
+    def read(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> Self:
+        """The scene's; in a new or cleared one, the default."""
+        if not (text := parameters.GetParameter(cls.__name__)):
+            return cls()
+        try:
+            stored = json.loads(text)
+            if stored.pop("version") <= cls.VERSION:
+                return cls._from_json(stored)
+        except (ValueError, LookupError, TypeError, AttributeError) as error:
+            raise InputError(
+                "The SurrogateSSM entries in this scene are damaged. Load the model again."
+            ) from error
+        raise InputError("This scene was saved by a newer SurrogateSSM. Upgrade the extension.")
+
+    def write(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
+        """Make it the scene's."""
+        stored = {"version": self.VERSION, **asdict(self)}
+        text = json.dumps(stored, default=lambda from_numpy: from_numpy.tolist())
+        parameters.SetParameter(type(self).__name__, text)
+
+    @classmethod
+    def _from_json(cls, fields: dict[str, Any]) -> Self:
+        return cls(**fields)
