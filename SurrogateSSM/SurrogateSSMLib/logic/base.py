@@ -41,6 +41,9 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
             state.write(parameters)
         return model
 
+    def _forget(self) -> None:
+        """Drop the nodes and entries of the last model. Each part adds its own, and calls on."""
+
     def _outputs(self) -> Outputs:
         return Outputs(self.getParameterNode(), self._model().synthetic)
 
