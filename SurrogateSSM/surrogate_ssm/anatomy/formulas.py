@@ -40,7 +40,7 @@ def fitted_line(points: Floats) -> Axis:
 
 def crossing(axis: Axis, other: Axis) -> Floats:
     """The point of ``axis`` that is closest to ``other``."""
-    direction, offset = (_across(v, other) for v in (axis.direction, other.start - axis.start))
+    direction, offset = (across(v, other) for v in (axis.direction, other.start - axis.start))
     reach = dot(direction, offset) / np.maximum(dot(direction, direction), 1e-30)
     return axis.start + reach[..., None] * axis.direction
 
@@ -53,7 +53,7 @@ def angle(first: Axis, second: Axis) -> Floats:
 
 def signed_angle(first: Axis, second: Axis, about: Axis) -> Floats:
     """The turn from one direction to another by the right-hand rule, from −180 to 180 degrees."""
-    a, b = _across(first.direction, about), _across(second.direction, about)
+    a, b = across(first.direction, about), across(second.direction, about)
     return np.asarray(np.degrees(np.arctan2(dot(np.cross(a, b), about.direction), dot(a, b))))
 
 
@@ -74,5 +74,6 @@ def mean_curvature(patch: Floats, normal: Floats) -> Floats:
     return np.asarray(bend / np.sqrt(np.maximum(squared_gradient, 1)))
 
 
-def _across(vectors: Floats, axis: Axis) -> Floats:
+def across(vectors: Floats, axis: Axis) -> Floats:
+    """The part of vectors that is at right angles to an axis."""
     return vectors - dot(vectors, axis.direction)[..., None] * axis.direction
