@@ -103,8 +103,7 @@ def test_real_tables_of_points(data, name, count, first):
 
 
 def test_written_points_land_in_place_in_slicer(tmp_path):
-    import slicer
-
+    slicer = pytest.importorskip("slicer")
     path = tmp_path / "out.mrk.json"
     write_points(path, {"tête": np.array([1.5, 2, 3], "f4"), "B": np.zeros(3)}, {"B": "predicted"})
     scene = slicer.vtkMRMLScene()

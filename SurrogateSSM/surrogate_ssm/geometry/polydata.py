@@ -60,4 +60,4 @@ def _strip_triangles(sizes: Ints, indices: Ints) -> Ints:
     place = np.arange(len(indices)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
     last = np.flatnonzero(place >= 2)
     odd = place[last] % 2
-    return indices[np.column_stack([last - 2 + odd, last - 1 - odd, last])]
+    return indices.take(np.column_stack([last - 2 + odd, last - 1 - odd, last]))

@@ -69,7 +69,7 @@ def _population(surrogate: Surrogate) -> dict[str, Any]:
         return entry | {"probabilities": dict(zip(surrogate.levels, shares, strict=True))}
     return entry | {
         "mean": float(known.mean()),
-        "sd": _real(known.std(ddof=min(len(known) - 1, 1)), surrogate),
+        "sd": _real(float(known.std(ddof=min(len(known) - 1, 1))), surrogate),
         "range": [float(known.min()), float(known.max())],
     }
 
@@ -116,7 +116,7 @@ def _measured_on_samples(patient: ShapeDistribution, count: int, seed: int) -> d
         surrogate, (column,) = patient.model.surrogates[name], patient.model.joint.columns[name]
         before = _real(np.sqrt(patient.unconditional.variances[column]), surrogate)
         mean = float(values.mean())
-        sd = _real(values.std(ddof=1), surrogate) if count > 1 else None
+        sd = _real(float(values.std(ddof=1)), surrogate) if count > 1 else None
         table[name] = {
             "mean": mean,
             "sd": sd,

@@ -57,7 +57,7 @@ def save_picture(
     figure = Figure(figsize=(11, 8), layout="constrained")
     figure.suptitle(title)
     axes = figure.subplot_mosaic("sabc;sabd", width_ratios=[1, 1, 1, 1.6])
-    colours = ScalarMappable(Normalize(0, uncertainty.max()), colormaps["viridis"])
+    colours = ScalarMappable(Normalize(0, float(uncertainty.max())), colormaps["viridis"])
     _draw_surface(axes["s"], views[0], mean, colours.to_rgba(uncertainty[mean.triangles].mean(1)))
     figure.colorbar(colours, ax=axes["s"], location="left", shrink=0.5, label="Uncertainty (mm)")
     for key, view in zip("abcd", views, strict=True):
