@@ -2,12 +2,11 @@ cmake_minimum_required(VERSION 3.16.3...3.28.0 FATAL_ERROR)
 
 project(SurrogateSSM)
 
-# The project has no public address yet. A publisher fills in these three, as literal strings,
-# since the ExtensionsIndex reads them from this file. The icon is SurrogateSSM.png.
+# The ExtensionsIndex and tools/package.py read these without CMake: keep each one quoted literal.
+# The addresses are for a publisher to fill in, as docs/installing.md describes.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")
-
 set(EXTENSION_CONTRIBUTORS "The SurrogateSSM contributors")
 set(EXTENSION_DESCRIPTION "Statistical shape models, narrowed by what is known about a patient.")
 set(EXTENSION_DEPENDS "NA")

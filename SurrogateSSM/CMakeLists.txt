@@ -15,3 +15,7 @@ slicerMacroBuildScriptedModule(
   SCRIPTS SurrogateSSM.py ${scripts}
   RESOURCES ${resources}
   )
+
+if(BUILD_TESTING)
+  slicer_add_python_unittest(SCRIPT SurrogateSSM.py)
+endif()
