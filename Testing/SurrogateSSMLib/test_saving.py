@@ -34,7 +34,7 @@ def test_a_reopened_scene_goes_on_where_it_was(logic, scene, patient, clicks, re
         assert np.allclose(ras_mesh(node).vertices, vertices)
     display = logic.showMean().GetDisplayNode()
     assert display.GetScalarRange() == pytest.approx(scale, rel=1e-4)
-    assert display.GetColorNode().GetColorTransferFunction().GetSize() == 4
+    assert display.GetColorNode().GetColorTransferFunction().GetSize() == 5
     assert scene.GetNumberOfNodes() == count
 
     hierarchy = scene.GetSubjectHierarchyNode()

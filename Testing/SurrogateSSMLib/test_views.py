@@ -55,4 +55,19 @@ def test_an_open_3d_view_cools_as_more_is_known_and_has_a_legend(model):
         after = picture()
     assert warm_share(before) > 0.2
     assert warm_share(after) < 0.02
-    assert coloured(with_legend[:, 230:]).sum() > 200 > coloured(before[:, 230:]).sum()
+    assert coloured(with_legend[:, :70]).sum() > 200 > coloured(before[:, :70]).sum()
+
+
+def test_an_axis_shows_through_the_bone_and_its_label_beside_it(logic):
+    def white(pixels):
+        return pixels.min(axis=-1) > 130
+
+    legend(logic).SetVisibility(False)
+    with three_d_view((400, 300)) as picture:
+        logic.showMeasurements("neck_shaft_angle")
+        drawn = picture()
+        logic.showMeasurements([])
+        bare = picture()
+    assert white(drawn[60:140, 150:215]).any(axis=1).all()
+    assert white(drawn[:, 240:]).sum() > 100
+    assert not white(bare).any()

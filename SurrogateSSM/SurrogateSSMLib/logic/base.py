@@ -2,43 +2,50 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
-from SurrogateSSMLib.scene.drawing import Drawing
+from SurrogateSSMLib.scene.drawing import MEAN, Drawing
+from SurrogateSSMLib.scene.following import Following
+from SurrogateSSMLib.scene.landmark_list import LandmarkList
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.stored_model import ModelStore
+from SurrogateSSMLib.scene.surfaces import read_surface
 
 
 class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
-    """It holds nothing but a cache. All state is in the parameter node."""
+    """It holds nothing but caches. All state is in the parameter node."""
 
     def __init__(self) -> None:
         super().__init__()
         self._store = ModelStore()
+        self._last: tuple[object, ShapeDistribution] | None = None
 
     def getModel(self) -> ShapeModel | None:
         """The scene's model, if it has one."""
-        return self._store.read(self.getParameterNode())
+        if (model := self._store.read(self.getParameterNode())) is None:
+            self._last = None
+        return model
 
     def getDistribution(self) -> ShapeDistribution:
         """The shapes that remain possible, with the ``given`` values and the ``method``."""
-        return self._state().distribution(self._model())
+        return self._distribution(self._model(), self._state())
 
-    def _amend(self, model: ShapeModel) -> ShapeModel:
+    def _amend(self, model: ShapeModel, state: State | None = None) -> ShapeModel:
         """Put a changed model in place of the scene's, and keep the entries that still apply."""
-        parameters, state = self.getParameterNode(), self._state().within(model)
-        drawing = Drawing(parameters, model, state)
-        with slicer.util.NodeModify(parameters):
+        parameters, state = self.getParameterNode(), (state or self._state()).within(model)
+        with self._changing(model, state) as drawing:
             self._store.write(parameters, model)
+            Following(parameters).keep(model.surrogates)
             drawing.refresh()
-            state.write(parameters)
         return model
 
     def _forget(self) -> None:
@@ -57,12 +64,36 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
 
     def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
         """Show a state and then keep it. Observers of the parameter node hear of it once."""
-        parameters = self.getParameterNode()
-        drawing = Drawing(parameters, self._model(), state)
-        with slicer.util.NodeModify(parameters):
+        with self._changing(self._model(), state) as drawing:
             if counts:
                 drawing.show(counts)
             else:
                 drawing.refresh()
-            state.write(parameters)
         return drawing.outputs
+
+    @contextmanager
+    def _changing(self, model: ShapeModel, state: State) -> Iterator[Drawing]:
+        """Keeps the state once it is drawn. The editable landmarks go along with the shape."""
+        parameters, landmarks = self.getParameterNode(), LandmarkList(self._outputs())
+        before = self._seen() if landmarks.node else None
+        drawing = Drawing(parameters, model, state, self._distribution(model, state))
+        with slicer.util.NodeModify(parameters):
+            yield drawing
+            state.write(parameters)
+            if before:
+                landmarks.carry(model, before, self._seen())
+
+    def _seen(self) -> Mesh:
+        """The patient's mean as it lies in the scene, in world LPS."""
+        model = self._model()
+        for mesh in map(read_surface, self._outputs().nodes(MEAN)):
+            if mesh.vertices.shape == model.space.mean.shape:
+                return mesh
+        return self._state().placement.mesh(model, self.getDistribution().mean_shape())
+
+    def _distribution(self, model: ShapeModel, state: State) -> ShapeDistribution:
+        """The last one is kept, since every step is drawn and then read."""
+        entries = model, dict(state.given), state.method, state.bandwidth
+        if self._last is None or self._last[0] != entries:
+            self._last = entries, state.distribution(model)
+        return self._last[1]

@@ -1,7 +1,161 @@
 """Landmarks and measurements on the mean shape."""
 
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, get_args
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.anatomy.definitions import KINDS, Definitions, Kind, Role
+from surrogate_ssm.anatomy.document import from_entry
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.definitions import read_definitions, write_definitions
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.scene.drawing import MEAN
+from SurrogateSSMLib.scene.figures import FIGURES
+from SurrogateSSMLib.scene.following import Following
+from SurrogateSSMLib.scene.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.outputs import Outputs
+
+Part = str | Mapping[str, Any]
+"""The name of a point or an axis, or its definition as in a JSON file."""
 
 
 class MeasurementLogic(LogicBase):
     """The second step of the work."""
+
+    def editLandmarks(self, *, reset: bool = False) -> slicer.vtkMRMLMarkupsFiducialNode:
+        """Show the mean shape with the model's landmarks, to add to, rename, drag or delete.
+
+        The list moves with the shape. ``reset`` discards the edits that were not applied.
+        """
+        landmarks = LandmarkList(self._outputs())
+        with slicer.util.NodeModify(self.getParameterNode()):
+            self._adopt(self._state(), {MEAN: 1})
+            if reset or landmarks.node is None:
+                landmarks.write(self._model(), self._seen())
+        node: slicer.vtkMRMLMarkupsFiducialNode = landmarks.node
+        node.SetDisplayVisibility(True)
+        return node
+
+    def getLandmarksNode(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:
+        """The list that `editLandmarks` made, if it is there."""
+        return LandmarkList(Outputs(self.getParameterNode())).node
+
+    def applyLandmarks(self) -> ShapeModel:
+        """Make that list the model's landmarks. Points snap, and new names carry through."""
+        old, edited = self._model(), LandmarkList(self._outputs())
+        landmarks, renamed = edited.read(old, self._seen())
+        if landmarks.same_as(old.landmarks) and not renamed:
+            return old
+        model, state = old.with_only_landmarks(landmarks, renamed), self._state()
+        state = replace(state, placement=state.placement.renamed(renamed))
+        with slicer.util.NodeModify(self.getParameterNode()), slicer.util.NodeModify(edited.node):
+            self._amend(model, state)
+            edited.accept_names()
+        return model
+
+    def getKinds(self) -> Mapping[str, Kind]:
+        """The types that `define` takes, and what each is made from."""
+        return dict(KINDS)
+
+    def getNames(self, role: Role) -> list[str]:
+        """The model's "points", landmarks first, its "axes" or its "measurements"."""
+        if role not in get_args(Role):
+            raise InputError(f"There are no '{role}', only {listed(get_args(Role))}.")
+        model = self._model()
+        return [*(model.landmarks.names if role == "points" else ()), *model.definitions.of(role)]
+
+    def define(
+        self,
+        name: str,
+        type: str,
+        *,
+        points: Sequence[Part] = (),
+        axes: Sequence[Part] = (),
+        about: Part | None = None,
+        span: tuple[float, float] | None = None,
+        radius: float | None = None,
+        description: str = "",
+    ) -> ShapeModel:
+        """Add or replace a point, an axis or a measurement, and draw it."""
+        lists = {"points": points, "axes": axes, "span": span}
+        entry: dict[str, Any] = {
+            "type": type,
+            "about": about,
+            "radius": radius,
+            "description": description,
+        }
+        entry |= {key: [*x] if isinstance(x, tuple) else x for key, x in lists.items()}
+        definitions = from_entry(name, {key: x for key, x in entry.items() if x is not None})
+        return self._add(definitions, [*definitions.named])
+
+    def removeDefinition(self, name: str) -> ShapeModel:
+        """Remove a measurement with its value, or a point or axis that nothing is made from."""
+        return self._amend(self._model().without_definition(name))
+
+    def loadDefinitions(self, source: AnyPath) -> list[str]:
+        """Add those of a JSON file, or the set ``"femur"``, and draw the measurements.
+
+        Returns a sentence for each that was left out for want of a landmark.
+        """
+        model, definitions = self._model(), read_definitions(source)
+        points = [name for name in self.getNames("points") if name not in definitions.named]
+        possible = definitions.possible_with(points)
+
+        def lacking(*names: str) -> str:
+            return listed((n for n in definitions.landmarks(*names) if n not in points), 30)
+
+        if not possible.named:
+            raise InputError(
+                f"These definitions need landmarks that the model lacks: {lacking()}. "
+                f"Place and name them first. It has: {listed(model.landmarks.names, 60)}."
+            )
+        self._add(possible, [*possible.of("measurements")])
+        left_out = [name for name in definitions.named if name not in possible.named]
+        return [f"{name} was left out, since it needs {lacking(name)}." for name in left_out]
+
+    def saveDefinitions(self, path: AnyPath) -> None:
+        """Write a JSON file for `loadDefinitions`, or ``surrogate-ssm build --measurements``."""
+        if not (definitions := self._model().definitions).named:
+            raise InputError("The model has no definitions to save. Define a measurement first.")
+        write_definitions(Path(path), definitions)
+
+    def showMeasurements(self, names: str | Sequence[str] | None = None) -> None:
+        """Draw these definitions on the mean shape, and no others; by default every measurement."""
+        named = self._model().definitions.named
+        if names is None:
+            names = self.getNames("measurements")
+        chosen = [names] if isinstance(names, str) else [*dict.fromkeys(names)]
+        if unknown := [name for name in chosen if name not in named]:
+            raise InputError(f"Nothing is defined as '{unknown[0]}', only {listed(named, 100)}.")
+        counts = {MEAN: 1, FIGURES: len(chosen)} if chosen else {FIGURES: 0}
+        self._adopt(replace(self._state(), figures=chosen), counts)
+
+    def _forget(self) -> None:
+        LandmarkList(Outputs(self.getParameterNode())).remove()
+        super()._forget()
+
+    def _add(self, definitions: Definitions, drawn: Sequence[str]) -> ShapeModel:
+        """A value goes if its measurement now measures something else, directly or not."""
+        old, parameters = self._model(), self.getParameterNode()
+        model = old.with_definitions(definitions)
+        changed = [
+            name
+            for name in old.definitions.of("measurements").keys() & model.surrogates.keys()
+            if not np.array_equal(old.surrogates[name].values, model.surrogates[name].values)
+        ]
+        state = self._state().with_values(dict.fromkeys(changed))
+        shown = state.figures if self._outputs().nodes(FIGURES) else ()
+        with slicer.util.NodeModify(parameters):
+            self._amend(model, state)
+            Following(parameters).keep(model.surrogates.keys() - changed)
+            self.showMeasurements([*shown, *drawn])
+        return model

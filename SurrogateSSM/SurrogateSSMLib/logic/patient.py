@@ -3,20 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Method, ShapeDistribution
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.wording import listed, spelled_as
 from SurrogateSSMLib.logic.base import LogicBase
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.figures import FIGURES
+from SurrogateSSMLib.scene.following import Following, check_followable, default_sign, read_value
 from SurrogateSSMLib.scene.markups import read_points
 from SurrogateSSMLib.scene.placement import Placement
+from SurrogateSSMLib.scene.rows import Row, rows
+from SurrogateSSMLib.scene.state import State
 
 _MOST_SAMPLES = 100
+
+
+@dataclass(frozen=True, kw_only=True)
+class Shown:
+    """What was last asked of `showSamples`, `showMode` and `showMeasurements` and remains."""
+
+    samples: int
+    seed: int
+    mode: int | None
+    deviations: tuple[float, ...]
+    measurements: tuple[str, ...]
 
 
 class PatientLogic(LogicBase):
@@ -30,10 +46,57 @@ class PatientLogic(LogicBase):
         bandwidth: float | None = None,
     ) -> ShapeDistribution:
         """Set all that is known of the patient, in place of what was. The shapes shown follow."""
-        patient = self._model().condition(given, method, bandwidth=bandwidth)
-        state = replace(self._state(), given=patient.given, method=method, bandwidth=bandwidth)
-        self._adopt(state)
+        state = replace(self._state(), given=given or {}, method=method, bandwidth=bandwidth)
+        with slicer.util.NodeModify(self.getParameterNode()):
+            patient = self._enter(state)
+            self._following().keep(())
         return patient
+
+    def setValue(self, name: str, value: Value | None) -> ShapeDistribution:
+        """Set one surrogate, or with None make it unknown. It then follows no markup."""
+        name = self._surrogate(name).name
+        with slicer.util.NodeModify(self.getParameterNode()):
+            patient = self._enter(self._state().with_values({name: value}))
+            self._following().end(name)
+        return patient
+
+    def setMethod(self, method: Method, *, bandwidth: float | None = None) -> ShapeDistribution:
+        """Change the method, and keep the values."""
+        return self._enter(replace(self._state(), method=method, bandwidth=bandwidth))
+
+    def getRows(self) -> dict[str, Row]:
+        """For each surrogate, what is known or predicted, and how it can be entered."""
+        return rows(self.getDistribution(), self._following().all())
+
+    def follow(
+        self, name: str, node: slicer.vtkMRMLMarkupsNode | None, *, sign: int | None = None
+    ) -> ShapeDistribution:
+        """Take a length from a Markups line, or an angle from a Markups angle. None ends that.
+
+        A Markups angle has no sign, so a signed angle gets ``sign``, 1 or -1; by default the one
+        that most of the population has. Call `updateFollowed` after a point has moved.
+        """
+        surrogate, model = self._surrogate(name), self._model()
+        if node is None:
+            self._following().end(surrogate.name)
+            return self.getDistribution()
+        usual = default_sign(model, surrogate.name)
+        check_followable(surrogate, node)
+        if sign is not None and (usual is None or sign not in (1, -1)):
+            raise InputError("Only a signed angle takes a sign, and that is 1 or -1.")
+        sign = int(sign or usual or 1)
+        value = read_value(surrogate, node, sign)
+        with slicer.util.NodeModify(self.getParameterNode()):
+            patient = self._enter(self._state().with_values({surrogate.name: value}))
+            self._following().start(surrogate.name, node, sign)
+        return patient
+
+    def updateFollowed(self) -> ShapeDistribution:
+        """Read the followed markups again. An unfinished one makes its value unknown."""
+        surrogates, before = self._model().surrogates, self._state()
+        followed = self._following().all().items()
+        state = before.with_values({n: read_value(surrogates[n], *each) for n, each in followed})
+        return self.getDistribution() if state == before else self._enter(state)
 
     def place(
         self, points: slicer.vtkMRMLMarkupsNode | None, *, side: Side | None = None
@@ -71,3 +134,35 @@ class PatientLogic(LogicBase):
         steps = () if mode is None else tuple(map(float, deviations))
         state = replace(self._state(), mode=mode or 0, deviations=steps)
         return self._adopt(state, {MODE: len(steps)}).nodes(MODE)
+
+    def getShown(self) -> Shown:
+        """What is drawn beside the mean."""
+        state, nodes = self._state(), self._outputs().nodes
+        return Shown(
+            samples=len(nodes(SAMPLES)),
+            seed=state.seed,
+            mode=state.mode if nodes(MODE) else None,
+            deviations=tuple(state.deviations[: len(nodes(MODE))]),
+            measurements=tuple(state.figures) if nodes(FIGURES) else (),
+        )
+
+    def _forget(self) -> None:
+        self._following().keep(())
+        super()._forget()
+
+    def _enter(self, state: State) -> ShapeDistribution:
+        """Adopt values as a user gave them, and keep them as the model understood them."""
+        model = self._model()
+        self._adopt(replace(state, given=self._distribution(model, state).given))
+        return self.getDistribution()
+
+    def _surrogate(self, typed: str) -> Surrogate:
+        surrogates = self._model().surrogates
+        if (name := spelled_as(str(typed), surrogates)) is None:
+            raise InputError(
+                f"The model has no surrogate '{typed}'. It has: {listed(surrogates, 200)}."
+            )
+        return surrogates[name]
+
+    def _following(self) -> Following:
+        return Following(self.getParameterNode())

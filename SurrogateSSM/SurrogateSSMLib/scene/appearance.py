@@ -11,8 +11,11 @@ UNCERTAINTY = "uncertainty_mm"
 Colour = tuple[float, float, float]
 
 # Bright throughout, since the low end must show on a CT's black as well.
-_RAMP: list[Colour] = [(0.15, 0.45, 1.0), (0.1, 0.8, 0.8), (1.0, 0.9, 0.2), (1.0, 0.3, 0.1)]
+_BLUE, _TEAL, _YELLOW, _RED = (0.15, 0.45, 1.0), (0.1, 0.8, 0.8), (1.0, 0.9, 0.2), (1.0, 0.3, 0.1)
+# By share of the model's largest uncertainty. A kernel density is wider, by √(1 + bandwidth).
+_RAMP = {0: _BLUE, 1 / 3: _TEAL, 2 / 3: _YELLOW, 1: _RED, 1.5: (0.9, 0.2, 0.9)}
 _RAMP_TAG = "SurrogateSSM.Uncertainty"
+_SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
 
 
 def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width: int) -> None:
@@ -24,17 +27,28 @@ def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width
     display.SetSliceIntersectionThickness(width)
 
 
+def see_through(node: slicer.vtkMRMLModelNode, wanted: bool) -> None:
+    """Let lines show inside an opaque surface, or undo that. The user's own opacity is kept."""
+    display = node.GetDisplayNode()
+    if wanted != bool(node.GetAttribute(_SEE_THROUGH_TAG)):
+        node.SetAttribute(_SEE_THROUGH_TAG, "1" if wanted else None)
+        before, after = (1, _SEE_THROUGH) if wanted else (_SEE_THROUGH, 1)
+        if display.GetOpacity() == before:
+            display.SetOpacity(after)
+
+
 def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """On a fixed scale from 0 to the model's largest with nothing given, with a legend."""
+    """On a fixed scale that is the same for every method and every node, with a legend."""
     display = node.GetDisplayNode()
     display.SetActiveScalarName(UNCERTAINTY)
     display.SetAndObserveColorNodeID(_ramp(node.GetScene()).GetID())
     display.SetScalarRangeFlag(display.UseManualScalarRange)
-    display.SetScalarRange(0, float(model.condition().uncertainty().max()))
+    display.SetScalarRange(0, max(_RAMP) * float(model.condition().uncertainty().max()))
     display.SetScalarVisibility(True)
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
     legend.SetTitleText("Uncertainty (mm)")
     legend.SetLabelFormat("%.1f")
+    legend.SetPosition(0.02, 0.5)  # labels run to the right of their points
 
 
 def _ramp(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLProceduralColorNode:
@@ -44,6 +58,6 @@ def _ramp(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLProceduralColorNode:
     node = scene.AddNewNodeByClass("vtkMRMLProceduralColorNode", "SSM uncertainty colours")
     node.SetAttribute(_RAMP_TAG, "1")
     node.SetType(node.User)
-    for step, colour in enumerate(_RAMP):
-        node.GetColorTransferFunction().AddRGBPoint(255 * step / (len(_RAMP) - 1), *colour)
+    for share, colour in _RAMP.items():
+        node.GetColorTransferFunction().AddRGBPoint(255 * share / max(_RAMP), *colour)
     return node

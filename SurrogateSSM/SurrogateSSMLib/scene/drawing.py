@@ -1,4 +1,4 @@
-"""The patient's mean, samples and mode as model nodes."""
+"""The patient's mean, samples, mode and measurements as nodes."""
 
 from __future__ import annotations
 
@@ -9,10 +9,15 @@ import slicer
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
-from SurrogateSSMLib.scene.appearance import UNCERTAINTY, colour_by_uncertainty, outline
-from SurrogateSSMLib.scene.fitted import FITTED
-from SurrogateSSMLib.scene.measured import MEASURED_LANDMARKS, MEASURED_SURFACE
+from SurrogateSSMLib.scene.appearance import (
+    UNCERTAINTY,
+    colour_by_uncertainty,
+    outline,
+    see_through,
+)
+from SurrogateSSMLib.scene.figures import FIGURES, draw_figures, remove_figures
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.surfaces import write_surface
@@ -26,22 +31,25 @@ class Drawing:
     """Brings the nodes in line with a state. Shapes are computed before any node is touched."""
 
     def __init__(
-        self, parameters: slicer.vtkMRMLScriptedModuleNode, model: ShapeModel, state: State
+        self,
+        parameters: slicer.vtkMRMLScriptedModuleNode,
+        model: ShapeModel,
+        state: State,
+        patient: ShapeDistribution | None = None,
     ) -> None:
         self.outputs = Outputs(parameters, model.synthetic)
-        self._model, self._state, self._patient = model, state, state.distribution(model)
+        self._model, self._state, self._patient = model, state, patient or state.distribution(model)
 
     def start(self) -> None:
         """For a new model: its mean on its own colour scale, and no shape left of the last one."""
-        for role in (SAMPLES, MODE, MEASURED_SURFACE, MEASURED_LANDMARKS, *FITTED):
-            self.outputs.remove(role)
-        self.show({MEAN: 1})
+        self.show({MEAN: 1, SAMPLES: 0, MODE: 0, FIGURES: 0})
         colour_by_uncertainty(self.outputs.nodes(MEAN)[0], self._model)
 
     def show(self, counts: Mapping[str, int]) -> None:
         """Draw so many shapes in each role, and make them visible."""
+        draw = {MEAN: self._mean, SAMPLES: self._samples, MODE: self._mode, FIGURES: self._figures}
         for role, count in counts.items():
-            {MEAN: self._mean, SAMPLES: self._samples, MODE: self._mode}[role](count)
+            draw[role](count)
             for node in self.outputs.nodes(role):
                 node.GetDisplayNode().SetVisibility(True)
 
@@ -51,6 +59,7 @@ class Drawing:
         self._samples(len(self.outputs.nodes(SAMPLES)))
         remains = self._state.mode < len(self._patient.variances)
         self._mode(len(self.outputs.nodes(MODE)) * remains)
+        self._figures(len(self.outputs.nodes(FIGURES)))
 
     def _mean(self, count: int) -> None:
         new = not self.outputs.nodes(MEAN)
@@ -82,6 +91,17 @@ class Drawing:
         for node, shape, step in zip(nodes, shapes, steps, strict=True):
             node.GetDisplayNode().SetColor(_MINUS if step < 0 else _PLUS)
             self._write(node, shape)
+
+    def _figures(self, count: int) -> None:
+        if names := self._state.figures if count else ():
+            shape = self._patient.mean_shape()
+            placed = self._state.placement.mesh(self._model, shape).vertices
+            values = self._model.measure(shape)  # not of the placed one, which may be mirrored
+            draw_figures(self.outputs, self._model, placed, {n: values.get(n) for n in names})
+        else:
+            remove_figures(self.outputs)
+        for mean in self.outputs.nodes(MEAN):
+            see_through(mean, bool(names))
 
     def _write(self, node: slicer.vtkMRMLModelNode, shape: Floats, **scalars: Floats) -> None:
         write_surface(node, self._state.placement.mesh(self._model, shape), **scalars)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -37,6 +37,18 @@ class Placement:
         named = named_points(patient.model, points)
         motion = place(patient.model, patient.mean_shape(), named, side)
         return cls({name: point.tolist() for name, point in named.items()}, motion.mirrors)
+
+    def renamed(self, names: Mapping[str, str]) -> Placement:
+        """After some landmarks got new names. A point goes if its name is now another's."""
+        kept = {name: at for name, at in self.points.items() if name not in names.values()}
+        moved = {names[name]: at for name, at in self.points.items() if name in names}
+        return replace(self, points={n: at for n, at in kept.items() if n not in names} | moved)
+
+    def within(self, model: ShapeModel) -> Placement:
+        """On the points that a changed model still has; with fewer than three, in its own frame."""
+        known = model.locate(model.space.mean)
+        points = {name: at for name, at in self.points.items() if name in known}
+        return replace(self, points=points if len(points) >= 3 else {})
 
     def side(self, model: ShapeModel) -> Side | None:
         """The side of the shapes shown."""

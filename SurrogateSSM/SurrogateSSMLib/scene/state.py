@@ -24,6 +24,7 @@ class State(Stored):
     seed: int = 0
     mode: int = 0
     deviations: Sequence[float] = ()
+    figures: Sequence[str] = ()
 
     @classmethod
     def _from_json(cls, fields: dict[str, Any]) -> Self:
@@ -31,8 +32,18 @@ class State(Stored):
         return cls(placement=placement, **fields)
 
     def within(self, model: ShapeModel) -> State:
-        """Without the values that a changed model has no surrogate for."""
-        return replace(self, given={n: x for n, x in self.given.items() if n in model.surrogates})
+        """Without the entries for what a changed model no longer has."""
+        return replace(
+            self,
+            given={name: x for name, x in self.given.items() if name in model.surrogates},
+            placement=self.placement.within(model),
+            figures=[name for name in self.figures if name in model.definitions.named],
+        )
+
+    def with_values(self, values: Mapping[str, Value | None]) -> State:
+        """With further or other values. None makes one unknown."""
+        merged = {**self.given, **values}
+        return replace(self, given={name: x for name, x in merged.items() if x is not None})
 
     def distribution(self, model: ShapeModel) -> ShapeDistribution:
         """The model, given these values."""

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.vtkCommonDataModel import vtkCellArray
 from vtkmodules.vtkFiltersGeometry import vtkGeometryFilter
 
 from surrogate_ssm.arrays import Floats
@@ -41,5 +44,17 @@ def write_surface(node: slicer.vtkMRMLModelNode, mesh: Mesh, **scalars: Floats) 
         array = numpy_to_vtk(values, deep=True)
         array.SetName(name)
         polydata.GetPointData().AddArray(array)
+    node.SetAndObserveTransformNodeID(None)
+    node.SetAndObserveMesh(polydata)
+
+
+def write_lines(node: slicer.vtkMRMLModelNode, lines: Sequence[Floats]) -> None:
+    """Put the node on polylines, each (n, 3), in world LPS."""
+    polydata, cells, start = to_polydata(Mesh(LPS_TO_RAS(np.vstack(lines)))), vtkCellArray(), 0
+    for line in lines:
+        cells.InsertNextCell(len(line), range(start, start + len(line)))
+        start += len(line)
+    polydata.SetVerts(None)
+    polydata.SetLines(cells)
     node.SetAndObserveTransformNodeID(None)
     node.SetAndObserveMesh(polydata)

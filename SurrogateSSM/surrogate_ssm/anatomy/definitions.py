@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 Role = Literal["points", "axes", "measurements"]
@@ -15,29 +15,32 @@ class Kind:
 
     role: Role
     needs: str
-    counts: Collection[tuple[int, int]]  # the (points, axes) that it takes
+    counts: tuple[tuple[int, int], ...]  # each (points, axes) that it can be made from
     options: tuple[str, ...] = ()
     unit: str = ""
+    more: bool = False  # whether it takes any number of further points
 
-
-def _at_least(points: int) -> frozenset[tuple[int, int]]:
-    return frozenset((count, 0) for count in range(points, 1000))
+    def takes(self, points: int, axes: int) -> bool:
+        """Whether it can be made from so many."""
+        return any(
+            axes == a and (points >= p if self.more else points == p) for p, a in self.counts
+        )
 
 
 KINDS: Mapping[str, Kind] = {
-    "landmark": Kind("points", "one point", {(1, 0)}),
-    "centroid": Kind("points", "one or more points", _at_least(1)),
-    "sphere_centre": Kind("points", "four or more points", _at_least(4)),
-    "crossing": Kind("points", "two axes", {(0, 2)}),
-    "line": Kind("axes", "two points", {(2, 0)}),
-    "shaft": Kind("axes", "two points", {(2, 0)}, ("span",)),
-    "distance": Kind("measurements", "two points", {(2, 0)}, unit="mm"),
-    "angle": Kind("measurements", "three points or two axes", {(3, 0), (0, 2)}, unit="deg"),
-    "signed_angle": Kind("measurements", "two axes and 'about'", {(0, 2)}, ("about",), "deg"),
-    "sphere_diameter": Kind("measurements", "four or more points", _at_least(4), unit="mm"),
-    "curvature": Kind("measurements", "one point", {(1, 0)}, ("radius",), "1/mm"),
-    "area": Kind("measurements", "no points or axes", {(0, 0)}, unit="mm2"),
-    "volume": Kind("measurements", "no points or axes", {(0, 0)}, unit="mm3"),
+    "landmark": Kind("points", "one point", ((1, 0),)),
+    "centroid": Kind("points", "one or more points", ((1, 0),), more=True),
+    "sphere_centre": Kind("points", "four or more points", ((4, 0),), more=True),
+    "crossing": Kind("points", "two axes", ((0, 2),)),
+    "line": Kind("axes", "two points", ((2, 0),)),
+    "shaft": Kind("axes", "two points", ((2, 0),), ("span",)),
+    "distance": Kind("measurements", "two points", ((2, 0),), unit="mm"),
+    "angle": Kind("measurements", "three points or two axes", ((3, 0), (0, 2)), unit="deg"),
+    "signed_angle": Kind("measurements", "two axes and 'about'", ((0, 2),), ("about",), "deg"),
+    "sphere_diameter": Kind("measurements", "four or more points", ((4, 0),), unit="mm", more=True),
+    "curvature": Kind("measurements", "one point", ((1, 0),), ("radius",), "1/mm"),
+    "area": Kind("measurements", "no points or axes", ((0, 0),), unit="mm2"),
+    "volume": Kind("measurements", "no points or axes", ((0, 0),), unit="mm3"),
 }
 
 
@@ -57,6 +60,15 @@ class Definition:
     def parts(self) -> tuple[str | Definition, ...]:
         """All that it is made from."""
         return (*self.points, *self.axes, *([self.about] if self.about else []))
+
+    def renamed(self, names: Mapping[str, str]) -> Definition:
+        """With new names for some of what it is made from."""
+
+        def new(part: str | Definition) -> str | Definition:
+            return names.get(part, part) if isinstance(part, str) else part.renamed(names)
+
+        points, axes = tuple(map(new, self.points)), tuple(map(new, self.axes))
+        return replace(self, points=points, axes=axes, about=self.about and new(self.about))
 
 
 @dataclass(frozen=True)
@@ -90,6 +102,10 @@ class Definitions:
         """The landmarks that the named definitions need; with no name, that all of them need."""
         parts = self.walk(*(names or self.named))
         return [part for part in parts if isinstance(part, str) and part not in self.named]
+
+    def needing(self, name: str) -> list[str]:
+        """Those that are made from a landmark or definition, directly or not."""
+        return [each for each in self.named if each != name and name in self.walk(each)]
 
     def possible_with(self, landmarks: Collection[str]) -> Definitions:
         """Those that need no other landmarks than these."""

@@ -36,8 +36,17 @@ def from_document(document: object, source: str = "The definitions") -> Definiti
                 raise InputError(f"{source}: '{name}' needs a name of its own. Rename it.")
             named[name] = _definition(entry, role, f"{source}: '{name}'")
     definitions = Definitions(named)
-    _check_references(definitions, source)
+    check_references(definitions, source)
     return definitions
+
+
+def from_entry(name: str, entry: Mapping[str, Any]) -> Definitions:
+    """Check and read one entry of any section. What it refers to may be defined elsewhere."""
+    if not (isinstance(name, str) and name.strip()):
+        raise InputError("A definition needs a name. Give it one.")
+    if (kind := spelled_as(str(entry.get("type")), KINDS)) is None:
+        raise InputError(f"There is no type '{entry.get('type')}', only {listed(KINDS, 20)}.")
+    return Definitions({name.strip(): _definition(entry, KINDS[kind].role, f"'{name}'")})
 
 
 def _written(part: str | Definition) -> Any:
@@ -81,7 +90,7 @@ def _definition(value: object, role: Role, where: str) -> Definition:
     points, axes = entry.get("points", []), entry.get("axes", [])
     if (
         not (isinstance(points, list) and isinstance(axes, list))
-        or (len(points), len(axes)) not in KINDS[kind].counts
+        or not KINDS[kind].takes(len(points), len(axes))
         or ("about" in KINDS[kind].options and not entry.get("about"))
     ):
         raise InputError(f"{where} is of type {kind}, which needs {KINDS[kind].needs}.")
@@ -91,7 +100,7 @@ def _definition(value: object, role: Role, where: str) -> Definition:
             span = float(low), float(high)
         case _:
             raise InputError(f"{where} needs a span like [0.2, 0.8], rising within 0 to 1.")
-    if not (type(radius) in (int, float) and 0 < radius < 1e6):
+    if isinstance(radius, bool) or not (isinstance(radius, int | float) and 0 < radius < 1e6):
         raise InputError(f"{where} needs a radius that is a positive number of millimetres.")
     return Definition(
         kind,
@@ -104,7 +113,8 @@ def _definition(value: object, role: Role, where: str) -> Definition:
     )
 
 
-def _check_references(definitions: Definitions, source: str) -> None:
+def check_references(definitions: Definitions, source: str = "The definitions") -> None:
+    """Refuse a name that is used as what it is not, or that is defined by itself."""
     named, axes, points = definitions.named, definitions.of("axes"), definitions.of("points")
     uses: dict[str, list[str]] = {}
     for name, definition in named.items():

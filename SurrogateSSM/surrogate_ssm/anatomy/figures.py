@@ -99,7 +99,7 @@ def _angle(vertex: Floats, first: Floats, second: Floats) -> Figure:
 def _sphere(centre: Floats, radius: Floats) -> Figure:
     """Three great circles."""
     turns, axes = np.linspace(0, 2 * np.pi, 49), np.eye(3)
-    circles = [centre + radius * _arc(axes[i - 1], axes[i], turns) for i in range(3)]
+    circles: list[Floats] = [centre + radius * _arc(axes[i - 1], axes[i], turns) for i in range(3)]
     return Figure(circles, centre + radius * axes[2])
 
 

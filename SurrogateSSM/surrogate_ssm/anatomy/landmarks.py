@@ -64,6 +64,14 @@ class Landmarks:
         """Their positions on a shape, (v, 3)."""
         return dict(zip(self.names, self.anchors.on(shape), strict=True))
 
+    def same_as(self, other: Landmarks) -> bool:
+        """Whether both have the same names, in order, at exactly the same places."""
+        return (
+            self.names == other.names
+            and np.array_equal(self.anchors.vertices, other.anchors.vertices)
+            and np.array_equal(self.anchors.weights, other.anchors.weights)
+        )
+
     def __or__(self, newer: Landmarks) -> Landmarks:
         """Both sets; the newer wins where they share a name."""
         row = {name: index for index, name in enumerate(self.names + newer.names)}

@@ -11,6 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definitions
+from surrogate_ssm.anatomy.document import check_references
+from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.gauge import Gauge
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side
@@ -26,7 +28,7 @@ from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate, Value
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.typicality import Typicality
-from surrogate_ssm.wording import counted, spelled_as
+from surrogate_ssm.wording import counted, listed, spelled_as
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -132,7 +134,29 @@ class ShapeModel:
                 "with_definitions takes what `surrogate_ssm.read_definitions` reads from a JSON "
                 f"file, not a {type(definitions).__name__}."
             )
-        return self._with(definitions=self.definitions | definitions)
+        merged, side = self.definitions | definitions, self.side
+        check_references(merged)
+        if not side and any(each.type == "signed_angle" for each in definitions.named.values()):
+            # The sign depends on the side, which a femur's landmarks tell.
+            side, _ = femur_frame(self.landmarks.on(self.space.mean)) or (None, None)
+        return self._with(definitions=merged, side=side)
+
+    def without_definition(self, name: str) -> ShapeModel:
+        """A model without a measurement, or a point or axis that nothing else is made from."""
+        named = dict(self.definitions.named)
+        if named.pop(name, None) is None:
+            raise InputError(f"Nothing is defined as '{name}', only {listed(named, 100)}.")
+        _check_unused(name, self.definitions)
+        return self._with(definitions=Definitions(named))
+
+    def with_only_landmarks(self, landmarks: Landmarks, renamed: Mapping[str, str]) -> ShapeModel:
+        """A model with these in place of its own. ``renamed`` gives old names their new ones."""
+        check_names(landmarks.names, self.definitions, ())
+        for name in self.landmarks.names:
+            if renamed.get(name, name) not in landmarks.names:
+                _check_unused(name, self.definitions)
+        named = {name: each.renamed(renamed) for name, each in self.definitions.named.items()}
+        return self._with(landmarks=landmarks, definitions=Definitions(named))
 
     def with_variables(self, variables: Sequence[Surrogate]) -> ShapeModel:
         """A model with these patient variables in place of its own."""
@@ -197,6 +221,13 @@ class ShapeModel:
         if not np.isfinite(array).all():
             raise InputError("The shape has NaN or infinite coordinates. Give finite ones.")
         return array
+
+
+def _check_unused(name: str, definitions: Definitions) -> None:
+    if users := definitions.needing(name):
+        raise InputError(
+            f"'{name}' is needed by {listed(users)}. Keep it, or first remove what needs it."
+        )
 
 
 def check_names(

@@ -1,0 +1,103 @@
+"""Each surrogate as a form shows it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from math import ceil, floor, log10
+from typing import Any
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.surrogate import Surrogate, Value
+from SurrogateSSMLib.scene.following import Followed, default_sign, markups_class
+
+_MARGIN = 0.5  # beyond the population on each side, as a share of its range
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scale:
+    """The population's ``low`` to ``high``, and a slider that reaches well beyond them."""
+
+    low: float
+    high: float
+    minimum: float
+    maximum: float
+    step: float
+    decimals: int
+
+    @classmethod
+    def of(cls, surrogate: Surrogate, signed: bool = False) -> Scale:
+        """What is never negative in the population stops at zero, unless it is ``signed``."""
+        low, high = float(surrogate.known.min()), float(surrogate.known.max())
+        spread = high - low if not np.isclose(low, high, 1e-6, 0) else abs(high) or 1
+        power = floor(log10(spread / 50))
+        step, decimals = 10.0**power, max(-power, 0)
+        start = low - _MARGIN * spread
+        start = start if signed or low < 0 else max(start, 0)
+        return cls(
+            low=low,
+            high=high,
+            minimum=round(floor(start / step) * step, decimals),
+            maximum=round(ceil((high + _MARGIN * spread) / step) * step, decimals),
+            step=step,
+            decimals=decimals,
+        )
+
+    def text(self, value: float) -> str:
+        """A value, as finely as the slider moves."""
+        return f"{value:z.{self.decimals}f}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Row:
+    """A number has a ``scale`` and an ``interval95``; a category, ``probabilities`` by level.
+
+    ``value`` is what was given, if anything. ``predicted`` is the mean or the likeliest level.
+    """
+
+    name: str
+    unit: str
+    description: str
+    value: Value | None
+    predicted: Value
+    scale: Scale | None
+    interval95: tuple[float, float] | None
+    probabilities: dict[str, float]
+    markupsClass: str | None  # of the nodes that it can follow
+    followed: slicer.vtkMRMLMarkupsNode | None
+    sign: int | None  # what a followed angle gets; None unless this is a signed angle
+
+
+def rows(patient: ShapeDistribution, following: Mapping[str, Followed]) -> dict[str, Row]:
+    """The measurements, then the patient variables."""
+    return {
+        name: _row(patient, patient.model.surrogates[name], prediction, following.get(name))
+        for name, prediction in patient.summary()["surrogates"].items()
+    }
+
+
+def _row(
+    patient: ShapeDistribution,
+    surrogate: Surrogate,
+    prediction: Mapping[str, Any],
+    followed: Followed | None,
+) -> Row:
+    name, chances = surrogate.name, prediction.get("probabilities", {})
+    definition = patient.model.definitions.of("measurements").get(name)
+    sign = default_sign(patient.model, name)
+    return Row(
+        name=name,
+        unit=surrogate.unit,
+        description=definition.description if definition else "",
+        value=patient.given.get(name),
+        predicted=max(chances, key=chances.get) if chances else prediction["mean"],
+        scale=None if chances else Scale.of(surrogate, signed=sign is not None),
+        interval95=None if chances else tuple(prediction["interval95"]),
+        probabilities=chances,
+        markupsClass=markups_class(surrogate),
+        followed=followed.node if followed else None,
+        sign=followed.sign if followed and sign else sign,
+    )
