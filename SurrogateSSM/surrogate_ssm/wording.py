@@ -19,6 +19,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def spelled_as(name: str, known: Iterable[str]) -> str | None:
-    """The known name that differs from this one only in letter case or outer spaces, if any."""
-    matches = [each for each in known if each.casefold() == name.strip().casefold()]
+    """The known name that differs from this one only in letter case or spacing, if any."""
+    matches = [each for each in known if _plain(each) == _plain(name)]
     return name if name in matches else next(iter(matches), None)
+
+
+def _plain(name: str) -> list[str]:
+    return name.casefold().replace("_", " ").split()

@@ -8,12 +8,14 @@ from surrogate_ssm.fitting.scan import Scan
 from surrogate_ssm.geometry.mesh import Mesh
 
 _FAT = -100.0  # Hounsfield units; air counts as this, so that its edges do not
-# Denser cortex counts as this. Its edge then lies at 500 rather than at half its own height, which
+# Denser cortex counts as this. Its edge then lies near 450 and not at half its own height, which
 # is nearer to where the usual thresholds, and so the training surfaces, put it.
-_SOLID_BONE = 1000.0
+_SOLID_BONE = 900.0
 _FAINT_BONE = (60.0, 160.0)  # from none to full credit for what lies inside an edge
 _JOINT_SPACE = (150.0, 700.0)  # from full to no credit for what lies outside it
 _CLEAR_SLOPE = 60.0  # Hounsfield units per mm
+_SHARPENING = 0.4
+_FINE_VOXEL = 1.0  # mm; smaller ones need none
 _METAL = 2800.0
 _METAL_DEPTHS = np.arange(-2.0, 20.0)  # mm
 _NEAR, _NEIGHBOUR = 3.0, 8.0  # mm
@@ -37,10 +39,10 @@ class BoneEdges:
         step = offsets[1] - offsets[0]
         near, neighbour = round(_NEAR / step), round(_NEIGHBOUR / step)
         along = offsets[0] + step * np.arange(-near, len(offsets) + near)
-        points = (
-            mesh.vertices[vertices, None] + along[:, None] * mesh.vertex_normals[vertices, None]
-        )
-        density = np.clip(self.scan.sample(points), _FAT, _SOLID_BONE)
+        points, normals = mesh.vertices[vertices], mesh.vertex_normals[vertices]
+        density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None]).clip(_FAT)
+        density = _sharpened(density, step, self.scan.resolution(points, normals))
+        density = density.clip(_FAT, _SOLID_BONE)
 
         fall = np.maximum(-gaussian_filter1d(density, 0.6, order=1, mode="nearest") / step, 0)
         inside = maximum_filter1d(density, near + 1, origin=near // 2)
@@ -59,3 +61,14 @@ class BoneEdges:
         return bool(
             np.count_nonzero(self.scan.sample(probes) > _METAL) > 1e-3 * probes[..., 0].size
         )
+
+
+def _sharpened(profiles: Floats, step: float, voxels: Floats) -> Floats:
+    """Large voxels smear a thin cortex outward and fill a joint space. This undoes some of that."""
+    columns, shifts = np.arange(profiles.shape[1]), np.rint(voxels / step).astype(int)[:, None]
+    before, after = (
+        np.take_along_axis(profiles, (columns + shift).clip(0, columns[-1]), axis=1)
+        for shift in (-shifts, shifts)
+    )
+    gain = _SHARPENING * (1 - (_FINE_VOXEL / voxels) ** 2).clip(0)
+    return np.asarray(profiles + gain[:, None] * (2 * profiles - before - after))

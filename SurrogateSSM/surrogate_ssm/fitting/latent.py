@@ -23,10 +23,11 @@ POSE = 6
 FIELDS = 100
 
 # Widths are in the model's size; amplitudes in what is left of a left-out shape, per coordinate.
-_SCALES = ((0.25, 1.5), (0.07, 1.5))
+_SCALES = ((0.25, 1.0), (0.07, 1.0))
 _FINE = 0.4  # what is left even then, in the same unit
 # A small sample ties distant parts together by chance, so that one end would seem to fix the other.
-# A broad field loosens that. At this many people it is as large as the shapes' own variation.
+# A broad field and an even stretch loosen that. At this many people each is as large as the shapes'
+# own variation.
 _BROAD_WIDTH, _BROAD_PEOPLE = 0.8, 64
 _FLAT = 30.0  # the pose's standard deviation, in radians and in sizes: no prior to speak of
 _GIVEN_ERROR = 0.03  # of a given measurement, in its population's standard deviations
@@ -51,7 +52,7 @@ class Latent:
         variance = model.space.pca.total_variance / mesh.vertices.size
         broad = np.sqrt(variance * _BROAD_PEOPLE / model.training.people_count)
         scales.append((_BROAD_WIDTH * self.size, broad))
-        self._fields = smooth_fields(mesh, scales, FIELDS)
+        self._fields = smooth_fields(mesh, scales, FIELDS, broad / rms(mesh.vertices - self.centre))
         self._modes = np.ascontiguousarray(np.moveaxis(model.space.basis, 0, -1))  # (v, 3, d)
         self.coordinates = slice(POSE, POSE + self._modes.shape[-1])
 
@@ -76,7 +77,7 @@ class Latent:
     def rows(self, anchors: Anchors, directions: Floats, shape: Floats, length: int) -> Floats:
         """How far each anchor moves along its direction per unit of the vector, (n, length)."""
         count = (length - self.coordinates.stop) // 3
-        modes = anchors.on(self._modes.reshape(len(shape), -1)).reshape(len(anchors), 3, -1)
+        modes = anchors.on(self._modes.reshape(len(shape), -1)).reshape(-1, *self._modes.shape[1:])
         fields = anchors.on(self._fields)[:, :count, None] * directions[:, None]
         return np.hstack(
             [
@@ -113,7 +114,7 @@ class Latent:
     def _keeping_given(self, prior: Mixture, patient: ShapeDistribution) -> Mixture:
         """The modes meet the given measurements already. This stops the fields undoing that."""
         model = patient.model
-        names = [name for name in model.definitions.of("measurements") if name in patient.given]
+        names = [name for name in model.definitions.of("measurements") if name in patient.used]
         if not names:
             return prior
         shape, step = self.shape(prior.mean).vertices, 1e-4

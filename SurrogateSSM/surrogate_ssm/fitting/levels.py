@@ -14,12 +14,16 @@ INDEPENDENT_PATCHES = 400
 
 @dataclass(frozen=True)
 class Level:
-    """``coarseness`` multiplies a source's own error. A level ends once the surface settles."""
+    """``coarseness`` multiplies a source's own error. A level ends once the surface settles.
+
+    Unless the level is ``bold``, a vertex does not search while it is too uncertain to be sure.
+    """
 
     points: int
     fields: int
     coarseness: float
     most_steps: int
+    bold: bool = False
 
 
 LEVELS = (Level(600, 12, 6.0, 25), Level(1200, 30, 2.5, 12), Level(2000, FIELDS, 1.0, 5))

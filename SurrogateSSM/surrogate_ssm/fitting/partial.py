@@ -36,7 +36,7 @@ class PartialSurface:
             parts = [(piece, ~cut_faces(piece, latent.size)) for piece in pieces(given)]
             self.mesh = joined([piece.subset(kept) for piece, kept in parts])
             if not self.mesh.is_surface:
-                raise InputError("The surface is flat, so it shows no anatomy. Give more of it.")
+                raise InputError("The surface has only flat faces, and those are not anatomy.")
             self.cloud = Cloud.of(self.mesh, _CLOUD_POINTS)
             self.share = min(self.mesh.area / latent.size**2, 1.0)
         else:  # with no normals, points match by position alone

@@ -1,5 +1,7 @@
 """Points that the user has put on the true surface to correct a fit."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from scipy.spatial.distance import cdist
 
@@ -7,17 +9,41 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import unit
+from surrogate_ssm.geometry.vectors import length, unit
+from surrogate_ssm.wording import listed
 
 _REACH = 0.03  # of the model's size: 8 mm on a femur
 _ERROR = 0.001  # likewise
+_STRAY = 3.0  # standard deviations
 
 
 class Pins:
-    """Unnamed points, (n, 3). Around each, the user's word overrules the image's."""
+    """Points that are no landmark. Around each, the user's word overrules the image's."""
 
-    def __init__(self, points: Floats, size: float) -> None:
-        self.points, self._size = points, size
+    def __init__(self, labelled: Mapping[str, Floats], size: float) -> None:
+        self.labels, self._size = [*labelled], size
+        self.points = np.array([*labelled.values()], float).reshape(-1, 3)
+
+    @property
+    def remarks(self) -> list[str]:
+        """A point that was not called "surface" may have been meant as a landmark."""
+        if others := [each for each in self.labels if not each.casefold().startswith("surface")]:
+            return [f"Taken as points anywhere on the surface, not as landmarks: {listed(others)}."]
+        return []
+
+    def strays(self, estimate: Estimate) -> list[str]:
+        """Those that lie further off than an estimate that has not seen them allows."""
+        return [
+            label
+            for each in self.evidence(estimate)
+            for label, gap, spread in zip(
+                self.labels,
+                length(each.targets - each.anchors.on(estimate.vertices)),
+                estimate.spread(each.anchors, each.directions),
+                strict=True,
+            )
+            if gap > _STRAY * spread + _REACH * self._size
+        ]
 
     def evidence(self, estimate: Estimate) -> list[Evidence]:
         """Each lies on the surface, wherever that is nearest."""

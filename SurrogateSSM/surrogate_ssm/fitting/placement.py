@@ -27,10 +27,16 @@ def named_points(model: ShapeModel, points: Mapping[str, ArrayLike]) -> dict[str
             raise InputError(f"The model has no point '{typed}'. It has: {listed(known, 100)}.")
         if name in checked:
             raise InputError(f"The point {name} is given twice. Keep one.")
-        checked[name] = np.asarray(point, float)
-        if checked[name].shape != (3,) or not np.isfinite(checked[name]).all():
-            raise InputError(f"The point {name} needs three finite coordinates.")
+        checked[name] = checked_point(name, point)
     return checked
+
+
+def checked_point(name: str, point: ArrayLike) -> Floats:
+    """A user's position as an array, (3,)."""
+    array = np.asarray(point, float)
+    if array.shape != (3,) or not np.isfinite(array).all():
+        raise InputError(f"The point {name} needs three finite coordinates.")
+    return array
 
 
 def place(

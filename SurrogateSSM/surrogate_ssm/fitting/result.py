@@ -93,7 +93,7 @@ class Fit:
             name: "observed"
             if self._is_seen(name)
             else "given"
-            if name in self.patient.given
+            if name in self.patient.used
             else "predicted"
             for name in (*self.measurements, *self.landmarks)
         }
@@ -148,15 +148,16 @@ class Fit:
 
     @cached_property
     def next_point(self) -> str | None:
-        """The point that would cut the uncertainty most if it were placed next."""
-        return self.clicks.most_useful(self.estimate, list(self.placeable))
+        """Of the points not yet seen, the one that would cut the uncertainty most if placed."""
+        unseen = [name for name in self.placeable if self.status[name] != "observed"]
+        return self.clicks.most_useful(self.estimate, unseen)
 
     def transform_from(self, other: Fit | None = None) -> Warp:
         """The map onto this fit from the model's mean, or from another fit of the same model."""
-        source = other.mesh.vertices if other else self.patient.model.space.mean
-        if source.shape != self.shape.shape:
+        mean = self.patient.model.space.mean
+        if other and not np.array_equal(other.patient.model.space.mean, mean):
             raise InputError("The two fits are of different models. Fit one model to both.")
-        return Warp(source, self.mesh.vertices)
+        return Warp(other.mesh.vertices if other else mean, self.mesh.vertices)
 
     def summary(self) -> dict[str, Any]:
         """What ``surrogate-ssm fit --json`` prints."""

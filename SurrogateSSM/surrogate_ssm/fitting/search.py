@@ -22,9 +22,13 @@ _ERROR = 0.5
 _WIDEST = 18.0
 _FREE_REACH = 4.0
 _CLOSE = 2.0
+_CLEAR = 10.0
 _FAINT = 0.15  # a score
 _STEPS_ACROSS = 36
 _FINEST_STEP = 0.5
+
+LEAST_SUPPORT = 0.3
+"""A mean score below this shows no surface."""
 
 
 class Boundary(Protocol):
@@ -56,7 +60,8 @@ class ImageSearch:
         anchors, normals = Anchors.at_vertices(vertices), estimate.normals[vertices]
         error, widest = self.error * level.coarseness, _WIDEST * self.boundary.unit
         widths = np.hypot(estimate.spread(anchors, normals), error)
-        ready = (2.5 * widths < widest) & self.boundary.scan.contains(estimate.vertices[vertices])
+        ready = self.boundary.scan.contains(estimate.vertices[vertices])
+        ready &= level.bold or 2.5 * widths < widest
         if not ready.any():
             return []
         vertices, shares, widths = (
@@ -66,7 +71,7 @@ class ImageSearch:
         )
         mesh = estimate.shape.transformed(estimate.pose)
         offsets, scores = self._profiles(mesh, vertices, min(3 * error + 2 * widths.max(), widest))
-        way, strength = _best(offsets, scores, widths)
+        way, strength = _best(offsets, scores, 1 / (1 + (offsets / widths[:, None]) ** 2 / 2))
         robust = 1 / (1 + (way / widths) ** 2 / 2)
         weights = INDEPENDENT_PATCHES * shares * strength * robust / (error**2 + widths**2 / 2)
         targets = mesh.vertices[vertices] + way[:, None] * normals[ready]
@@ -81,10 +86,9 @@ class ImageSearch:
         scores[inside] = own
         pooled = self._average @ scores
         pooled = scores + pooled + self._average @ pooled
-        way, strength = _best(
-            offsets, np.sqrt(scores * pooled / 3), np.full(len(scores), 0.6 * width)
-        )
-        return way, strength
+        nearness = np.exp(-((offsets / (0.6 * width)) ** 2) / 2)
+        way, strength = _best(offsets, np.sqrt(scores * pooled / 3), nearness)
+        return way, strength * np.interp(way, offsets, nearness)
 
     def shows(self, mesh: Mesh) -> Bools:
         """The vertices in the image around which it has edges where the surface is."""
@@ -94,26 +98,36 @@ class ImageSearch:
         )
         return np.asarray(inside & (around[:, 0] > _FAINT * around[:, 1]))
 
-    def strengths(self, estimate: Estimate, count: int = 600) -> tuple[Ints, Floats]:
-        """Evenly spread vertices in the image, and the best score of each close to where it is."""
+    def strengths(self, estimate: Estimate, count: int, away: float = 0.0) -> tuple[Ints, Floats]:
+        """Evenly spread vertices in the image, and the best score of each close to where it is,
+        or so far ``away`` outward."""
         vertices = self._sites(count)[0]
         vertices = vertices[self.boundary.scan.contains(estimate.vertices[vertices])]
         mesh = estimate.shape.transformed(estimate.pose)
-        offsets, scores = self._profiles(mesh, vertices, 3 * self.boundary.unit)
-        nearness = np.exp(-((offsets / (_CLOSE * self.boundary.unit)) ** 2) / 2)
+        offsets, scores = self._profiles(mesh, vertices, 3 * self.boundary.unit + away)
+        nearness = np.exp(-(((offsets - away) / (_CLOSE * self.boundary.unit)) ** 2) / 2)
         return vertices, np.max(scores * nearness, axis=1, initial=0)
 
     def support(self, estimate: Estimate) -> float:
-        """From 0 to 1: how well the image bears out the part of an estimate that lies in it."""
-        strengths = self.strengths(estimate)[1]
-        return float(strengths.mean()) if len(strengths) else 0.0
+        """The share of an estimate that the image bears out, less what it contradicts."""
+        return float(np.sum(self.strengths(estimate, 600)[1] - LEAST_SUPPORT) / 600)
+
+    def chance(self, estimate: Estimate) -> float:
+        """The mean strength that the image would give a surface that stood clear of this one."""
+        return float(np.mean(self.strengths(estimate, 600, _CLEAR * self.boundary.unit)[1]))
 
     def beyond_reach(self, estimate: Estimate) -> bool:
-        """Whether some part in the image is too uncertain for a search to be sure of finding it."""
+        """Whether an image is missed, or holds a part too uncertain for a search to find."""
         vertices = self._sites(300)[0]
         spreads = estimate.spread(Anchors.at_vertices(vertices), estimate.normals[vertices])
         inside = self.boundary.scan.contains(estimate.vertices[vertices])
-        return bool((2 * spreads[inside] > _WIDEST * self.boundary.unit).any())
+        too_wide = 2 * spreads[inside] > _WIDEST * self.boundary.unit
+        return bool(too_wide.any() or self.missed(estimate))
+
+    def missed(self, estimate: Estimate) -> list[int]:
+        """The images, counted from 1, that hold none of an estimate."""
+        images = enumerate(self.boundary.scan.images, 1)
+        return [number for number, image in images if not image.contains(estimate.vertices).any()]
 
     def _profiles(self, mesh: Mesh, vertices: Ints, reach: float) -> tuple[Floats, Floats]:
         finest = _FINEST_STEP * self.boundary.unit
@@ -130,14 +144,11 @@ class ImageSearch:
         return vertices, times / count
 
 
-def _best(offsets: Floats, scores: Floats, widths: Floats) -> tuple[Floats, Floats]:
-    """Where each row peaks, preferring what lies within its width of zero, and its score there."""
+def _best(offsets: Floats, scores: Floats, preference: Floats) -> tuple[Floats, Floats]:
+    """Each row's best peak, given a preference for each offset, and its score there."""
     before, middle, after = scores[:, :-2], scores[:, 1:-1], scores[:, 2:]
     peaks = np.where((middle >= before) & (middle > after), middle, 0)
-    best = (
-        np.arange(len(scores)),
-        np.argmax(peaks / (1 + (offsets[1:-1] / widths[:, None]) ** 2 / 2), 1),
-    )
+    best = np.arange(len(scores)), np.argmax(peaks * preference[..., 1:-1], axis=1)
     bend = np.maximum(2 * middle[best] - before[best] - after[best], 1e-9)
     between = np.clip((after[best] - before[best]) / (2 * bend), -0.5, 0.5)  # a parabola's apex
     way = offsets[1:-1][best[1]] + between * (offsets[1] - offsets[0])

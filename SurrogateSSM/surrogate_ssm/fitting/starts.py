@@ -7,30 +7,34 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
-from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.fitting.levels import LEVELS
 from surrogate_ssm.fitting.locate import PieceSearch
 from surrogate_ssm.fitting.observations import Observations
 from surrogate_ssm.fitting.partial import PartialSurface
-from surrogate_ssm.fitting.points import SCANNER_TILT
+from surrogate_ssm.fitting.points import SCANNER_TILT, Clicks
 from surrogate_ssm.fitting.search import ImageSearch
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.sampling import spread
 from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.wording import listed
 
 _COARSE, _MEDIUM = LEVELS[:2]
+_BOLD = replace(_COARSE, bold=True)
 _USUAL_TURN = np.radians(25)
 _MOST_FOR_TURNING = 10.0  # in χ²: a shape may also come in any pose at all
 _CLEARLY = 4.0  # in χ²: odds of seven to one
 _BEYOND_DOUBT = 20.0
 _POSES_PER_SIDE, _FINALISTS = 4, 3
 _ELSEWHERE = 0.08  # of the model's size
-_DEVIATIONS = (-1, 1, -2, 2, -3, 3)
+_DEVIATIONS = (0, -1, 1, -2, 2, -3, 3)
 _BETTER_SUPPORT = 0.02
 _CROP = 2.0  # an image up to this many times the training images' size is a crop like them
 
@@ -45,31 +49,59 @@ class Start:
     warnings: list[str] = field(default_factory=list)
 
 
-def find_start(
-    model: ShapeModel, prior: Mixture, seen: Observations, mirrored: bool | None
-) -> Start:
+def find_start(patient: ShapeDistribution, seen: Observations, mirrored: bool | None) -> Start:
     """``mirrored`` is what the user's side implies, if they gave one."""
-    latent, points = Latent.of(model), len(seen.clicks.points)
+    model, points = patient.model, len(seen.clicks.points)
+    prior = Latent.of(model).prior(patient)
     sides = (False, True) if mirrored is None else (mirrored,)
     if seen.surface and points < 3:
         return _from_surface(model, prior, seen, seen.surface, sides)
     if points:
-        return _from_points(model, prior, seen, mirrored)
+        return _from_points(patient, prior, seen, mirrored)
     if seen.image and model.appearance:
         return _from_crop(model, prior, seen, seen.image, sides)
+    names = listed(model.locate(model.space.mean), 30)
+    if seen.pins.labels:
+        raise InputError(
+            f"None of {listed(seen.pins.labels)} says where on the shape it lies. "
+            f"Rename them as the model's landmarks ({names})."
+        )
     raise InputError(
-        "Nothing says where the shape is. Give a --surface, or --points named as the model's "
-        f"landmarks ({listed(model.locate(latent.mesh.vertices), 30)})."
+        "Nothing says where the shape is. "
+        f"Give a --surface, or --points named as the model's landmarks ({names})."
     )
 
 
 def _from_points(
-    model: ShapeModel, prior: Mixture, seen: Observations, mirrored: bool | None
+    patient: ShapeDistribution, prior: Mixture, seen: Observations, mirrored: bool | None
 ) -> Start:
-    latent = Latent.of(model)
-    clicks, doubts = seen.clicks.reconciled(latent, prior)
-    seen, warnings = replace(seen, clicks=clicks), []
-    both = [clicks.fit(latent, prior, flag) for flag in (False, True)]
+    model, latent = patient.model, Latent.of(patient.model)
+    # Points are held against each other alone, so that a mistyped value is not blamed on them.
+    anyone = latent.prior(model.condition()) if patient.used else prior
+    clicks, repairs = seen.clicks.reconciled(latent, anyone)
+    seen = replace(seen, clicks=clicks)
+    # Where there is a surface or an image, that will show whether the repairs were right.
+    doubts, warnings = ([], repairs) if seen.sources else (repairs, [])
+    likely, on_sides = _likely_sides(clicks, prior, mirrored, bool(seen.sources))
+    first = likely[0]
+    if not clicks.agree(first):
+        doubts.append(
+            f"The points contradict what was given ({listed(patient.used)}). Check the values."
+            if patient.used and clicks.agree(clicks.fit(latent, anyone, first.pose.mirrors))
+            else "No shape of the model has such points. Check their names and places."
+        )
+    if strays := seen.pins.strays(first):
+        doubts.append(f"The landmarks put the surface far from {listed(strays)}. Check its place.")
+    best = _best(seen, [_explored(seen, each) for each in likely]) if seen.sources else first
+    return Start(best, seen, doubts, warnings + on_sides)
+
+
+def _likely_sides(
+    clicks: Clicks, prior: Mixture, mirrored: bool | None, more_to_come: bool
+) -> tuple[list[Estimate], list[str]]:
+    """The points' fit on each side that they leave open, and warnings."""
+    model, warnings = clicks.model, []
+    both = [clicks.fit(Latent.of(model), prior, flag) for flag in (False, True)]
     lead = both[0].belief.surprise - both[1].belief.surprise
     if mirrored is not None and abs(lead) > _BEYOND_DOUBT and mirrored != (lead > 0):
         warnings.append("The points are of the other side than the one given, and were followed.")
@@ -77,17 +109,20 @@ def _from_points(
         both = [both[mirrored]]
     costs = [each.belief.surprise + _turning(each) for each in both]
     likely = [each for each, cost in zip(both, costs, strict=True) if cost < min(costs) + _CLEARLY]
-    if len(likely) > 1 and not seen.sources:
-        if model.side:
-            raise InputError(
-                "These points fit a left and a right shape alike. Give --side, or more points."
-            )
-        likely = likely[:1]
-    if not clicks.agree(likely[0]):
-        doubts.append("No shape of the model has such points. Check their names and places.")
-    if not seen.sources:
-        return Start(likely[0], seen, doubts, warnings)
-    return Start(_best(seen, [_explored(seen, each) for each in likely]), seen, doubts, warnings)
+    if more_to_come or not model.side:
+        return likely, warnings
+    if len(likely) > 1:
+        raise InputError(
+            "These points fit a left and a right shape alike. Give --side, or more points."
+        )
+    if abs(lead) < _CLEARLY and mirrored is None:
+        warnings.append("The side was chosen as for a patient who lies on their back. Check it.")
+    elif abs(lead) < _CLEARLY and np.linalg.norm(likely[0].turn) > np.pi / 2:
+        warnings.append(
+            "The shape does not lie as a patient on their back does. "
+            "If it should, check the side, and whether two points are swapped."
+        )
+    return likely, warnings
 
 
 def _from_surface(
@@ -152,24 +187,40 @@ def _explored(seen: Observations, estimate: Estimate) -> Estimate:
     """Settled; and where the clicks leave more open than a search reaches, from several shapes.
 
     Three points at the hip say little of a femur's length, and a knee that starts far too low
-    settles on the tibia. So the shape is also held at steps along its most uncertain direction.
+    settles on the tibia. So the shape is also held at steps of its length.
     """
-    found = seen.settle(estimate, _COARSE)
-    if not seen.image or not seen.image.beyond_reach(estimate):
+    found, image = seen.settle(estimate, _COARSE), seen.image
+    if not image or not image.beyond_reach(estimate):
         return found
-    shape = estimate.latent.coordinates
-    variances, directions = np.linalg.eigh(estimate.belief.covariance[shape, shape])
-    row = np.zeros((1, len(estimate.prior.mean)))
-    row[0, shape], step = directions[:, -1], np.sqrt(variances[-1])
-    support = seen.image.support(found) + _BETTER_SUPPORT
+
+    def grown(start: Estimate) -> Estimate:
+        """A second series has no neighbours to grow from, so it is searched regardless."""
+        start = seen.settle(start, _COARSE, 8)
+        return seen.settle(start, _BOLD, 6) if image.beyond_reach(start) else start
+
+    row, support = _elongation(estimate), image.support(found) + _BETTER_SUPPORT
+    step = np.sqrt(row @ estimate.belief.covariance @ row)
     for deviations in _DEVIATIONS:
-        value = row[:, shape] @ estimate.belief.mean[shape] + deviations * step
-        held = replace(estimate, prior=estimate.prior.observe(row, value, step / 5))
-        held = seen.settle(held.given(seen.clicks.evidence(held), _COARSE.fields), _COARSE, 8)
+        value = row @ estimate.belief.mean + deviations * step
+        held = replace(estimate, prior=estimate.prior.observe(row[None], value[None], step / 5))
+        held = grown(held.given(seen.clicks.evidence(held), _COARSE.fields))
         other = seen.settle(replace(held, prior=estimate.prior), _COARSE, 8)
-        if (own := seen.image.support(other)) > support:
+        if (own := image.support(other)) > support:
             found, support = other, own
     return found
+
+
+def _elongation(estimate: Estimate) -> Floats:
+    """How much each part of the latent vector draws the shape out along its longest axis."""
+    latent, shape = estimate.latent, estimate.shape.vertices
+    some = np.unique(spread(shape, latent.areas, 300))
+    centred = shape[some] - shape[some].mean(axis=0)
+    axis = np.linalg.svd(centred, full_matrices=False)[2][0]
+    outward = np.outer(centred @ axis, axis)
+    rows = latent.rows(Anchors.at_vertices(some), outward, shape, latent.length(_COARSE.fields))
+    row = np.pad(rows.mean(axis=0), (0, latent.length() - rows.shape[1]))
+    row[:POSE] = 0
+    return np.asarray(row)
 
 
 def _best(seen: Observations, estimates: Sequence[Estimate]) -> Estimate:

@@ -11,7 +11,7 @@ from surrogate_ssm.fitting.bone_edges import BoneEdges
 from surrogate_ssm.fitting.estimate import Estimate
 from surrogate_ssm.fitting.observations import Observations
 from surrogate_ssm.fitting.partial import PartialSurface
-from surrogate_ssm.fitting.search import ImageSearch
+from surrogate_ssm.fitting.search import LEAST_SUPPORT, ImageSearch
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.wording import listed
@@ -23,7 +23,7 @@ _FAR_CLICK = 7.0  # click errors
 _FAR_VALUE = 0.5  # of the population's standard deviation
 _FEWEST_SITES = 10
 _REGION = 0.06  # of the model's size: 15 mm on a femur
-_LEAST_SUPPORT = 0.3
+_ABOVE_CHANCE = 0.1
 _WEAK = 0.45  # of the support that the better half of the surface has
 _MOST_WEAK = 0.04  # of the surface in the image
 _FAR_SURFACE, _MOST_FAR = 6.0, 0.05  # in the surface's errors; of the known part
@@ -47,10 +47,15 @@ def _from_image(
     in_ct = isinstance(image.boundary, BoneEdges)
     if len(vertices) < _FEWEST_SITES:
         yield "The fitted shape lies outside the image. Check that the inputs belong together."
-    elif strengths.mean() < _LEAST_SUPPORT:
+    elif missed := image.missed(estimate):
+        yield (
+            f"The fitted shape does not reach image {listed(map(str, missed))}. "
+            "Check that all images are in one frame, and place a point in each."
+        )
+    elif strengths.mean() < max(LEAST_SUPPORT, image.chance(estimate) + _ABOVE_CHANCE):
         yield (
             "The image shows no surface where the fit lies. Check the points and the image."
-            + " Without `build --images`, only bone in CT is recognised." * in_ct
+            + " This model recognises only bone in a CT of Hounsfield units." * in_ct
         )
     else:
         points = estimate.shape.vertices[vertices]
@@ -63,7 +68,7 @@ def _from_image(
             yield (
                 f"The image does not support {weak:.0%} of the fitted surface"
                 f"{_near(patient, estimate, points[regional.argmin()])}. "
-                "Add a point on the true surface there, and fit again."
+                "Add a landmark or a point on the true surface there, and fit again."
             )
     if isinstance(image.boundary, BoneEdges) and image.boundary.holds_metal(
         estimate.vertices[vertices], estimate.normals[vertices]
@@ -76,7 +81,7 @@ def _from_surface(estimate: Estimate, surface: PartialSurface) -> Iterator[str]:
     if (far := np.mean(distances > _FAR_SURFACE * surface.error)) > _MOST_FAR:
         yield (
             f"The model cannot follow {far:.0%} of the given surface. "
-            "Check that it is the same organ, in millimetres, and of the side given."
+            "Check that it is the same organ, of the side given, and in the frame of any points."
         )
 
 
@@ -91,9 +96,9 @@ def _from_entries(
     if far := [
         name for name, point in clicks.points.items() if length(fitted[name] - point) > limit
     ]:
-        yield f"The fit ends over {limit:.0f} mm from the points {listed(far)}. Check their places."
+        yield f"The fit ends over {limit:.0f} mm from {listed(far)}. Check where that was placed."
     for name, value in model.measure(estimate.shape.vertices).items():
-        given = float(patient.given.get(name, value))
+        given = float(patient.used.get(name, value))
         if abs(value - given) > _FAR_VALUE * model.surrogates[name].known.std():
             yield f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it."
 
@@ -108,5 +113,5 @@ def _is_implausible(patient: ShapeDistribution, estimate: Estimate) -> bool:
 def _near(patient: ShapeDistribution, estimate: Estimate, point: Floats) -> str:
     landmarks = patient.model.landmarks.on(estimate.shape.vertices)
     nearest = min(landmarks, key=lambda name: float(length(landmarks[name] - point)), default=None)
-    where = ", ".join(f"{each:.0f}" for each in estimate.pose(point))
+    where = ", ".join(str(round(each)) for each in estimate.pose(point))
     return f", worst around LPS ({where})" + f", towards {nearest}" * bool(nearest)

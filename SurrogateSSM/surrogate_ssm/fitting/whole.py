@@ -13,6 +13,7 @@ from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.cuts import cut_faces
+from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.sampling import spread
@@ -20,6 +21,7 @@ from surrogate_ssm.model.shape_model import ShapeModel
 
 _NEARLY_ALL = 0.97
 _UNUSUAL = 1e-3
+_LEAST_ADDED = 0.04  # of the model's size: 10 mm on a femur
 
 
 def as_whole(model: ShapeModel, registered: Registered) -> Fit:
@@ -54,4 +56,8 @@ def as_partial(model: ShapeModel, registered: Registered, shape: Mesh) -> Fit | 
     if not (cut or odd):
         return None
     fit = fit_patient(model.condition(), surface=shape)
-    return fit if fit.share_seen < _NEARLY_ALL and (cut or fit.trusted) else None
+    if fit.share_seen >= _NEARLY_ALL or not (fit.trusted or (cut and odd)):
+        return None
+    # Thick slices leave flat ends on a whole organ too, but completing that adds little.
+    added = Locator(body).closest(fit.mesh.vertices[~fit.seen]).distances.max()
+    return fit if added > _LEAST_ADDED * Latent.of(model).size else None
