@@ -1,0 +1,31 @@
+import numpy as np
+import SimpleITK as sitk
+
+import surrogate_ssm
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.io.meshes import read_mesh
+
+
+def test_a_real_ct_is_segmented_from_five_clicks(real_femur_model, data, tmp_path):
+    folder = data / "real-ct"
+    fit = surrogate_ssm.fit(
+        real_femur_model,
+        points=folder / "clicks.csv",
+        image=folder / "hfvalid-002.nii.gz",
+        out=tmp_path,
+    )
+    ours, theirs = (
+        sitk.GetArrayFromImage(sitk.ReadImage(file))
+        for file in (tmp_path / "labels.nii.gz", folder / "hfvalid-002-sparse-reference.nii.gz")
+    )
+    ours, theirs = ours[theirs != 255] > 0, theirs[theirs != 255] > 0
+    assert (fit.trusted, fit.side, fit.predicted) == (True, "right", [])
+    assert 2 * np.sum(ours & theirs) / (ours.sum() + theirs.sum()) > 0.93
+
+
+def test_a_real_fragment_becomes_a_whole_femur(real_femur_model, data):
+    file = data / "basel-fragments" / "fragment_0.ply"
+    fit = surrogate_ssm.fit(real_femur_model, surface=file, side="right")
+    assert Locator(fit.mesh).closest(read_mesh(file).vertices[::5]).distances.mean() < 0.5
+    assert 350 < fit.measurements["femur_length"] < 550
+    assert fit.share_seen < 0.95
