@@ -44,7 +44,7 @@ def test_the_colour_scale_stays_while_the_uncertainty_shrinks(logic):
     before = arrayFromModelPointData(mean, "uncertainty_mm").max()
     logic.condition({"femur_length": 440})
     assert arrayFromModelPointData(mean, "uncertainty_mm").max() < 0.7 * before
-    assert mean.GetDisplayNode().GetScalarRange() == pytest.approx((0, 1.5 * before))
+    assert mean.GetDisplayNode().GetScalarRange() == pytest.approx((0, 1.75 * before))
     assert "mm" in slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(mean).GetTitleText()
 
 

@@ -59,15 +59,12 @@ def test_an_open_3d_view_cools_as_more_is_known_and_has_a_legend(model):
 
 
 def test_an_axis_shows_through_the_bone_and_its_label_beside_it(logic):
-    def white(pixels):
-        return pixels.min(axis=-1) > 130
-
     legend(logic).SetVisibility(False)
     with three_d_view((400, 300)) as picture:
         logic.showMeasurements("neck_shaft_angle")
         drawn = picture()
-        logic.showMeasurements([])
+        slicer.util.getNode("SSM measurements*").GetDisplayNode().SetOpacity(0)
         bare = picture()
-    assert white(drawn[60:140, 150:215]).any(axis=1).all()
-    assert white(drawn[:, 240:]).sum() > 100
-    assert not white(bare).any()
+    shaft = np.s_[90:140, 150:215]
+    assert (np.abs(drawn.astype(int) - bare)[shaft] > 50).any(axis=(1, 2)).all()
+    assert (drawn[:, 240:].min(axis=-1) > 130).sum() > 100

@@ -13,7 +13,7 @@ Colour = tuple[float, float, float]
 # Bright throughout, since the low end must show on a CT's black as well.
 _BLUE, _TEAL, _YELLOW, _RED = (0.15, 0.45, 1.0), (0.1, 0.8, 0.8), (1.0, 0.9, 0.2), (1.0, 0.3, 0.1)
 # By share of the model's largest uncertainty. A kernel density is wider, by √(1 + bandwidth).
-_RAMP = {0: _BLUE, 1 / 3: _TEAL, 2 / 3: _YELLOW, 1: _RED, 1.5: (0.9, 0.2, 0.9)}
+_RAMP = {0: _BLUE, 1 / 3: _TEAL, 2 / 3: _YELLOW, 1: _RED, 1.75: (0.9, 0.2, 0.9)}
 _RAMP_TAG = "SurrogateSSM.Uncertainty"
 _SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
 

@@ -19,7 +19,7 @@ from SurrogateSSMLib.scene.surfaces import write_lines
 
 FIGURES, _LEADERS, _LABELS = "Figures", "FigureLeaders", "FigureLabels"
 
-_WHITE = (1.0, 1.0, 1.0)
+_CRIMSON = (0.55, 0.0, 0.2)  # shows through the surface, and on a light or a black background
 _GAP = 0.06  # between labels, and from them to the shape, as a share of its diagonal
 
 
@@ -69,7 +69,7 @@ def _beside(shape: Floats, targets: Floats) -> Floats:
 def _lines_node(outputs: Outputs, role: str, name: str, width: int) -> slicer.vtkMRMLModelNode:
     def dress(node: slicer.vtkMRMLModelNode) -> None:
         node.SetSelectable(False)  # so that a click lands on the shape
-        node.GetDisplayNode().SetColor(_WHITE)
+        node.GetDisplayNode().SetColor(_CRIMSON)
         node.GetDisplayNode().SetLineWidth(width)
         node.GetDisplayNode().SetLighting(False)
 
@@ -79,9 +79,12 @@ def _lines_node(outputs: Outputs, role: str, name: str, width: int) -> slicer.vt
 def _dress_labels(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
     node.SetLocked(True)
     display = node.GetDisplayNode()
-    display.SetSelectedColor(_WHITE)
+    display.SetSelectedColor(1, 1, 1)
     display.SetGlyphScale(0.7)
     display.SetTextScale(2.5)
+    display.GetTextProperty().ShadowOff()
+    display.GetTextProperty().SetBackgroundColor(0, 0, 0)
+    display.GetTextProperty().SetBackgroundOpacity(0.6)
     display.SetVisibility2D(False)
     display.SetOccludedVisibility(True)
     display.SetOccludedOpacity(1)

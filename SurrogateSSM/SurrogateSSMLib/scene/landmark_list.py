@@ -138,5 +138,5 @@ def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
     node.SetControlPointLabelFormat("L%d")
     display = node.GetDisplayNode()
     display.SetSelectedColor(1, 1, 1)
-    display.SetGlyphScale(1.5)
-    display.SetTextScale(2.2)
+    display.SetGlyphScale(2)
+    display.SetTextScale(2.5)
