@@ -53,9 +53,8 @@ def test_predicted_landmarks_do_not_come_back_as_observations(fit):
 
 
 def test_an_untrusted_fit_says_so_and_so_does_its_use(fit, run, new_femur):
-    points = clicks(new_femur, FIVE)
-    write_clicks(Path("small.csv"), {name: at / 10 for name, at in points.items()})
-    outcome = fit("--points small.csv --side left --out out")
+    write_clicks(Path("stray.csv"), clicks(new_femur, FIVE) | {"surface": [200, 0, -90]})
+    outcome = fit("--points stray.csv --out out")
     assert outcome.status == 0
     assert "NOT TRUSTED" in outcome.out
     warnings = run("register", "out", "out", "--out", "t.h5", "--json").json["warnings"]
@@ -115,7 +114,7 @@ def test_a_second_points_file_does_not_silently_replace_the_first(fit, new_femur
         ("--points hip.csv --set hieght=180", "hieght"),
         ("--points hip.csv --image series.nii", "4D"),
         ("--points hip.csv --image top.ply", "no image"),
-        ("--points five.csv --image hip.nii", "LEC and MEC lie outside the image"),
+        ("--points five.csv --image hip.nii", "outside the image: LEC and MEC"),
         ("--surface hip.nii", "grey levels"),
         ("--surface top.ply --surface top.ply", "--surface once"),
     ],

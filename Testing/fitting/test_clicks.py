@@ -127,9 +127,10 @@ def test_a_stray_point_is_named_and_counts_for_nothing(anyone, new_femur):
     assert_allclose(fit.mesh.vertices, without.mesh.vertices, atol=0.05)
 
 
-def test_points_in_centimetres_are_not_trusted(anyone, new_femur):
+def test_points_in_centimetres_are_explained(anyone, new_femur):
     points = clicks(new_femur, FIVE, Affine(np.eye(3) / 10))
-    assert not fit_patient(anyone, points=points, side="left").trusted
+    with pytest.raises(InputError, match="millimetres"):
+        fit_patient(anyone, points=points)
 
 
 def test_the_fit_passes_through_a_surface_point(anyone, five, new_femur):

@@ -158,7 +158,7 @@ def test_an_implant_is_not_trusted(fit_hip, new_femur):
 
 
 def test_points_outside_the_image_are_explained(anyone, new_femur):
-    with pytest.raises(InputError, match=r"SGT.*outside the image.*RAS"):
+    with pytest.raises(InputError, match=r"outside the image.*SGT.*RAS"):
         fit_patient(anyone, points=clicks(new_femur, AT_HIP, RAS_TO_LPS), images=[ct_of(new_femur)])
 
 
