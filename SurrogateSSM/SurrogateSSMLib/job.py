@@ -3,20 +3,34 @@
 from __future__ import annotations
 
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
+from surrogate_ssm.cli.main import execute
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib import child
 
 T = TypeVar("T")
 
 _USERS_MISTAKE = 2
+_MESSAGE = re.compile(r"^(?:surrogate-ssm[ \w]*: )?error: (.*)", re.MULTILINE | re.DOTALL)
+
+
+def flags(**options: object) -> list[str]:
+    """``--name=value``, which suits any value: once for each item of a list, and not for None."""
+    return [
+        f"--{name.replace('_', '-')}={value}"
+        for name, given in options.items()
+        for value in (given if isinstance(given, list) else [given])
+        if value is not None
+    ]
 
 
 class Folder:
@@ -26,6 +40,14 @@ class Folder:
         self._directory = TemporaryDirectory(prefix="SurrogateSSM-", ignore_cleanup_errors=True)
         self.path = Path(self._directory.name)
         (self.path / child.LIFELINE).touch()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        """A ``with`` block that fails to write the inputs discards them. Otherwise they stay."""
+        if failure:
+            self.discard()
 
     def discard(self) -> None:
         """This also ends a child that is working in it."""
@@ -52,14 +74,26 @@ class Job(Generic[T]):
 
     def run(self) -> T:
         """Do it, and wait."""
-        ended = subprocess.run(self.command, capture_output=True, encoding="utf-8", check=False)
-        return self.finish(ended.returncode, ended.stdout, ended.stderr)
+        try:
+            ended = subprocess.run(
+                self.command, capture_output=True, encoding="utf-8", errors="replace", check=False
+            )
+            return self.finish(ended.returncode, ended.stdout, ended.stderr)
+        finally:
+            self.folder.discard()
+
+    def run_here(self, progress: Progress = silent) -> T:
+        """Do it in this process, which saves starting another."""
+        try:
+            return self.take(execute([*map(str, self.arguments)], progress))
+        finally:
+            self.folder.discard()
 
     def finish(self, status: int, output: str, errors: str) -> T:
         """Take the result of the command, or raise what went wrong."""
         try:
-            if status == _USERS_MISTAKE:
-                message = f"\n{errors}".rpartition("\nerror: ")[2].strip()
+            if status == _USERS_MISTAKE and (found := _MESSAGE.search(errors)):
+                message = "\n".join(found[1].strip().splitlines())
                 raise InputError(message.replace(str(self.folder.path / "_")[:-1], ""))
             if status:
                 raise ChildProcessError(f"The work stopped with status {status}.\n{errors}")

@@ -46,6 +46,10 @@ def test_segments_and_model_nodes_mix():
     assert logic.getModel() is first
     volumes = [first.mean_mesh.with_vertices(shape).volume for shape in first.training.shapes]
     assert volumes == pytest.approx([ball(r).voxels.sum() for r in (10, 12, 14)], rel=0.08)
+    shown = logic.showTrainingShape("case12")
+    assert ras_mesh(shown.originalNode).volume == pytest.approx(volumes[1], rel=0.08)
+    nodes[1].GetSegmentation().GetNthSegment(0).SetName("renamed")
+    assert logic.showTrainingShape("case12").note == ""
 
     second = logic.buildModel([*nodes, model_node(first.mean_mesh, "mean")], template=first)
     assert [r.id for r in second.training.records] == ["case10", "case12", "case14", "mean"]
@@ -62,9 +66,9 @@ def test_volumes_teach_an_appearance_that_finds_a_dark_organ_without_points(reop
     built = logic.buildModel([*nodes.values()], images=images, vertices=200)
     assert any("no image" in warning and "case11" in warning for warning in built.warnings)
     fitted = logic.fit(volumes=image(10))
-    assert fitted.fit.mesh.volume == pytest.approx(ball(10).voxels.sum(), rel=0.15)
+    assert fitted.mesh.volume == pytest.approx(ball(10).voxels.sum(), rel=0.15)
     reopen()  # with neither landmarks nor measurements to save
-    assert logic.getModel().appearance is not None
+    assert logic.leaveOut("case11").appearance is not None
 
 
 def test_landmarks_on_a_template_node(model, shapes):
@@ -100,7 +104,8 @@ def test_the_users_nodes_stay_as_they_were(shapes):
         (lambda s: {"shapes": [*s, s[0]]}, "Duplicate shape IDs"),
         (lambda s: {"shapes": [*s, add("Model", "blank")]}, "'blank' is empty"),
         (lambda s: {"shapes": [*s, add("Table", "T")]}, "'T' is not a model node or a segm"),
-        (lambda s: {"shapes": "femurs/"}, "'femurs/' is not a model node"),
+        (lambda s: {"shapes": "femurs/"}, "Cannot read .*femurs"),
+        (lambda s: {"shapes": s, "align": "affine"}, "invalid choice: 'affine'"),
         (lambda s: {"shapes": [*s, add("Segmentation", "S")]}, "'S' has no segment"),
         (lambda s: {"shapes": s, "segments": ["tibia"]}, "no segment tibia"),
         (lambda s: {"shapes": s, "table": s[0]}, "is not a table node"),

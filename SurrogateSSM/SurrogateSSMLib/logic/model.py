@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
-from os import PathLike
 from pathlib import Path
+from typing import Any
 
 import slicer
 
@@ -14,78 +13,96 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.population import CorrespondenceMethod
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.procrustes import Alignment
-from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.model_file import load
+from surrogate_ssm.model.review import noted
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.build import build_from
-from surrogate_ssm.workflows.landmark_input import read_landmarks
 from surrogate_ssm.workflows.sources import AnyPath
-from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.job import Folder, Job, flags
+from SurrogateSSMLib.logic.revising import RevisingLogic
+from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes
 from SurrogateSSMLib.scene.drawing import Drawing
-from SurrogateSSMLib.scene.markups import training_points
-from SurrogateSSMLib.scene.shapes import shape_sources
+from SurrogateSSMLib.scene.example import Example, show_example
+from SurrogateSSMLib.scene.origins import Origins
 from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.surfaces import read_surface
-from SurrogateSSMLib.scene.tables import read_table
-from SurrogateSSMLib.scene.volumes import training_images
 
 
-class ModelLogic(LogicBase):
+class ModelLogic(RevisingLogic):
     """The first step of the work."""
 
-    def buildModel(
+    def buildJob(
         self,
-        shapes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode],
+        shapes: Shapes,
         *,
+        labels: Sequence[int] = (),
         segments: str | Sequence[str] = (),
-        table: slicer.vtkMRMLTableNode | None = None,
+        table: slicer.vtkMRMLTableNode | AnyPath | None = None,
         landmarks: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLMarkupsNode]
         | AnyPath
         | None = None,
         measurements: Definitions | AnyPath | None = None,
-        template: slicer.vtkMRMLModelNode | ShapeModel | None = None,
+        template: slicer.vtkMRMLModelNode | ShapeModel | AnyPath | None = None,
         vertices: int | None = None,
         correspondence: CorrespondenceMethod = "auto",
         align: Alignment = "rigid",
         variance: float = 0.999,
-        images: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLScalarVolumeNode] | None = None,
+        images: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLScalarVolumeNode]
+        | AnyPath
+        | None = None,
         side: Side | None = None,
-        progress: Progress = silent,
-    ) -> ShapeModel:
-        """Build the scene's model from model nodes and segmentation nodes. Read its ``warnings``.
+    ) -> Job[ShapeModel]:
+        """Build the scene's model from files, folders, model nodes and segmentation nodes.
 
-        Each segment is a shape; ``segments`` chooses some by name or ID. ``landmarks`` is a file,
-        a folder, or a point list for each of some shapes (by node or ID) or for the template node.
-        ``images`` is a volume for each of some shapes, from which to learn their appearance.
-        The other arguments are those of ``surrogate-ssm build``.
+        Each segment of a node is a shape; ``segments`` chooses some by name or ID. ``landmarks``
+        may be a point list for each of some shapes (by node or ID) or for the template node, and
+        ``images`` a volume for each of some shapes. The rest is as for ``surrogate-ssm build``.
         """
-        sources = shape_sources(shapes, segments)
-        ids = [source.id for source in sources]
-        if isinstance(landmarks, str | PathLike):
-            points = read_landmarks(Path(landmarks), ids)
-        else:
-            points = training_points(landmarks or {}, template)
-        if isinstance(measurements, str | PathLike):
-            measurements = read_definitions(measurements)
-        if not isinstance(template, ShapeModel | None):
-            template = read_surface(template)
-        variables, doubts = (None, []) if table is None else read_table(table)
-        model = build_from(
-            sources,
-            table=variables,
-            points=points,
-            definitions=measurements,
-            template=template,
-            vertices=vertices,
-            correspondence=correspondence,
-            align=align,
-            variance=variance,
-            images=training_images(images, ids) if images else None,
-            side=side,
-            progress=progress,
-        )
-        return self.setModel(replace(model, warnings=(*doubts, *model.warnings)))
+
+        def take(result: dict[str, Any]) -> ShapeModel:
+            parameters = self.getParameterNode()
+            with slicer.util.NodeModify(parameters):
+                model = self.setModel(noted(load(result["model"]), *inputs.warnings))
+                inputs.origins(parameters).write(parameters)
+            return model
+
+        with Folder() as folder:
+            inputs = BuildInputs(folder.path, shapes, labels, segments)
+            options = flags(
+                out=folder.path / "model.ssm",
+                label=inputs.labels,
+                segment=inputs.segments,
+                table=inputs.table(table),
+                landmarks=inputs.landmarks(landmarks, template),
+                measurements=inputs.measurements(measurements),
+                template=inputs.template(template),
+                vertices=vertices,
+                correspondence=correspondence,
+                align=align,
+                variance=variance,
+                images=inputs.images(images),
+                side=side,
+            )
+            return Job(folder, ["build", *inputs.shapes, *options], take)
+
+    def buildModel(
+        self, shapes: Shapes, *, progress: Progress = silent, **options: Any
+    ) -> ShapeModel:
+        """Do a `buildJob` in this process, and wait. Read the model's ``warnings``."""
+        return self.buildJob(shapes, **options).run_here(progress)
+
+    def exampleJob(self) -> Job[Example]:
+        """Make a model of synthetic femurs the scene's, and add a simulated CT to try it on."""
+
+        def take(result: dict[str, Any]) -> Example:
+            parameters = self.getParameterNode()
+            with slicer.util.NodeModify(parameters):
+                model = self.setModel(load(result["model"]))
+                Origins(example=True).write(parameters)
+                image, points = Path(result["image"]), Path(result["points"])
+                return show_example(self._outputs(), model, image, points)
+
+        folder = Folder()
+        return Job(folder, ["demo", "--quick", *flags(out=folder.path)], take)
 
     def loadModel(self, path: AnyPath) -> ShapeModel:
         """Make the model in a ``.ssm`` file the scene's."""
@@ -99,5 +116,10 @@ class ModelLogic(LogicBase):
         with slicer.util.NodeModify(parameters):
             self._store.write(parameters, model)
             State().write(parameters)
+            self._forget()
             Drawing(parameters, model, State()).start()
         return model
+
+    def _forget(self) -> None:
+        super()._forget()
+        Origins.clear(self.getParameterNode())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import slicer
@@ -15,6 +16,22 @@ from surrogate_ssm.wording import listed
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.segments import describe, read_segment
 from SurrogateSSMLib.scene.surfaces import read_surface
+
+
+@dataclass(frozen=True)
+class NodeShape(ShapeSource):
+    """A shape that is a model node, or the segment with this ID in a segmentation node."""
+
+    node: slicer.vtkMRMLNode
+    segment: str | None
+
+
+def node_shape(name: str, node: slicer.vtkMRMLNode, segment: str | None = None) -> NodeShape:
+    """Under the ID ``name``."""
+    if segment is None:
+        return NodeShape(name, partial(read_surface, node), node_id(node), node, None)
+    read = partial(read_segment, node, segment)
+    return NodeShape(name, read, describe(node, segment), node, segment)
 
 
 def node_id(node: slicer.vtkMRMLNode) -> str:
@@ -41,7 +58,7 @@ def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> Shape
 
 def shape_sources(
     nodes: slicer.vtkMRMLNode | Iterable[slicer.vtkMRMLNode], segments: str | Sequence[str] = ()
-) -> list[ShapeSource]:
+) -> list[NodeShape]:
     """One for each model node, and for each segment with one of these names or IDs, or else all.
 
     A shape's ID is its node's name. Where a node gives several shapes it is the segment's name,
@@ -55,7 +72,7 @@ def shape_sources(
             chosen.append((node, _chosen(node, wanted)))
         else:
             require(node, "vtkMRMLModelNode", "a model node or a segmentation node")
-            sources.append(ShapeSource(node_id(node), partial(read_surface, node), node_id(node)))
+            sources.append(node_shape(node_id(node), node))
     found = Counter(key for _, names in chosen for pair in names.items() for key in set(pair))
     if unknown := [name for name in wanted if name not in found]:
         raise InputError(f"There is no segment {listed(unknown)}. Check the name, or leave it out.")
@@ -64,8 +81,7 @@ def shape_sources(
         for segment_id, name in names.items():
             among_others = f"{node_id(node)}_{name}" if recurring else name
             own_id = node_id(node) if len(names) == 1 else among_others
-            read = partial(read_segment, node, segment_id)
-            sources.append(ShapeSource(own_id, read, describe(node, segment_id)))
+            sources.append(node_shape(own_id, node, segment_id))
     return sources
 
 

@@ -1,12 +1,18 @@
 """Build a model from surfaces or label maps."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from surrogate_ssm.cli import info, options
 from surrogate_ssm.cli.layout import Result
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.shape_model import ShapeModel
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -38,13 +44,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.io.atomic import check_writable
-    from surrogate_ssm.io.model_file import save
     from surrogate_ssm.workflows.build import build
 
-    check_writable(given.out)
-    if given.out.exists() and given.out.suffix.lower() != ".ssm" and not _is_model(given.out):
-        raise InputError(f"{given.out} exists and is no model. Give --out a name ending in .ssm.")
+    check_out(given.out)
     model = build(
         given.shapes,
         table=given.table,
@@ -61,8 +63,24 @@ def run(given: Namespace, progress: Progress) -> Result:
         side=given.side,
         progress=progress,
     )
-    result = model.summary() | {"model": str(given.out)}
-    save(model, given.out)
+    return written(model, given.out)
+
+
+def check_out(path: Path) -> None:
+    """Refuse, before the work, a place where a model cannot or should not be written."""
+    from surrogate_ssm.io.atomic import check_writable
+
+    check_writable(path)
+    if path.exists() and path.suffix.lower() != ".ssm" and not _is_model(path):
+        raise InputError(f"{path} exists and is no model. Give --out a name ending in .ssm.")
+
+
+def written(model: ShapeModel, path: Path) -> Result:
+    """Save a model, and describe it."""
+    from surrogate_ssm.io.model_file import save
+
+    result = model.summary() | {"model": str(path)}
+    save(model, path)
     return result
 
 

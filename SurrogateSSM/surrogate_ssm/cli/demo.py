@@ -16,15 +16,25 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="DIR",
         help="(default: %(default)s)",
     )
+    parser.add_argument(
+        "--quick", action="store_true", help="write only a coarser example, and draw no picture"
+    )
 
 
 def run(given: Namespace, progress: Progress) -> Result:
+    if given.quick:
+        from surrogate_ssm.workflows.example import quick_example
+
+        return quick_example(given.out, progress)
+
     from surrogate_ssm.workflows.demo import run_demo
 
     return run_demo(given.out, progress)
 
 
 def text(demo: Result) -> str:
+    if "picture" not in demo:
+        return f"SYNTHETIC example\nModel:  {demo['model']}\nCT:     {demo['image']}"
     errors = demo["surface_error"]
     return (
         f"{condition.text(demo)}\n\n"

@@ -6,15 +6,19 @@ import os
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
+from typing import NoReturn
 
 from surrogate_ssm import __version__
-from surrogate_ssm.cli import build, condition, demo, fit, info, measure, register
+from surrogate_ssm.cli import build, condition, demo, fit, info, measure, register, revise
+from surrogate_ssm.cli.layout import Result
 from surrogate_ssm.cli.progress import DISPLAYS
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.progress import Progress
 
 _COMMANDS = {
     "demo": demo,
     "build": build,
+    "revise": revise,
     "info": info,
     "condition": condition,
     "measure": measure,
@@ -44,6 +48,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0
 
 
+def execute(arguments: Sequence[str], progress: Progress) -> Result:
+    """Run one command inside another program: nothing is printed, and a mistake is raised."""
+    options = _parser(_RaisingParser).parse_args(arguments)
+    result: Result = _COMMANDS[options.command].run(options, progress)
+    return result
+
+
+class _RaisingParser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(message)
+
+
 def _show(text: str) -> None:
     try:
         print(text, flush=True)
@@ -51,8 +67,10 @@ def _show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
+def _parser(
+    kind: type[argparse.ArgumentParser] = argparse.ArgumentParser,
+) -> argparse.ArgumentParser:
+    parser = kind(
         prog="surrogate-ssm",
         description="Statistical shape models, narrowed by what is known about a patient. "
         "Research software, not a medical device.",

@@ -41,10 +41,11 @@ class Given:
             and self._spacing(shape.vertices) <= _MOST_TEARING * self._spacing(ours)
         )
 
-    def register(self, shape: Mesh) -> Registered:
-        """The shape as it is, and whether it is the reference's mirror image."""
-        plain, flipped = map(self._distance, (shape.vertices, MIRROR(shape.vertices)))
-        mirrored = flipped < _CLEARLY * plain - 1e-6 * _radius(self._reference.vertices)
+    def register(self, shape: Mesh, mirrored: bool | None = None) -> Registered:
+        """The shape as it is, and unless that is known, whether it is the reference mirrored."""
+        if mirrored is None:
+            plain, flipped = map(self._distance, (shape.vertices, MIRROR(shape.vertices)))
+            mirrored = flipped < _CLEARLY * plain - 1e-6 * _radius(self._reference.vertices)
         vertices = MIRROR(shape.vertices) if mirrored else shape.vertices
         ours = self._reference
         aligned = ours.with_vertices(superimpose(vertices, ours.vertices)(vertices))

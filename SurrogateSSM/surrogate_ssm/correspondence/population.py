@@ -26,11 +26,11 @@ _FEWEST_VERTICES, _MOST_VERTICES = 50, 200_000
 
 @dataclass(frozen=True, eq=False)
 class Correspondence:
-    """The template, and its fit to each shape."""
+    """The template, its fit to each shape, and warnings about some shapes, by their index."""
 
     template: Mesh
     fits: list[Registered]
-    warnings: list[str]
+    notes: list[tuple[int, str]]
 
 
 def correspond(
@@ -48,7 +48,7 @@ def correspond(
         given = Given(reference)
         strangers = (i for i in everyone if not given.corresponds(shapes.as_given(i)))
         if method == "given":
-            return _as_given(shapes, reference, [shapes.ids[i] for i in strangers])
+            return _as_given(shapes, reference, [*strangers])
         if next(strangers, None) is None:
             return _as_given(shapes, reference, [])
 
@@ -68,10 +68,10 @@ def correspond(
     for index in progress(everyone, "Fitting the template"):
         fit = registration.register(shapes.surface(index), trust_scanner=trust_scanner)
         fits.append(replace(fit, vertices=fit.vertices.astype(np.float32)))
-    return Correspondence(template, fits, sorted(shapes.notes.values()))
+    return Correspondence(template, fits, [*shapes.notes.items()])
 
 
-def _as_given(shapes: ShapeSet, reference: Mesh, doubtful: list[str]) -> Correspondence:
+def _as_given(shapes: ShapeSet, reference: Mesh, doubtful: list[int]) -> Correspondence:
     given, fits = Given(reference), []
     for index, source in enumerate(shapes.sources):
         shape = shapes.as_given(index)
@@ -83,10 +83,10 @@ def _as_given(shapes: ShapeSet, reference: Mesh, doubtful: list[str]) -> Corresp
             )
         fits.append(given.register(shape))
     warning = (
-        f"The vertices of {listed(doubtful)} do not seem to correspond to the others'. "
+        "The vertices of {} do not seem to correspond to the others'. "
         "If their order differs, use --correspondence surface."
     )
-    return Correspondence(reference, fits, [warning] if doubtful else [])
+    return Correspondence(reference, fits, [(i, warning.format(shapes.ids[i])) for i in doubtful])
 
 
 def _check_options(method: str, template: Mesh | None, vertices: int | None) -> None:

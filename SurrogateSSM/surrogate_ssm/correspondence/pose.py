@@ -7,13 +7,16 @@ because a nearly round organ fits some wrong pose a little better by chance.
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
 from surrogate_ssm.correspondence.icp import Poses, axis_matchings
-from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.vectors import rms
 
 # The factors by which a departure must lower the misfit. Among 200 real prostates, chance gave up
@@ -26,6 +29,20 @@ _SETTLING_STEPS = 6
 _USUAL_TILT = np.radians(12)  # of an organ between one patient's scan and another's
 
 
+@dataclass(frozen=True, eq=False)
+class Hint:
+    """What someone who has seen the shape can tell. No explanation that goes against it competes.
+
+    ``pairs``, (2, n, 3), are points on the shape, then the same places on the template.
+    """
+
+    mirrored: bool | None = None
+    pairs: Floats | None = None
+
+
+NO_HINT = Hint()
+
+
 class PoseSearch:
     """Brings shapes onto one template."""
 
@@ -34,28 +51,32 @@ class PoseSearch:
         self._template = Cloud.of(deformable.template, 2000)
         self._centre = self._template.points.mean(axis=0)
 
-    def find(self, shape: Cloud, *, trust_scanner: bool = True) -> Affine:
+    def find(self, shape: Cloud, *, trust_scanner: bool = True, hint: Hint = NO_HINT) -> Affine:
         """The similarity, perhaps mirroring, that takes the shape onto the template."""
         middle = shape.points.mean(axis=0)
         scale = rms(self._template.points - self._centre) / rms(shape.points - middle)
         explanations = []
-        for flip, handicap in ((np.eye(3), 1.0), (MIRROR.linear, _MIRROR_HANDICAP)):
+        for mirrored in (False, True) if hint.mirrored is None else (hint.mirrored,):
+            flip, handicap = (MIRROR.linear, _MIRROR_HANDICAP) if mirrored else (np.eye(3), 1.0)
+            if hint.pairs is not None:
+                theirs, ours = hint.pairs
+                flip = superimpose(theirs @ flip, ours).linear @ flip
             start = Affine(scale * flip, self._centre - scale * flip @ middle)
             cloud = shape.thinned(2000).transformed(start)
-            settled, searched = self._settle(cloud), self._search(cloud)
-            angle = Rotation.from_matrix(searched[0].linear).magnitude()
-            turning = np.interp(angle, _TURN_ANGLES, _TURN_HANDICAPS)
-            for (pose, error), factor in (
-                (settled, 1),
-                (searched, turning if trust_scanner else 1),
-            ):
+            candidates = [(self._settle(cloud), 1.0)]
+            if hint.pairs is None:
+                searched = self._search(cloud)
+                angle = Rotation.from_matrix(searched[0].linear).magnitude()
+                turning = np.interp(angle, _TURN_ANGLES, _TURN_HANDICAPS)
+                candidates.append((searched, turning if trust_scanner else 1.0))
+            for (pose, error), factor in candidates:
                 # A wrong pose is both far off as it lies, and dear to mend by deforming.
                 _, cost = self._deformable.fit(cloud.transformed(pose), ROUGH)
                 explanations.append((handicap * factor * cost * error**2, pose @ start))
         return min(explanations, key=lambda each: each[0])[1]
 
     def _settle(self, shape: Cloud) -> tuple[Affine, float]:
-        """The scanner's orientation, tilted only as far as the surface insists."""
+        """The orientation that it has, tilted only as far as the surface insists."""
         poses = Poses.about(np.eye(3)[None], self._centre, self._centre[None])
         poses = poses.improved(shape.thinned(400), self._template, _SETTLING_STEPS, _USUAL_TILT)
         return poses.affine(), poses.errors[0]

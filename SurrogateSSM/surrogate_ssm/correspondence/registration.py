@@ -9,7 +9,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
 from surrogate_ssm.correspondence.detail import DetailFit
-from surrogate_ssm.correspondence.pose import PoseSearch
+from surrogate_ssm.correspondence.pose import NO_HINT, Hint, PoseSearch
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.folds import folded
 from surrogate_ssm.geometry.locator import Locator, surface_distance
@@ -54,10 +54,12 @@ class Registration:
 
             self._demons = Demons(template)
 
-    def register(self, shape: Mesh, *, trust_scanner: bool = True) -> Registered:
+    def register(
+        self, shape: Mesh, *, trust_scanner: bool = True, hint: Hint = NO_HINT
+    ) -> Registered:
         """Fit a clean surface with outward normals, in any pose and of either side."""
         cloud = Cloud.of(shape, _CLOUD_POINTS)
-        pose = self._poses.find(cloud, trust_scanner=trust_scanner)
+        pose = self._poses.find(cloud, trust_scanner=trust_scanner, hint=hint)
         cloud, surface = cloud.transformed(pose), Locator(shape.transformed(pose))
         if self._demons:
             near = self._demons.fit(surface.mesh, self._deformable.fit(cloud, ROUGH)[0])

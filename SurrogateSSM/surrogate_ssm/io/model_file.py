@@ -62,6 +62,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         "side": model.side,
         "alignment": model.space.alignment,
         "total_variance": pca.total_variance,
+        "variance": model.training.variance,
         "synthetic": model.synthetic,
         "shapes": [asdict(record) for record in model.training.records],
         "landmarks": model.landmarks.names,
@@ -70,6 +71,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
             {"name": v.name, "unit": v.unit, "levels": v.levels} for v in model.variables
         ],
         "warnings": model.warnings,
+        "notes": model.training.notes,
     }
     values = np.array([each.values for each in model.variables], float)
     arrays: dict[str, NDArray[Any]] = {
@@ -82,6 +84,8 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         "landmark_weights": model.landmarks.anchors.weights,
         "variables": values.reshape(len(values), len(model.training.records)),
     }
+    if model.training.poses is not None:
+        arrays["poses"] = model.training.poses
     if model.appearance:
         learned = vars(model.appearance)
         manifest["appearance"] = {key: learned[key] for key in _APPEARANCE_NUMBERS}
@@ -136,6 +140,8 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
             bool(each["mirrored"]),
             float(each["surface_error"]),
             int(each["folded_triangles"]),
+            each.get("stated_side"),
+            str(each.get("note", "")),
         )
         for each in manifest["shapes"]
     )
@@ -154,6 +160,7 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
     ]
     _require(all(map(_is_usable, variables)), "variables")
     _require(all(0 <= each.surface_error < np.inf for each in records), "shapes")
+    _require(all(each.stated_side in (None, *get_args(Side)) for each in records), "shapes")
     appearance = None
     if "appearance" in manifest:
         numbers = {key: float(manifest["appearance"][key]) for key in _APPEARANCE_NUMBERS}
@@ -168,10 +175,18 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
         )
     pca = Pca(mean.ravel(), modes, variances, float(manifest["total_variance"]))
     _require(0.999 * variances.sum() <= pca.total_variance < np.inf, "total variance")
+    training = TrainingSet(
+        records,
+        array("shapes", len(records), len(mean), 3),
+        array("poses", len(records), 4, 4) if "poses.npy" in archive.namelist() else None,
+        float(manifest.get("variance", min(variances.sum() / pca.total_variance, 1))),
+        tuple(map(str, manifest.get("notes", ()))),
+    )
+    _require(0 < training.variance <= 1, "variance")
     return ShapeModel(
         array("triangles", None, 3, below=len(mean)),
         ShapeSpace(pca, manifest["alignment"]),
-        TrainingSet(records, array("shapes", len(records), len(mean), 3)),
+        training,
         manifest["side"],
         Landmarks(names, anchors),
         from_document(manifest["definitions"]),

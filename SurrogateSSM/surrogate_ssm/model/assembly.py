@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from statistics import median_high
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -15,17 +14,16 @@ from surrogate_ssm.anatomy.landmarks import Landmarks, Placed
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence
-from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.procrustes import Alignment, generalised_procrustes
+from surrogate_ssm.model.review import reviewed
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import mostly, own_side, side_of_template
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
-from surrogate_ssm.wording import listed
 
-_GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
+_SIDE_IGNORED = "--side was ignored: a model with the femur's landmarks is right-sided."
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,7 +57,7 @@ def assemble(
     side: Side | None,
 ) -> ShapeModel:
     """Align the shapes, settle their landmarks and side, and find their modes."""
-    shapes = _aligned(found, alignment)
+    shapes, motions = _aligned(found, alignment)
     mean = found.template.with_vertices(shapes.mean(axis=0, dtype=float))
     placements = ((found.fits[i].mesh(mean), points) for i, points in cohort.placed.items())
     landmarks = anatomy.landmarks | Landmarks.consensus(mean, placements)
@@ -77,92 +75,41 @@ def assemble(
     for shape in shapes:
         shape[:] = last(shape)
 
+    notes, side_now = dict(found.notes), own_side(now, flip)
     records = tuple(
-        ShapeRecord(name, person, fit.mirrored != flip, fit.surface_error, fit.folded_triangles)
-        for name, person, fit in zip(cohort.ids, cohort.people, found.fits, strict=True)
+        ShapeRecord(
+            cohort.ids[index],
+            cohort.people[index],
+            fit.mirrored != flip,
+            fit.surface_error,
+            fit.folded_triangles,
+            cohort.sides[index],
+            notes.get(index, ""),
+        )
+        for index, fit in enumerate(found.fits)
     )
+    poses = np.array([(last @ motion).inverse().matrix for motion in motions])
+    ignored = side not in (None, side_now)
     model = ShapeModel(
         mean.transformed(last).triangles,
         ShapeSpace.fit(shapes, alignment, variance),
-        TrainingSet(records, shapes),
-        own_side(now, flip),
+        TrainingSet(records, shapes, poses, variance, (_SIDE_IGNORED,) * ignored),
+        side_now,
         landmarks,
         anatomy.definitions,
-    ).with_variables(cohort.variables)
-    warnings = [
-        *found.warnings,
-        *_about_shapes(model, found),
-        *_about_sides(model, cohort, side),
-        *_about_surrogates(model),
-    ]
-    return replace(model, warnings=tuple(warnings))
+    )
+    return reviewed(model.with_variables(cohort.variables))
 
 
-def _aligned(found: Correspondence, alignment: Alignment) -> Floats:
+def _aligned(found: Correspondence, alignment: Alignment) -> tuple[Floats, list[Affine]]:
+    """The shapes on the template's side and aligned, and the motions that made them so."""
     shapes = np.empty((len(found.fits), *found.template.vertices.shape), np.float32)
     for shape, fit in zip(shapes, found.fits, strict=True):
         shape[:] = fit.on_template_side
+    motions = [MIRROR if fit.mirrored else Affine() for fit in found.fits]
     if alignment != "none":
         poses = generalised_procrustes(shapes, equal_size=alignment == "similarity")
-        for shape, pose, fit in zip(shapes, poses, found.fits, strict=True):
-            shape[:] = pose(fit.on_template_side)
-    return shapes
-
-
-def _about_shapes(model: ShapeModel, found: Correspondence) -> list[str]:
-    complaints = [
-        complaint(record.id, fit, found.template, model.training.usual_error)
-        for record, fit in zip(model.training.records, found.fits, strict=True)
-    ]
-    outliers = dict.fromkeys(
-        model.typicality.outliers(),
-        "its form or size is far from the other shapes'. "
-        "Check it, and leave it out if it does not belong.",
-    )
-    ratios = model.training.sizes / median_high(model.training.sizes)
-    for record, ratio in zip(model.training.records, ratios, strict=True):
-        if (times := max(ratio, 1 / ratio)) > _GROSS_RATIO:
-            outliers[record.id] = (
-                f"it is {times:.0f} times {'larger' if ratio > 1 else 'smaller'} than the median "
-                "shape. Check the units: every shape must be in millimetres, not m, cm or inches."
-            )
-    return [
-        *filter(None, complaints),
-        *(f"{n} is an outlier: {why}" for n, why in outliers.items()),
-    ]
-
-
-def _about_sides(model: ShapeModel, cohort: Cohort, stated: Side | None) -> list[str]:
-    warnings = []
-    if stated and stated != model.side:
-        warnings.append("--side was ignored: a model with the femur's landmarks is right-sided.")
-    if liars := [
-        record.id
-        for record, claimed in zip(model.training.records, cohort.sides, strict=True)
-        if claimed and model.side and claimed != own_side(model.side, record.mirrored)
-    ]:
-        warnings.append(
-            f"The side given for {listed(liars)} is not the side of the geometry, which was used."
-        )
-    return warnings
-
-
-def _about_surrogates(model: ShapeModel) -> list[str]:
-    joint, warnings = model.joint, []
-    complete = [
-        name for name, each in model.surrogates.items() if len(each.known) == len(each.values)
-    ]
-    free = joint.independent(joint.columns_of(complete))
-    for name, columns in joint.columns.items():
-        if not joint.independent(columns):
-            warnings.append(f"{name} is constant, so it is dropped when conditioning.")
-        # With as many surrogates as people, any one follows from the rest.
-        elif (
-            name in complete
-            and not {*columns} & {*free}
-            and len(free) < model.training.people_count - 1
-        ):
-            warnings.append(
-                f"{name} is collinear with other surrogates, so it is dropped when they are given."
-            )
-    return warnings
+        motions = [pose @ flip for pose, flip in zip(poses, motions, strict=True)]
+        for shape, motion, fit in zip(shapes, motions, found.fits, strict=True):
+            shape[:] = motion(fit.vertices)
+    return shapes, motions

@@ -16,23 +16,23 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.learning import learn_appearance
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment
+from surrogate_ssm.io import parcel
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.landmarks import PlacedPoint
 from surrogate_ssm.io.model_file import load
 from surrogate_ssm.io.names import identify
-from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.io.variables import join_table
 from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
+from surrogate_ssm.model.review import noted
 from surrogate_ssm.model.shape_model import ShapeModel, check_names
+from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.landmark_input import place_landmarks, read_landmarks
-from surrogate_ssm.workflows.sources import AnyPath, shape_sources
+from surrogate_ssm.workflows.sources import AnyPath, one_source, shape_sources
 from surrogate_ssm.workflows.training_images import ImageSources, check_images, find_images
-
-_FEWEST_SHAPES = 3
 
 
 def build(
@@ -63,10 +63,10 @@ def build(
     elif Path(template).suffix.lower() == ".ssm":
         start = load(template)
     else:
-        start = read_shape(Path(template), labels, segments)
+        start = one_source(template, labels, segments).read()
     return build_from(
         sources,
-        table=read_table(Path(table)) if table else None,
+        table=_table(Path(table)) if table else None,
         points=read_landmarks(Path(landmarks), [each.id for each in sources]) if landmarks else (),
         definitions=read_definitions(measurements) if measurements else None,
         template=start,
@@ -74,7 +74,7 @@ def build(
         correspondence=correspondence,
         align=align,
         variance=variance,
-        images=find_images(Path(images), [each.id for each in sources]) if images else None,
+        images=_images(Path(images), [each.id for each in sources]) if images else None,
         side=side,
         progress=progress,
     )
@@ -128,7 +128,18 @@ def build_from(
     )
     if images:
         model = replace(model, appearance=_appearance(model, found.fits, images, progress))
-    return replace(model, warnings=(*warnings, *placed.warnings, *left_out, *model.warnings))
+    return noted(model, *warnings, *placed.warnings, *left_out)
+
+
+def _table(path: Path) -> Table:
+    """Warnings stay in the model, which may be shared, so they name the file and not its folder."""
+    if path.suffix == parcel.SUFFIX:
+        return parcel.unpack_table(path)
+    return replace(read_table(path), source=path.name)
+
+
+def _images(path: Path, ids: list[str]) -> ImageSources:
+    return parcel.unpack_images(path) if path.suffix == parcel.SUFFIX else find_images(path, ids)
 
 
 def _appearance(
@@ -172,7 +183,7 @@ def _possible(wanted: Definitions, landmarks: set[str]) -> tuple[Definitions, li
 
 
 def _check_count(sources: Sequence[ShapeSource]) -> None:
-    if len(sources) < _FEWEST_SHAPES:
+    if len(sources) < FEWEST_SHAPES:
         raise InputError(
             f"A model needs at least three shapes, and there are {len(sources)} "
             f"({listed(each.origin for each in sources)}). Add more."

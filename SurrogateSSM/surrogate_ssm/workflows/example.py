@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.io.definitions import FEMUR
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.landmarks import write_points
@@ -25,6 +29,7 @@ MODEL_FILE, IMAGE_FILE, POINTS_FILE = (
 )
 
 _PEOPLE = 30
+_QUICK_PEOPLE, _QUICK_VERTICES = 20, 3000
 _WITH_LANDMARKS = 6
 _CLICKS = ("SFH", "SGT", "MEC", "LEC")
 _LABEL = "SurrogateSSM, synthetic"
@@ -40,10 +45,26 @@ class Example:
     clicks: dict[str, Floats]
 
 
-def make_example(folder: Path, progress: Progress) -> Example:
+def quick_example(folder: Path, progress: Progress) -> dict[str, Any]:
+    """Write a coarser example, and say where its files are."""
+    files = {"model": MODEL_FILE, "image": IMAGE_FILE, "points": POINTS_FILE}
+    check_writable(folder / MODEL_FILE)
+    model = make_example(folder, progress, quick=True).model
+    paths = {key: str(folder / name) for key, name in files.items()}
+    return paths | {"synthetic": True, "warnings": list(model.warnings)}
+
+
+def example_shape(shape_id: str) -> Mesh:
+    """One of the example's training shapes, generated again."""
+    return synthetic_femur(int("".join(filter(str.isdigit, shape_id))) - 1).mesh
+
+
+def make_example(folder: Path, progress: Progress, *, quick: bool = False) -> Example:
     """Write synthetic femurs and their tables, build a model of those files, and scan a patient."""
     files, people, points = [], [], []
-    for index in progress(range(_PEOPLE), "Generating synthetic femurs"):
+    for index in progress(
+        range(_QUICK_PEOPLE if quick else _PEOPLE), "Generating synthetic femurs"
+    ):
         femur = synthetic_femur(index)
         files.append(folder / "synthetic-femurs" / f"{femur.id}.ply")
         write_mesh(files[-1], femur.mesh, comment=_LABEL)
@@ -54,12 +75,23 @@ def make_example(folder: Path, progress: Progress) -> Example:
     write_table(table, ["id", "age (years)", "sex", "height (cm)", "weight (kg)"], people)
     write_table(landmarks, ["id", "landmark", "x", "y", "z"], points)
 
-    model = build(files, table=table, landmarks=landmarks, measurements=FEMUR, progress=progress)
+    template = folder / "synthetic-template.ply" if quick else None
+    if template:  # any one femur will do, and spares a round of fitting
+        write_mesh(template, remesh(synthetic_femur(0).mesh, _QUICK_VERTICES), comment=_LABEL)
+    model = build(
+        files,
+        table=table,
+        landmarks=landmarks,
+        measurements=FEMUR,
+        template=template,
+        progress=progress,
+    )
     model = replace(model, synthetic=True)
     save(model, folder / MODEL_FILE)
 
     patient = synthetic_femur(_PEOPLE)
-    image = phantom_ct(patient.mesh, neighbours=synthetic_neighbours(patient))
+    for _ in progress([patient], "Simulating a CT"):
+        image = phantom_ct(patient.mesh, neighbours=synthetic_neighbours(patient))
     clicks = {name: patient.landmarks[name] for name in _CLICKS}
     write_volume(folder / IMAGE_FILE, image)
     write_points(folder / POINTS_FILE, clicks)

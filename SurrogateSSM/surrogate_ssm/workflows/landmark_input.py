@@ -18,6 +18,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io import parcel
 from surrogate_ssm.io.landmarks import POINT_SUFFIXES, PlacedPoint, read_points
 from surrogate_ssm.io.matching import Label, ShapeIndex
 from surrogate_ssm.io.names import bare_id
@@ -43,6 +44,8 @@ class Placements:
 
 def read_landmarks(path: Path, shape_ids: Sequence[str]) -> list[PlacedPoint]:
     """The points of a file, or of a folder's files. A file that is named after a shape is on it."""
+    if path.suffix == parcel.SUFFIX:
+        return parcel.unpack_points(path)
     index = ShapeIndex(shape_ids)
 
     def owner(file: Path) -> str | None:

@@ -1,0 +1,120 @@
+"""Looking at the model itself: its modes, their variance, and its training shapes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.wording import counted
+from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.exploration import EXPLORED, Exploration, hide, show_explored, unhide
+from SurrogateSSMLib.scene.figures import FIGURES
+from SurrogateSSMLib.scene.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.origins import Origins
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.state import State
+from SurrogateSSMLib.scene.training_shape import TRAINING, TrainingShape, show_training_shape
+from SurrogateSSMLib.scene.variance_plot import CHART, remove_variance, show_variance
+
+_PATIENTS = MEAN, SAMPLES, MODE, FIGURES, "FigureLeaders", "FigureLabels"
+
+
+class ExploringLogic(LogicBase):
+    """A shape shown here hides the patient's, until it is ended or the patient is drawn again."""
+
+    def setModeWeights(self, deviations: Sequence[float] | None) -> slicer.vtkMRMLModelNode | None:
+        """Show the model's own mean, moved by so many σ along its first modes. None ends it."""
+        if deviations is None:
+            if self.getModeWeights() is not None:
+                self._end_exploring()
+            return None
+        model = self._model()
+        try:
+            steps = np.array(deviations, float, ndmin=1)
+        except (TypeError, ValueError):
+            steps = np.array([np.nan])
+        if steps.ndim > 1 or len(steps) > len(model.variances) or not np.isfinite(steps).all():
+            most = counted(len(model.variances), "number")
+            raise InputError(f"Give up to {most}, like [2, -1], not {deviations!r:.60}.")
+        with self._exploring(Exploration(deviations=steps.tolist())) as outputs:
+            return show_explored(outputs, model, steps.tolist())
+
+    def getModeWeights(self) -> list[float] | None:
+        """In σ, one for each of the model's modes; None unless such a shape is shown."""
+        if (steps := Exploration.read(self.getParameterNode()).deviations) is None:
+            return None
+        return [*steps, *[0.0] * (len(self._model().variances) - len(steps))]
+
+    def showVariancePlot(self) -> slicer.vtkMRMLPlotChartNode:
+        """A chart of each mode's share of the variance, and of their running sum."""
+        return show_variance(self._outputs(), self._model())
+
+    def showTrainingShape(
+        self, shape: str | None, *, withMean: bool = False
+    ) -> TrainingShape | None:
+        """Show the shape with this ID against the template fitted to it. None ends it.
+
+        ``withMean`` puts the model's mean beside it, to place the ``meanPoints`` of a refit on.
+        """
+        if shape is None:
+            if self.getShownTrainingShape() is not None:
+                self._end_exploring()
+            return None
+        model, parameters = self._model(), self.getParameterNode()
+        model.training.index(shape)
+        source = Origins.read(parameters).source(parameters, shape)
+        with self._exploring(Exploration(shape, bool(withMean))) as outputs:
+            return show_training_shape(outputs, model, shape, source, withMean)
+
+    def getShownTrainingShape(self) -> str | None:
+        """Its ID."""
+        return Exploration.read(self.getParameterNode()).shape
+
+    def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
+        with slicer.util.NodeModify(self.getParameterNode()):
+            outputs = super()._adopt(state, counts)
+            if Exploration.read(outputs.parameters) != Exploration():
+                self._end_exploring()
+        return outputs
+
+    def _forget(self) -> None:
+        super()._forget()
+        self._end_exploring()
+        remove_variance(Outputs(self.getParameterNode()))
+
+    def _explore_again(self) -> None:
+        """Bring what is shown in line with a model whose shapes have changed."""
+        model, shown = self._model(), Exploration.read(self.getParameterNode())
+        if self._outputs().nodes(CHART):
+            self.showVariancePlot()
+        if shown.deviations is not None:
+            self.setModeWeights(shown.deviations[: len(model.variances)])
+        elif any(record.id == shown.shape for record in model.training.records):
+            self.showTrainingShape(shown.shape, withMean=shown.with_mean)
+        else:
+            self._end_exploring()
+
+    @contextmanager
+    def _exploring(self, shown: Exploration) -> Iterator[Outputs]:
+        outputs = self._outputs()
+        with slicer.util.NodeModify(outputs.parameters):
+            yield outputs
+            for role in TRAINING if shown.shape is None else [EXPLORED]:
+                outputs.remove(role)
+            for role in _PATIENTS:
+                hide(outputs, outputs.nodes(role))
+            hide(outputs, filter(None, [LandmarkList(outputs).node]))
+            shown.write(outputs.parameters)
+
+    def _end_exploring(self) -> None:
+        outputs = Outputs(self.getParameterNode())
+        with slicer.util.NodeModify(outputs.parameters):
+            for role in (EXPLORED, *TRAINING):
+                outputs.remove(role)
+            unhide(outputs)
+            Exploration().write(outputs.parameters)

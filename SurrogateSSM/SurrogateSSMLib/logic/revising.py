@@ -1,0 +1,123 @@
+"""Judging the training shapes, and mending the model where one went wrong."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io import parcel
+from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.model_file import load, save
+from surrogate_ssm.model.review import reviewed, warnings_by_shape
+from surrogate_ssm.model.revision import without
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.revise import ShapeSide, refit_hint
+from surrogate_ssm.workflows.sources import AnyPath, one_source
+from SurrogateSSMLib.job import Folder, Job, flags
+from SurrogateSSMLib.logic.exploring import ExploringLogic
+from SurrogateSSMLib.scene.markups import read_points
+from SurrogateSSMLib.scene.origins import Origins
+from SurrogateSSMLib.scene.shapes import one_shape
+
+
+@dataclass(frozen=True)
+class Quality:
+    """How well the template fitted one training shape. ``surfaceError`` is in mm."""
+
+    id: str
+    person: str
+    surfaceError: float
+    foldedTriangles: int
+    mirrored: bool
+    warnings: tuple[str, ...]
+
+
+class RevisingLogic(ExploringLogic):
+    """A revision keeps the model's landmarks and measurements, and the patient's entries."""
+
+    def getQuality(self) -> list[Quality]:
+        """A row for each training shape."""
+        model = self._model()
+        warnings = warnings_by_shape(model)
+        return [
+            Quality(
+                r.id, r.person, r.surface_error, r.folded_triangles, r.mirrored, (*warnings[r.id],)
+            )
+            for r in model.training.records
+        ]
+
+    def leaveOut(self, shape: str) -> ShapeModel:
+        """Make the model anew from all but the training shape with this ID."""
+        return self._revise(without(self._model(), [shape]))
+
+    def refitJob(
+        self,
+        shape: str,
+        *,
+        side: ShapeSide | None = None,
+        points: slicer.vtkMRMLMarkupsNode | None = None,
+        meanPoints: slicer.vtkMRMLMarkupsNode | None = None,
+        original: slicer.vtkMRMLNode | AnyPath | None = None,
+        segment: str | None = None,
+    ) -> Job[ShapeModel]:
+        """Fit the training shape with this ID again, as ``surrogate-ssm revise --refit`` does.
+
+        ``original`` is its file, or its node and any ``segment``, if the scene does not know it.
+        """
+        model, parameters = self._model(), self.getParameterNode()
+        model.training.index(shape)
+        lists = {"points": points, "mean_points": meanPoints}
+        placed = {key: read_points(node) for key, node in lists.items() if node is not None}
+        refit_hint(model, side, placed.get("points"), placed.get("mean_points"))
+        origins = Origins.read(parameters)
+        if original is None:
+            source = origins.source(parameters, shape)
+        elif isinstance(original, str | PathLike):
+            source = one_source(Path(original).absolute(), origins.labels, origins.segments)
+        else:
+            source = one_shape(original, segment, "Refit")
+        if source is None:
+            raise InputError(f"The original of {shape} is not at hand. Give its file or its node.")
+
+        def take(result: dict[str, Any]) -> ShapeModel:
+            revised = self._with_changes_since(model, load(result["model"]))
+            with slicer.util.NodeModify(self.getParameterNode()):
+                if original is not None:
+                    self._remember(replace(source, id=shape))
+                return self._revise(revised)
+
+        with Folder() as folder:
+            save(model, path := folder.path / "model.ssm")
+            packed = parcel.pack_shapes(folder.path / "shape", [replace(source, id=shape)])
+            files = {key: folder.path / f"{key}.mrk.json" for key in placed}
+            for key, file in files.items():
+                write_points(file, placed[key])
+            options = flags(out=path, refit=packed, side=side, **files)
+            return Job(folder, ["revise", path, *options], take)
+
+    def _remember(self, source: ShapeSource) -> None:
+        parameters = self.getParameterNode()
+        Origins.read(parameters).with_source(parameters, source).write(parameters)
+
+    def _with_changes_since(self, before: ShapeModel, revised: ShapeModel) -> ShapeModel:
+        """The user may have gone on placing landmarks while the child worked."""
+        now = self.getModel()
+        if now is None or not np.array_equal(now.training.shapes, before.training.shapes):
+            raise InputError("The scene's model changed while the shape was fitted. Fit it again.")
+        return reviewed(replace(now, space=revised.space, training=revised.training))
+
+    def _revise(self, model: ShapeModel) -> ShapeModel:
+        state = self._state().within(model)
+        choices = {name: model.surrogates[name].levels for name in state.given}
+        gone = [name for name, among in choices.items() if among and state.given[name] not in among]
+        with slicer.util.NodeModify(self.getParameterNode()):
+            self._amend(model, state.with_values(dict.fromkeys(gone)))
+            self._explore_again()
+        return model

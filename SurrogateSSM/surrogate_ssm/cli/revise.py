@@ -1,0 +1,53 @@
+"""Leave shapes out of a model, or fit one again with its side or some points given."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from surrogate_ssm.cli import build, options
+from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.progress import Progress
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    options.add_model(parser)
+    add("--out", required=True, type=Path, metavar="MODEL", help="the .ssm file to write")
+    add("--leave-out", action="append", default=[], metavar="ID", help="repeat it for several")
+    add("--refit", type=Path, metavar="SHAPE", help="the file of one of the model's shapes")
+    add(
+        "--side",
+        type=str.lower,
+        choices=("left", "right", "same", "opposite"),
+        help="that shape's side; 'same' and 'opposite' are as against the model's",
+    )
+    add("--points", type=Path, metavar="FILE", help="three or more of the model's landmarks on it")
+    add(
+        "--mean-points",
+        type=Path,
+        metavar="FILE",
+        help="if --points are no landmarks, the same places on the mean shape",
+    )
+    options.add_labels(parser)
+
+
+def run(given: Namespace, progress: Progress) -> Result:
+    from surrogate_ssm.io.model_file import load
+    from surrogate_ssm.workflows.revise import revise
+
+    build.check_out(given.out)
+    model = revise(
+        load(given.model),
+        leave_out=given.leave_out,
+        refit=given.refit,
+        side=given.side,
+        points=given.points,
+        mean_points=given.mean_points,
+        labels=given.label,
+        segments=given.segment,
+        progress=progress,
+    )
+    return build.written(model, given.out)
+
+
+def text(model: Result) -> str:
+    return build.text(model)

@@ -1,0 +1,99 @@
+"""Inputs that are in no file, packed so that a command in another process gets them unchanged.
+
+Unlike a file's name, a parcel can hold any ID, and says what messages should call each thing.
+It passes between two processes of one release, and is no format to keep.
+"""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.placed_point import PlacedPoint
+from surrogate_ssm.io.tables import Table
+from surrogate_ssm.io.text import read_json
+
+SUFFIX = ".ssm-parcel"
+
+
+def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
+    """Each ``pack`` function gives ``path`` the parcel's ending, and returns that."""
+    labels = []
+    for index, source in enumerate(sources):
+        mesh = source.read()
+        _write_arrays(path, index, vertices=mesh.vertices, triangles=mesh.triangles)
+        labels.append((source.id, source.origin))
+    return _write(path, labels)
+
+
+def unpack_shapes(path: Path) -> list[ShapeSource]:
+    """They are read as they are needed."""
+
+    def read(index: int) -> Mesh:
+        with np.load(_arrays(path, index)) as arrays:
+            return Mesh(**arrays)
+
+    labels = enumerate(read_json(path))
+    return [ShapeSource(name, partial(read, index), origin) for index, (name, origin) in labels]
+
+
+def pack_images(path: Path, images: Mapping[str, Callable[[], Volume]]) -> Path:
+    """By their shapes' IDs."""
+    for index, image in enumerate(read() for read in images.values()):
+        _write_arrays(path, index, voxels=image.voxels, matrix=image.index_to_lps.matrix)
+    return _write(path, [*images])
+
+
+def unpack_images(path: Path) -> dict[str, Callable[[], Volume]]:
+    """They are read as they are needed."""
+
+    def read(index: int) -> Volume:
+        with np.load(_arrays(path, index)) as arrays:
+            return Volume(arrays["voxels"], Affine.from_matrix(arrays["matrix"]))
+
+    return {name: partial(read, index) for index, name in enumerate(read_json(path))}
+
+
+def pack_table(path: Path, table: Table) -> Path:
+    """With its name."""
+    return _write(path, asdict(table))
+
+
+def unpack_table(path: Path) -> Table:
+    """What `pack_table` got."""
+    source, header, rows, lines = read_json(path).values()
+    return Table(source, tuple(header), tuple(map(tuple, rows)), tuple(lines))
+
+
+def pack_points(path: Path, points: Iterable[PlacedPoint]) -> Path:
+    """With the shapes that they lie on."""
+    return _write(path, [(p.name, p.position.tolist(), p.shape, p.side) for p in points])
+
+
+def unpack_points(path: Path) -> list[PlacedPoint]:
+    """What `pack_points` got."""
+    return [PlacedPoint(name, np.array(at), *on) for name, at, *on in read_json(path)]
+
+
+def _write(path: Path, content: object) -> Path:
+    with replacing(path.with_suffix(SUFFIX)) as temporary:
+        temporary.write_text(json.dumps(content), encoding="ascii")
+    return path.with_suffix(SUFFIX)
+
+
+def _write_arrays(path: Path, index: int, **arrays: Any) -> None:
+    with replacing(_arrays(path, index)) as temporary:
+        np.savez(temporary, **arrays)
+
+
+def _arrays(path: Path, index: int) -> Path:
+    return path.with_suffix(f".{index}.npz")

@@ -1,0 +1,93 @@
+"""What to warn of in a model. All of it follows from the model, so a revised one is judged anew."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from statistics import median_high
+
+from surrogate_ssm.correspondence.quality import complaint
+from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.wording import listed
+
+_GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
+
+
+def reviewed(model: ShapeModel) -> ShapeModel:
+    """With the notes on its input, and warnings about its shapes and surrogates as they are now."""
+    warnings = [*model.training.notes, *(text for _, text in _about_shapes(model))]
+    if liars := _of_another_side(model):
+        warnings.append(_about_sides(liars))
+    return replace(model, warnings=(*warnings, *_about_surrogates(model)))
+
+
+def noted(model: ShapeModel, *notes: str) -> ShapeModel:
+    """With further warnings about its input, which come first and outlast any revision."""
+    training = replace(model.training, notes=(*notes, *model.training.notes))
+    return replace(model, training=training, warnings=(*notes, *model.warnings))
+
+
+def warnings_by_shape(model: ShapeModel) -> dict[str, list[str]]:
+    """For each training shape's ID, the warnings that concern it alone."""
+    found: dict[str, list[str]] = {record.id: [] for record in model.training.records}
+    for name, text in _about_shapes(model):
+        found[name].append(text)
+    for name in _of_another_side(model):
+        found[name].append(_about_sides([name]))
+    return found
+
+
+def _about_shapes(model: ShapeModel) -> list[tuple[str, str]]:
+    training = model.training
+    found = [(record.id, record.note) for record in training.records if record.note]
+    for record, shape in zip(training.records, training.shapes, strict=True):
+        fit = Registered(shape, False, record.surface_error, record.folded_triangles)
+        if text := complaint(record.id, fit, model.mean_mesh, training.usual_error):
+            found.append((record.id, text))
+    outliers = dict.fromkeys(
+        model.typicality.outliers(),
+        "its form or size is far from the other shapes'. "
+        "Check it, and leave it out if it does not belong.",
+    )
+    ratios = training.sizes / median_high(training.sizes)
+    for record, ratio in zip(training.records, ratios, strict=True):
+        if (times := max(ratio, 1 / ratio)) > _GROSS_RATIO:
+            outliers[record.id] = (
+                f"it is {times:.0f} times {'larger' if ratio > 1 else 'smaller'} than the median "
+                "shape. Check the units: every shape must be in millimetres, not m, cm or inches."
+            )
+    return found + [(name, f"{name} is an outlier: {why}") for name, why in outliers.items()]
+
+
+def _of_another_side(model: ShapeModel) -> list[str]:
+    return [
+        record.id
+        for record in model.training.records
+        if model.side and record.stated_side not in (None, own_side(model.side, record.mirrored))
+    ]
+
+
+def _about_sides(ids: list[str]) -> str:
+    return f"The side given for {listed(ids)} is not the side of the geometry, which was used."
+
+
+def _about_surrogates(model: ShapeModel) -> list[str]:
+    joint, warnings = model.joint, []
+    complete = [
+        name for name, each in model.surrogates.items() if len(each.known) == len(each.values)
+    ]
+    free = joint.independent(joint.columns_of(complete))
+    for name, columns in joint.columns.items():
+        if not joint.independent(columns):
+            warnings.append(f"{name} is constant, so it is dropped when conditioning.")
+        # With as many surrogates as people, any one follows from the rest.
+        elif (
+            name in complete
+            and not {*columns} & {*free}
+            and len(free) < model.training.people_count - 1
+        ):
+            warnings.append(
+                f"{name} is collinear with other surrogates, so it is dropped when they are given."
+            )
+    return warnings

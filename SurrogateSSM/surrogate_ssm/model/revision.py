@@ -1,0 +1,90 @@
+"""Changing a few of a model's training shapes, without fitting the others again."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
+from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.model.review import noted, reviewed
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.space import ShapeSpace
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.training import FEWEST_SHAPES, TrainingSet
+from surrogate_ssm.wording import listed
+
+
+def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
+    """The model of the other shapes."""
+    training = model.training
+    gone = {training.index(name) for name in ids}
+    kept = [index for index in range(len(training.records)) if index not in gone]
+    if len(kept) < FEWEST_SHAPES:
+        raise InputError(
+            f"A model needs at least three shapes, and without {listed(ids)} there would be "
+            f"{len(kept)}. Leave out fewer, or build it again with more."
+        )
+    variables = [_of_shapes(variable, kept) for variable in model.variables]
+    revised = _relearned(
+        model.with_variables([each for each in variables if len(each.known)]),
+        replace(
+            training,
+            records=tuple(training.records[index] for index in kept),
+            shapes=training.shapes[kept],
+            poses=None if training.poses is None else training.poses[kept],
+        ),
+    )
+    if blank := [each.name for each in variables if not len(each.known)]:
+        return noted(revised, f"No remaining shape has a value for {listed(blank)}.")
+    return revised
+
+
+def with_fit(
+    model: ShapeModel, shape_id: str, fit: Registered, side: Side | None, note: str
+) -> ShapeModel:
+    """With a new fit of the model's mesh to one shape. A ``side`` overrules that of its name."""
+    training, index = model.training, model.training.index(shape_id)
+    records, shapes = [*training.records], training.shapes.copy()
+    records[index] = replace(
+        records[index],
+        mirrored=fit.mirrored,
+        surface_error=fit.surface_error,
+        folded_triangles=fit.folded_triangles,
+        stated_side=side or records[index].stated_side,
+        note=note,
+    )
+    shapes[index] = fit.on_template_side
+    poses = None if training.poses is None else training.poses.copy()
+    if poses is not None:
+        poses[index] = (MIRROR if fit.mirrored else Affine()).matrix
+    return _relearned(model, replace(training, records=tuple(records), shapes=shapes, poses=poses))
+
+
+def _relearned(model: ShapeModel, training: TrainingSet) -> ShapeModel:
+    """Align the shapes afresh, in the frame that the model had, and find their modes."""
+    alignment = model.space.alignment
+    if alignment != "none":
+        motions = generalised_procrustes(training.shapes, equal_size=alignment == "similarity")
+        total = np.zeros_like(model.space.mean)
+        for motion, shape in zip(motions, training.shapes, strict=True):
+            total += motion(shape)
+        frame = superimpose(total / len(motions), model.space.mean)
+        training = training.moved([frame @ motion for motion in motions])
+    space = ShapeSpace.fit(training.shapes, alignment, training.variance)
+    return reviewed(replace(model, space=space, training=training))
+
+
+def _of_shapes(variable: Surrogate, kept: Sequence[int]) -> Surrogate:
+    """A category loses the levels that none of these shapes has."""
+    variable = replace(variable, values=variable.values[kept])
+    if not variable.levels:
+        return variable
+    used = np.unique(variable.known)
+    values = np.where(np.isnan(variable.values), np.nan, np.searchsorted(used, variable.values))
+    return replace(variable, values=values, levels=tuple(variable.levels[int(i)] for i in used))

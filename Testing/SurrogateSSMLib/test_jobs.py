@@ -1,0 +1,121 @@
+import json
+import subprocess
+import tempfile
+
+import numpy as np
+import pytest
+import slicer
+
+from slicer_rig.nodes import add, model_node, point_list, table_node
+from surrogate_ssm import InputError, build, save
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.tables import write_table
+from SurrogateSSM import SurrogateSSMLogic
+from SurrogateSSMLib.scene.volumes import read_volume
+from toy_shapes import pebbles
+
+NAMES = ["--out", "a/b: c?", "Zoë 名", "CON"]
+
+
+@pytest.fixture(autouse=True)
+def temporary(tmp_path, monkeypatch):
+    """Where jobs keep their folders."""
+    (folder := tmp_path / "temp of Zoë").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    return folder
+
+
+@pytest.fixture
+def nodes():
+    return [*map(model_node, pebbles(4), NAMES)]
+
+
+def test_a_child_builds_from_nodes_of_any_name_what_this_process_does(
+    scene, nodes, temporary, tmp_path
+):
+    logic = SurrogateSSMLogic()
+    options = {
+        "table": table_node({"id": [*NAMES, "Åsa"], "âge": [30, 41, 52, 67, 70]}, "Études"),
+        "landmarks": {nodes[1]: point_list({"-top": pebbles(4)[1].vertices[0]})},
+        "side": "left",
+    }
+    logic.getModel()
+    count, job = scene.GetNumberOfNodes(), logic.buildJob(nodes, **options)
+    assert scene.GetNumberOfNodes() == count
+    built = job.run()
+    assert [row.id for row in logic.getQuality()] == sorted(NAMES)
+    assert built.warnings == ("Rows of the table 'Études' that match no shape were left out: Åsa.",)
+    assert built.landmarks.names == ("-top",)
+    here = logic.buildModel(nodes, **options)
+    assert here.training.records == built.training.records
+    assert here.variances == pytest.approx(built.variances)
+    assert not any(temporary.iterdir())
+
+
+def test_files_give_the_commands_model_and_no_path_is_in_it(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folder, table = tmp_path / "-mes pièces", tmp_path / "-table.csv"
+    for number, mesh in enumerate(pebbles(4)):
+        write_mesh(folder / f"p{number}.ply", mesh)
+    write_table(table, ["id", "age"], [(f"p{number}", 30 + number**2) for number in range(5)])
+    logic = SurrogateSSMLogic()
+    logic.buildModel(folder.name, table=table.name, variance=0.9)
+    logic.saveModel(tmp_path / "scene.ssm")
+    save(build(folder, table=table, variance=0.9), tmp_path / "command.ssm")
+    assert (tmp_path / "scene.ssm").read_bytes() == (tmp_path / "command.ssm").read_bytes()
+    assert tmp_path.name.encode() not in (tmp_path / "scene.ssm").read_bytes()
+
+    assert logic.showTrainingShape("p1").originalNode is not None
+    (folder / "p1.ply").write_text("damaged")
+    assert "Cannot read" in logic.showTrainingShape("p1").note
+    (folder / "p1.ply").unlink()
+    assert "not at hand" in logic.showTrainingShape("p1").note
+
+
+def test_the_childs_message_names_the_node_and_nothing_changes(logic, model, nodes, temporary):
+    finer = model_node(pebbles(1, vertices=200)[0], "fémur 2")
+    with pytest.raises(InputError, match=r"^fémur 2 has 200 vertices"):
+        logic.buildJob([*nodes, finer], correspondence="given").run()
+    with pytest.raises(InputError, match=r"^argument --align: invalid choice"):
+        logic.buildJob(nodes, align="affine").run()
+    with pytest.raises(InputError, match="'blank' is empty"):
+        logic.buildJob([*nodes, add("Model", "blank")])
+    with pytest.raises(ChildProcessError, match="MemoryError"):
+        logic.buildJob(nodes).finish(1, "", "MemoryError")
+    assert logic.getModel() is model
+    assert not any(temporary.iterdir())
+
+
+def test_discarding_the_folder_ends_a_working_child(temporary):
+    job = SurrogateSSMLogic().exampleJob()
+    with subprocess.Popen(job.command, stderr=subprocess.PIPE, encoding="utf-8") as child:
+        assert child.stderr.readline().startswith("Generating synthetic femurs: 0/")
+        job.folder.discard()
+        assert "Fitting" not in child.stderr.read()
+    assert child.returncode == 1
+    assert not any(temporary.iterdir())
+
+
+def test_the_example_is_reused_and_outlives_its_folder(scene, reopen, monkeypatch, tmp_path):
+    (tmp_path / "matplotlib.py").write_text("raise ImportError('Slicer has none')")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    logic = SurrogateSSMLogic()
+    job = logic.exampleJob()
+    ended = subprocess.run(job.command, capture_output=True, encoding="utf-8", check=True)
+    first = job.take(json.loads(ended.stdout))
+    count = scene.GetNumberOfNodes()
+    example = job.finish(0, ended.stdout, ended.stderr)
+    assert (example.volumeNode, example.pointsNode) == (first.volumeNode, first.pointsNode)
+    assert scene.GetNumberOfNodes() == count
+    assert (example.model.synthetic, example.model.warnings) == (True, ())
+    assert not job.folder.path.exists()
+
+    voxels = read_volume(example.volumeNode).voxels.copy()
+    reopen()
+    volume = slicer.util.getNode("SSM example CT (synthetic)")
+    points = slicer.util.getNode("SSM example points (synthetic)")
+    assert np.array_equal(read_volume(volume).voxels, voxels)
+    assert volume.GetDisplayNode().GetWindow() == 1500
+    assert logic.fit(points=points, volumes=volume).trusted
+    shown = logic.showTrainingShape(logic.getQuality()[9].id)
+    assert slicer.util.arrayFromModelPointData(shown.originalNode, "distance_mm").mean() < 0.3
