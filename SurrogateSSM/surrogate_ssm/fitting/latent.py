@@ -6,31 +6,25 @@ from functools import cached_property
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.linalg import block_diag
 
-from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.smooth_fields import smooth_fields
 from surrogate_ssm.geometry.vectors import rms
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.stats.mixture import Mixture
 
 POSE = 6
 """The vector starts with a small turn and a shift, about the current pose."""
 FIELDS = 100
 
 # Widths are in the model's size; amplitudes in what is left of a left-out shape, per coordinate.
-_SCALES = ((0.25, 1.0), (0.07, 1.0))
+_SCALES = ((0.25, 1.5), (0.07, 1.5))
 _FINE = 0.4  # what is left even then, in the same unit
 # A small sample ties distant parts together by chance, so that one end would seem to fix the other.
 # A broad field and an even stretch loosen that. At this many people each is as large as the shapes'
 # own variation.
 _BROAD_WIDTH, _BROAD_PEOPLE = 0.8, 64
-_FLAT = 30.0  # the pose's standard deviation, in radians and in sizes: no prior to speak of
-_GIVEN_ERROR = 0.03  # of a given measurement, in its population's standard deviations
 
 
 class Latent:
@@ -93,50 +87,17 @@ class Latent:
         axes = (np.tile(axis, (len(anchors), 1)) for axis in np.eye(3))
         return np.stack([self.rows(anchors, each, shape, self.length()).T for each in axes], -1)
 
-    def prior(self, patient: ShapeDistribution) -> Mixture:
-        """The conditional distribution, with a flat pose before it and the fields after it."""
-        shapes, fields = patient.coordinates, self.length() - self.coordinates.stop
-        spread = np.linalg.qr(shapes.factor.T).R.T * _widening(patient)
-        pose = _FLAT * np.diag([1, 1, 1, *[self.size] * 3])
-        prior = Mixture(
-            np.pad(shapes.centres, ((0, 0), (POSE, fields))),
-            block_diag(pose, spread, np.eye(fields)),
-            shapes.log_weights,
-        )
-        return self._keeping_given(prior, patient)
-
     @cached_property
     def areas(self) -> Floats:
         """Each vertex's share of the surface, (v,)."""
         areas = self.mesh.vertex_areas + (not self.mesh.is_surface)
         return np.asarray(areas / areas.sum())
 
-    def _keeping_given(self, prior: Mixture, patient: ShapeDistribution) -> Mixture:
-        """The modes meet the given measurements already. This stops the fields undoing that."""
-        model = patient.model
-        names = [name for name in model.definitions.of("measurements") if name in patient.used]
-        if not names:
-            return prior
-        shape, step = self.shape(prior.mean).vertices, 1e-4
-
-        def nudged(anchors: Anchors) -> Floats:
-            return anchors.on(shape) + step * self.jacobian(anchors, shape)
-
-        here, there = model.gauge.read(shape), Reading(model.gauge, nudged)
-        slopes = np.array([(there[name] - here[name]) / step for name in names])
-        slopes[:, :POSE] = 0
-        misses = [float(patient.given[name]) - here[name] for name in names]
-        errors = [_GIVEN_ERROR * model.surrogates[name].known.std() + 1e-9 for name in names]
-        kept = prior.observe(slopes, slopes @ prior.mean + misses, np.array(errors))
-        return Mixture(kept.centres, kept.factor, kept.log_weights)
-
-
-def _widening(patient: ShapeDistribution) -> float:
-    """For ``auto``, a new person's spread around a regression on few people, by Student's t."""
-    if patient.method != "auto":
-        return 1.0
-    people, given = patient.model.training.people_count, len(patient.observed)
-    return float(np.sqrt((people + 1 + given) / max(people - 3 - given, 2)))
+    @cached_property
+    def fields_along_modes(self) -> Floats:
+        """How far each weight of the fields moves each of the model's coordinates, (d, 3 · f)."""
+        along = np.tensordot(self._modes, self._fields, (0, 0))  # (3, d, f)
+        return np.moveaxis(along, 0, -1).reshape(along.shape[1], -1)
 
 
 _LATENTS: WeakKeyDictionary[ShapeModel, Latent] = WeakKeyDictionary()

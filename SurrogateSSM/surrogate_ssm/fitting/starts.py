@@ -16,6 +16,7 @@ from surrogate_ssm.fitting.locate import PieceSearch
 from surrogate_ssm.fitting.observations import Observations
 from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.points import SCANNER_TILT, Clicks
+from surrogate_ssm.fitting.prior import prior_of
 from surrogate_ssm.fitting.search import ImageSearch
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.anchors import Anchors
@@ -52,7 +53,7 @@ class Start:
 def find_start(patient: ShapeDistribution, seen: Observations, mirrored: bool | None) -> Start:
     """``mirrored`` is what the user's side implies, if they gave one."""
     model, points = patient.model, len(seen.clicks.points)
-    prior = Latent.of(model).prior(patient)
+    prior = prior_of(patient)
     sides = (False, True) if mirrored is None else (mirrored,)
     if seen.surface and points < 3:
         return _from_surface(model, prior, seen, seen.surface, sides)
@@ -77,7 +78,7 @@ def _from_points(
 ) -> Start:
     model, latent = patient.model, Latent.of(patient.model)
     # Points are held against each other alone, so that a mistyped value is not blamed on them.
-    anyone = latent.prior(model.condition()) if patient.used else prior
+    anyone = prior_of(model.condition()) if patient.used else prior
     clicks, repairs = seen.clicks.reconciled(latent, anyone)
     seen = replace(seen, clicks=clicks)
     # Where there is a surface or an image, that will show whether the repairs were right.

@@ -4,11 +4,13 @@ import numpy as np
 
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS
 from surrogate_ssm.fitting.points import Clicks
+from surrogate_ssm.fitting.prior import prior_of
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.anchors import Anchors
@@ -38,7 +40,7 @@ def as_whole(model: ShapeModel, registered: Registered) -> Fit:
         )
     else:  # it came in correspondence
         evidence = Evidence.of_points(anchors, targets, error)
-    estimate = Estimate.start(latent, latent.prior(patient), pose).given([evidence])
+    estimate = Estimate.start(latent, prior_of(patient), pose).given([evidence])
     shape = estimate.pose.inverse()(mesh.vertices)
     return Fit(patient, estimate, shape, np.ones(len(shape), bool), Clicks(model, {}, CLICK_ERROR))
 
@@ -55,7 +57,10 @@ def as_partial(model: ShapeModel, registered: Registered, shape: Mesh) -> Fit | 
     )
     if not (cut or odd):
         return None
-    fit = fit_patient(model.condition(), surface=shape)
+    try:
+        fit = fit_patient(model.condition(), surface=shape)
+    except InputError:  # it is no piece at all, and the whole's warnings will say so
+        return None
     if fit.share_seen >= _NEARLY_ALL or not (fit.trusted or (cut and odd)):
         return None
     # Thick slices leave flat ends on a whole organ too, but completing that adds little.
