@@ -4,19 +4,20 @@ import sys
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 
 import slicer
 import slicer.util
 from vtkmodules.util.misc import calldata_type
 from vtkmodules.vtkCommonCore import VTK_OBJECT, vtkCollection
 
-from slicer_rig import scripted_module
+from slicer_rig import i18n, scripted_module
 
 _LOGICS = {
     "Colors": slicer.vtkSlicerColorLogic,
     "Markups": slicer.vtkSlicerMarkupsLogic,
     "Models": slicer.vtkSlicerModelsLogic,
+    "Plots": slicer.vtkSlicerPlotsLogic,
     "Segmentations": slicer.vtkSlicerSegmentationsModuleLogic,
     "Tables": slicer.vtkSlicerTablesLogic,
     "Volumes": slicer.vtkSlicerVolumesLogic,
@@ -55,8 +56,6 @@ def start():
         setattr(slicer.modules, name.lower(), SimpleNamespace(logic=lambda logic=logic: logic))
     application.SetColorLogic(slicer.modules.colors.logic())
 
-    i18n = ModuleType("slicer.i18n")
-    i18n.tr, i18n.translate = (lambda text: text), (lambda _context, text: text)
     for name, module in {"i18n": i18n, "ScriptedLoadableModule": scripted_module}.items():
         sys.modules[f"slicer.{name}"] = module
         setattr(slicer, name, module)

@@ -1,5 +1,9 @@
 """Stands in for `slicer.ScriptedLoadableModule`, with only names that the real one has."""
 
+import sys
+import unittest
+from pathlib import Path
+
 import slicer
 
 
@@ -7,6 +11,45 @@ class ScriptedLoadableModule:
     def __init__(self, parent):
         self.parent = parent
         self.moduleName = type(self).__name__
+
+    def resourcePath(self, filename):
+        return str(Path(self.parent.path).parent / "Resources" / filename)
+
+    def runTest(self, msec=100, **options):
+        test = getattr(sys.modules[self.__module__], f"{self.moduleName}Test")()
+        test.messageDelay = msec
+        test.runTest(**options)
+
+
+class ScriptedLoadableModuleWidget:
+    """Like the real one, it has no `enter` or `exit` that a subclass could call."""
+
+    def __init__(self, parent):
+        self.moduleName = type(self).__name__.removesuffix("Widget")
+        self.developerMode = False
+        self.parent, self.layout = parent, parent.layout()
+
+    def setup(self):
+        """The real one adds the developer's buttons."""
+
+    def cleanup(self):
+        """For a subclass to fill."""
+
+    def resourcePath(self, filename):
+        return str(Path(slicer.util.modulePath(self.moduleName)).parent / "Resources" / filename)
+
+
+class ScriptedLoadableModuleTest(unittest.TestCase):
+    def delayDisplay(self, message, requestedDelay=None, msec=None):
+        slicer.util.delayDisplay(message, 100)
+
+    def runTest(self):
+        """Calls every method that has "test" anywhere in its name."""
+        for name in dir(self):
+            if "test" in name and callable(getattr(self, name)):
+                self.setUp()
+                getattr(self, name)()
+                self.tearDown()
 
 
 class ScriptedLoadableModuleLogic:
@@ -35,5 +78,8 @@ class ModuleEntry:
         "dependencies",
         "helpText",
         "hidden",
+        "icon",
+        "name",
+        "path",
         "title",
     )

@@ -17,7 +17,14 @@ from vtkmodules.vtkRenderingCore import (
 from slicer_rig.application import start
 from slicer_rig.opengl import offscreen_window
 
-_EVERYWHERE = ("Markups", "ColorLegend")
+_EVERYWHERE = ("vtkMRMLMarkupsDisplayableManager", "vtkMRMLColorLegendDisplayableManager")
+_IN_SLICES = ("vtkMRMLModelSliceDisplayableManager", "vtkMRMLSegmentationsDisplayableManager2D")
+_IN_3D = (
+    "vtkMRMLCameraDisplayableManager",
+    "vtkMRMLViewDisplayableManager",
+    "vtkMRMLModelDisplayableManager",
+    "vtkMRMLSegmentationsDisplayableManager3D",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,7 @@ def render_slice(volume, orientation, centre, height, size=(500, 500)):
     application, logic = start(), slicer.vtkMRMLSliceLogic()
     logic.SetMRMLApplicationLogic(application.logic)
     logic.SetMRMLScene(application.scene)
-    view = logic.AddSliceNode("Red")
+    view = logic.AddSliceNode("Picture")
     application.logic.GetSliceLogics().AddItem(logic)
     logic.ResizeSliceNode(*size)
     logic.GetSliceCompositeNode().SetBackgroundVolumeID(volume.GetID())
@@ -55,7 +62,7 @@ def render_slice(volume, orientation, centre, height, size=(500, 500)):
     renderer.AddViewProp(backdrop)
     renderer.GetActiveCamera().ParallelProjectionOn()
     factory = slicer.vtkMRMLSliceViewDisplayableManagerFactory
-    with _window(factory, ("ModelSlice", *_EVERYWHERE), view, renderer, size) as window:
+    with _window(factory, _IN_SLICES, view, renderer, size) as window:
         picture = SlicePicture(_pixels(window), slicer.util.arrayFromVTKMatrix(view.GetXYToRAS()))
     application.logic.GetSliceLogics().RemoveItem(logic)
     _close(logic, logic.GetSliceCompositeNode(), view)
@@ -80,8 +87,7 @@ def three_d_view(size=(500, 500)):
         return _pixels(window)
 
     try:
-        managers = ("Camera", "View", "Model", *_EVERYWHERE)
-        with _window(factory, managers, view, renderer, size) as window:
+        with _window(factory, _IN_3D, view, renderer, size) as window:
             yield picture
     finally:
         _close(logic, logic.GetCameraNode(), view)
@@ -98,7 +104,7 @@ def _close(logic, *nodes):
 def _window(factory_class, managers, view, renderer, size):
     factory = factory_class.GetInstance()
     factory.SetMRMLApplicationLogic(start().logic)
-    for name in (f"vtkMRML{manager}DisplayableManager" for manager in managers):
+    for name in (*managers, *_EVERYWHERE):
         if not factory.IsDisplayableManagerRegistered(name):
             factory.RegisterDisplayableManager(name)
     window, interactor = offscreen_window(), vtkRenderWindowInteractor()

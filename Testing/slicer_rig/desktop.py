@@ -1,0 +1,232 @@
+"""`qt`, `ctk` and `slicer.app`: enough of the desktop for a panel and the real `slicer.util`."""
+
+import gc
+import sys
+from contextlib import contextmanager
+from functools import cache
+from types import SimpleNamespace
+
+import slicer
+
+from slicer_rig import application
+from slicer_rig.files import Files
+from slicer_rig.modules import (
+    Module,
+    Modules,
+    SegmentEditorWidget,
+    qSlicerScriptedLoadableModuleWidget,
+)
+from slicer_rig.pythonqt import binding, signals
+from slicer_rig.pythonqt.binding import QtCore, QtWidgets, is_alive, settle
+from slicer_rig.pythonqt.module import module_of, qt
+from slicer_rig.pythonqt.proxy import StandIn, created, offer, unwrap
+from slicer_rig.record import record
+from slicer_rig.widgets import ctk, markups, parts, selectors
+
+_SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
+_OFFSCREEN_NOISE = ("This plugin does not support", "XDG_RUNTIME_DIR", "QFontDatabase")
+_WIDGETS = (
+    selectors.qMRMLNodeComboBox,
+    selectors.qMRMLCheckableNodeComboBox,
+    selectors.qMRMLSegmentSelectorWidget,
+    markups.qSlicerMarkupsPlaceWidget,
+    qSlicerScriptedLoadableModuleWidget,
+)
+
+
+@cache
+def start():
+    """Make the modules importable. `slicer.app` exists only while one is `running`."""
+    application.start()
+    binding.application()
+    sys.modules["qt"] = qt()
+    sys.modules["ctk"] = module_of("ctk", map(offer, ctk.CLASSES))
+    vars(slicer).update({each.__name__: offer(each) for each in _WIDGETS})
+    slicer.util.messageBox = _message_box
+    slicer.util.pip_install = lambda requirements: record.installed.append(requirements)
+
+
+@contextmanager
+def running(module):
+    """The desktop with a Python module loaded and selected. Yields the module's panel.
+
+    It fails at the end for whatever went wrong unseen.
+    """
+    start()
+    record.clear()
+    name, slicer.app = module.__name__.rpartition(".")[2], _Application()
+    modules, hook = slicer.app.moduleManager(), sys.excepthook
+    sys.excepthook = lambda _kind, error, _traceback: record.faults.append(error)  # VTK calls it
+    QtCore.qInstallMessageHandler(_on_qt_message)
+    try:
+        with _views():
+            try:
+                modules._load(Module("SegmentEditor", "", SegmentEditorWidget))
+                modules._load(Module(name, module.__file__, getattr(module, f"{name}Widget")))
+                entry = getattr(module, name)(modules.module(name))
+                slicer.selfTests = {name: entry.runTest}
+                if reader := getattr(module, f"{name}FileReader", None):
+                    slicer.app.coreIOManager()._register(reader)
+                slicer.util.selectModule(name)
+                settle()
+                record.raise_faults()
+                yield slicer.util.getModuleWidget(name)
+            finally:
+                _close(modules)
+    finally:
+        QtCore.qInstallMessageHandler(None)
+        sys.excepthook = hook
+        del slicer.app
+    record.raise_faults()
+    assert not record.untaken_errors, f"the test did not take {record.untaken_errors}"
+    assert not record.answers, f"no dialog asked for {record.answers}"
+
+
+def busy():
+    """The child processes and timers that are running."""
+    alive, idle = [*filter(is_alive, created)], QtCore.QProcess.ProcessState.NotRunning
+    processes = [p for p in alive if isinstance(p, QtCore.QProcess) and p.state() != idle]
+    return processes + [t for t in alive if isinstance(t, QtCore.QTimer) and t.isActive()]
+
+
+def _close(modules):
+    try:
+        modules._unload()
+    finally:
+        signals.forget()
+        parts.stop_observing()
+        for each in busy():
+            if isinstance(each, QtCore.QTimer):
+                each.stop()
+            elif not each.waitForFinished(1000):
+                record.faults.append(AssertionError("a child process outlived the cleanup"))
+                each.kill()
+                each.waitForFinished()
+        while QtWidgets.QApplication.overrideCursor() is not None:
+            record.faults.append(AssertionError("the wait cursor was left on"))
+            QtWidgets.QApplication.restoreOverrideCursor()
+        settle()
+        gc.collect(1)
+
+
+@contextmanager
+def _views():
+    """Three slice views and a layout, as nodes and logics. Nothing is drawn."""
+    started, logics = application.start(), []
+    scene = started.scene
+    layout = scene.AddNode(slicer.vtkMRMLLayoutNode())
+    layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
+    for name, orientation in _SLICES.items():
+        logics.append(logic := slicer.vtkMRMLSliceLogic())
+        logic.SetMRMLApplicationLogic(started.logic)
+        logic.SetMRMLScene(scene)
+        logic.AddSliceNode(name).SetOrientation(orientation)
+        logic.ResizeSliceNode(400, 400)
+        started.logic.GetSliceLogics().AddItem(logic)
+    try:
+        yield
+    finally:
+        started.logic.GetInteractionNode().SwitchToViewTransformMode()
+        for logic in logics:
+            nodes = logic.GetSliceCompositeNode(), logic.GetSliceNode()
+            started.logic.GetSliceLogics().RemoveItem(logic)
+            logic.SetMRMLScene(None)
+            for node in nodes:
+                scene.RemoveNode(node)
+        for kind in ("vtkMRMLPlotViewNode", "vtkMRMLLayoutNode"):
+            for node in slicer.util.getNodesByClass(kind):
+                scene.RemoveNode(node)
+
+
+class _LayoutManager:
+    __slots__ = ()
+
+    def setLayout(self, layout, /):
+        slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode").SetViewArrangement(layout)
+
+    @property
+    def layout(self):
+        return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode").GetViewArrangement()
+
+    def sliceViewNames(self):
+        return tuple(_SLICES)
+
+    def mrmlSliceLogics(self):
+        return application.start().logic.GetSliceLogics()
+
+    def sliceWidget(self, name, /):
+        logic = application.start().logic.GetSliceLogicByLayoutName(name)
+        return logic and SimpleNamespace(sliceLogic=lambda: logic, mrmlSliceNode=logic.GetSliceNode)
+
+    def resetSliceViews(self):
+        record.view_resets.append("slices")
+        for logic in self.mrmlSliceLogics():
+            logic.FitSliceToAll()
+
+    def resetThreeDViews(self):
+        record.view_resets.append("3D")
+
+
+class _MainWindow(StandIn, QtWidgets.QWidget):
+    METHODS = "moduleSelector statusBar"
+
+    def moduleSelector(self):
+        return slicer.app.moduleManager()
+
+    def statusBar(self):
+        return SimpleNamespace(showMessage=lambda text, _time=0: record.statuses.append(text))
+
+
+class _Application:
+    __slots__ = ("_files", "_modules", "_window")
+    applicationName, majorVersion, minorVersion = "Slicer", 5, 12
+
+    def __init__(self):
+        self._modules, self._files, self._window = Modules(), Files(), offer(_MainWindow)()
+        self._window.objectName = "qSlicerMainWindow"
+
+    @property
+    def temporaryPath(self):
+        return application.start().folder.name
+
+    def applicationLogic(self):
+        return application.start().logic
+
+    def layoutManager(self):
+        return _LayoutManager()
+
+    def moduleManager(self):
+        return self._modules
+
+    def coreIOManager(self):
+        return self._files
+
+    def topLevelWidgets(self):
+        return (self._window,)
+
+    def testingEnabled(self):
+        return False
+
+    def processEvents(self, *flags):
+        QtWidgets.QApplication.processEvents(*unwrap(flags))
+
+    def setOverrideCursor(self, cursor, /):
+        QtWidgets.QApplication.setOverrideCursor(unwrap(cursor))
+
+    def restoreOverrideCursor(self):
+        QtWidgets.QApplication.restoreOverrideCursor()
+
+
+def _message_box(text, parent=None, *, icon=None, standardButtons=0, detailedText="", **_options):
+    box = sys.modules["qt"].QMessageBox
+    if icon != box.Question:
+        kind = {box.Critical: "error", box.Warning: "warning"}.get(icon, "information")
+        record.show(kind, str(text), detailedText)
+        return box.Ok
+    yes, no = (box.Yes, box.No) if standardButtons & box.Yes else (box.Ok, box.Cancel)
+    return yes if record.ask("question", text, detailedText) else no
+
+
+def _on_qt_message(_kind, _context, text):
+    if not any(noise in text for noise in _OFFSCREEN_NOISE):
+        record.faults.append(AssertionError(f"Qt warned: {text}"))

@@ -1,0 +1,152 @@
+"""Reading a panel, and finding a widget in it by what stands on it or beside it."""
+
+import re
+
+from slicer_rig.i18n import unmarked
+from slicer_rig.pythonqt.binding import QtWidgets as W
+from slicer_rig.widgets.ctk import Collapsible
+from slicer_rig.widgets.parts import CaptionedComboBox
+
+
+def plain(text):
+    """Without translation marks, the & of a shortcut, and a colon or dots at the end."""
+    return re.sub("&(&?)", r"\1", unmarked(text)).strip().rstrip(":.…")
+
+
+def lineage(widget):
+    while widget is not None:
+        yield widget
+        widget = widget.parentWidget()
+
+
+def reachable(widget):
+    """Visible, or hidden only by a collapsed section or another tab."""
+    *inner, window = lineage(widget)
+    return window.isVisible() and all(not w.isHidden() or _opener(w) for w in inner)
+
+
+def reveal(widget):
+    for each in reversed([*lineage(widget)]):
+        if each.isHidden() and (opener := _opener(each)):
+            assert each.parentWidget().isEnabled(), "it is in a closed section that is disabled"
+            opener()
+
+
+def find(root, name, kinds):
+    """The one widget of those kinds that has this name, or else the first that follows it."""
+    everything = [root, *root.findChildren(W.QWidget)]
+    named = [w for w in everything if plain(name) in map(plain, filter(None, _names(w)))]
+    groups = [[w] for w in named if isinstance(w, kinds)]
+    if not any(reachable(w) for (w,) in groups):
+        groups += [[w, *_beside(w)] for w in named] + _table_rows(everything, name)
+    found, hidden = [], False
+    for group in groups:
+        inside = [w for each in group for w in (each, *each.findChildren(W.QWidget))]
+        fitting = [w for w in inside if isinstance(w, kinds)]
+        hidden |= bool(fitting)
+        found += [w for w in [*filter(reachable, fitting)][:1] if w not in found]
+    assert found or not hidden, f"{name!r} is hidden"
+    assert found, f"nothing of that kind is called {name!r} among {texts(root)}"
+    assert len(found) == 1, f"{len(found)} widgets are called {name!r}; use within()"
+    return found[0]
+
+
+def section(root, title):
+    tabs = root.findChildren(W.QTabWidget)
+    pages = [t.widget(i) for t in tabs for i in range(t.count()) if plain(t.tabText(i)) == title]
+    if pages:
+        return pages[0]
+    named = root.findChildren(W.QWidget, title)
+    return named[0] if named else find(root, title, (Collapsible, W.QGroupBox))
+
+
+def texts(root, shown=reachable):
+    widgets = filter(shown, root.findChildren(W.QWidget))
+    return [text for widget in widgets for text in _texts(widget) if text]
+
+
+def rows(view):
+    """The items of a table or a list, row by row. An empty cell is None."""
+    if isinstance(view, W.QListWidget):
+        return [[view.item(row)] for row in range(view.count())]
+    return [[view.item(r, c) for c in range(view.columnCount())] for r in range(view.rowCount())]
+
+
+def _opener(widget):
+    parent = widget.parentWidget()
+    if isinstance(parent, Collapsible) and widget is parent.body:
+        return parent.click if isinstance(parent, W.QAbstractButton) else _checker(parent)
+    if isinstance(parent, W.QStackedWidget) and isinstance(tabs := parent.parent(), W.QTabWidget):
+        return lambda: tabs.setCurrentWidget(widget)
+    return None
+
+
+def _checker(box):
+    return lambda: box.setChecked(True)
+
+
+def _names(widget):
+    own = _texts(widget) if isinstance(widget, (W.QLabel, W.QAbstractButton, W.QGroupBox)) else []
+    return [*own, widget.objectName(), widget.accessibleName()]
+
+
+def _texts(widget):
+    if isinstance(widget, W.QGroupBox):
+        return [widget.title()]
+    if isinstance(widget, W.QTabWidget):
+        return [widget.tabText(index) for index in range(widget.count())]
+    if isinstance(widget, W.QComboBox):
+        return [widget.shown() if isinstance(widget, CaptionedComboBox) else widget.currentText()]
+    if isinstance(widget, W.QLineEdit):
+        return [widget.text() or widget.placeholderText()]
+    if isinstance(widget, (W.QLabel, W.QAbstractButton, W.QProgressBar)):
+        return [widget.text()]
+    if isinstance(widget, (W.QTableWidget, W.QListWidget)):
+        items = [item for row in rows(widget) for item in row]
+        if isinstance(widget, W.QTableWidget):
+            items[:0] = map(widget.horizontalHeaderItem, range(widget.columnCount()))
+        return [item.text() for item in items if item is not None]
+    return []
+
+
+def _beside(widget):
+    """What follows a widget in its row of a form, a grid, a box or a table."""
+    if isinstance(widget, W.QLabel) and widget.buddy():
+        return [widget.buddy()]
+    parent = widget.parentWidget()
+    if parent is None:
+        return []
+    if isinstance(table := parent.parentWidget(), W.QTableWidget):
+        return [w for row in _cell_widgets(table) if widget in row for w in row]
+    for layout in parent.findChildren(W.QLayout):
+        if (index := layout.indexOf(widget)) >= 0:
+            later = [i for i in range(layout.count()) if i != index and _follows(layout, index, i)]
+            return [w for i in later for w in _widgets(layout.itemAt(i))]
+    return []
+
+
+def _follows(layout, index, other):
+    if isinstance(layout, (W.QGridLayout, W.QFormLayout)):
+        return layout.getItemPosition(index)[0] == layout.getItemPosition(other)[0]
+    return other > index if isinstance(layout, W.QHBoxLayout) else other == index + 1
+
+
+def _widgets(item):
+    if (layout := item.layout()) is not None:
+        return [w for index in range(layout.count()) for w in _widgets(layout.itemAt(index))]
+    return [item.widget()] if item.widget() else []
+
+
+def _cell_widgets(table):
+    columns, count = range(table.columnCount()), table.rowCount()
+    return [[*filter(None, (table.cellWidget(r, c) for c in columns))] for r in range(count)]
+
+
+def _table_rows(widgets, name):
+    return [
+        cells
+        for table in widgets
+        if isinstance(table, W.QTableWidget)
+        for items, cells in zip(rows(table), _cell_widgets(table), strict=True)
+        if any(item is not None and plain(item.text()) == plain(name) for item in items)
+    ]

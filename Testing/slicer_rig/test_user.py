@@ -1,0 +1,165 @@
+"""The user can do what a person can and no more, and nothing goes wrong unnoticed."""
+
+import pytest
+import qt
+import SimpleITK as sitk
+import slicer
+
+from slicer_rig import desktop, i18n
+from slicer_rig.nodes import add, point_list
+from slicer_rig.user import User
+
+
+def test_widgets_are_found_by_what_stands_beside_them(panel, user):
+    assert user.texts() == ["Inputs", "Results"]
+    user.check("Age")
+    user.type("Age", 42.5)
+    user.slide("Mode", 30)
+    user.type("Mode", 12)
+    user.type("Name", "Fémur")
+    user.choose("Side", "Right")
+    assert (panel.known.checked, panel.age.value) == (True, 42.5)
+    assert (panel.mode.value, panel.count.value) == (30, 12)
+    assert {"Fémur", "Right", "42.50 y"} <= {*user.texts()}
+
+
+def test_what_is_disabled_hidden_or_ambiguous_is_refused(panel, user):
+    panel.button.enabled = False
+    panel.name.hide()
+    with pytest.raises(AssertionError, match="disabled"):
+        user.click("Run")
+    with pytest.raises(AssertionError, match="hidden"):
+        user.type("Name", "a")
+    with pytest.raises(AssertionError, match="2 widgets"):
+        user.click("Reset")
+    with pytest.raises(AssertionError, match="not editable"):
+        user.edit_cell("Quality", "a", 0, "c")
+    assert user.within("Results").widget("Reset").enabled
+
+
+def test_tables(panel, user):
+    clicked, inner = [], qt.QSpinBox()
+    panel.table.connect("cellClicked(int,int)", lambda row: clicked.append(row))
+    panel.table.setCellWidget(0, 1, inner)
+    user.click_row("Quality", "b")
+    user.check_row("Quality", "a", False)
+    user.edit_cell("Quality", "b", 1, "odd")
+    user.type("a", 3)
+    assert (clicked, panel.table.currentRow(), inner.value) == ([1], 1, 3)
+    assert panel.table.item(0, 0).checkState() == qt.Qt.Unchecked
+    assert user.rows("Quality") == [["a", ""], ["b", "odd"]]
+
+
+def test_waiting_for_a_child_process(panel, user):
+    user.click("Run")
+    user.wait()
+    assert panel.events[-1] == (0, qt.QProcess.NormalExit, b"done")
+
+
+def test_an_exception_in_a_slot_is_raised(panel, user):
+    panel.known.toggled.connect(lambda: 1 / 0)
+    with pytest.raises(ZeroDivisionError):
+        user.check("Age")
+
+
+def broken_observer():
+    node = add("Model")
+    node.AddObserver("ModifiedEvent", lambda *_: {}["key"])
+    node.Modified()
+    node.RemoveAllObservers()
+
+
+@pytest.mark.parametrize(
+    ("fault", "message"),
+    [
+        (broken_observer, "key"),
+        (lambda: slicer.util.errorDisplay("Oh"), "did not take"),
+        (lambda: slicer.util.confirmYesNoDisplay("Sure?"), "no answer"),
+        (lambda: slicer.app.setOverrideCursor(qt.Qt.WaitCursor), "cursor"),
+        (lambda: qt.QTimer().start(-1), "Qt warned"),
+    ],
+)
+def test_an_unseen_fault_fails_at_the_end(toy, fault, message):
+    with pytest.raises((AssertionError, KeyError), match=message), desktop.running(toy):
+        fault()
+
+
+def test_dialogs(user):
+    user.answer(True)
+    user.answer(False)
+    with slicer.util.WaitCursor():
+        assert slicer.util.confirmOkCancelDisplay("Go?")
+        assert not slicer.util.confirmYesNoDisplay("Sure?")
+    slicer.util.warningDisplay("Mind")
+    slicer.util.errorDisplay("Oh", detailedText="why")
+    slicer.util.showStatusMessage("Done", 100)
+    assert [dialog.kind for dialog in user.dialogs] == ["question", "question", "warning", "error"]
+    assert (user.take_error(), user.statuses) == ("Oh", ["Done"])
+
+
+def test_a_line_is_previewed_placed_and_dragged(user):
+    line, events = add("MarkupsLine"), []
+    for name in ("Added", "PositionDefined", "StartInteraction", "EndInteraction"):
+        line.AddObserver(getattr(line, f"Point{name}Event"), lambda *_, n=name: events.append(n))
+    slicer.modules.markups.logic().SetActiveList(line)
+    slicer.app.applicationLogic().GetInteractionNode().SwitchToSinglePlaceMode()
+    user.hover((5, 5, 5))
+    assert (line.GetNumberOfControlPoints(), line.GetNumberOfDefinedControlPoints()) == (1, 0)
+    user.click_in_view((0, 0, 0))
+    user.click_in_view((3, 0, 0))
+    user.drag(line, 1, (3, 4, 0))
+    assert line.GetLineLengthWorld() == 5
+    assert events == ["Added", "PositionDefined"] * 2 + ["StartInteraction", "EndInteraction"]
+    with pytest.raises(AssertionError, match="not in place mode"):
+        user.click_in_view((0, 0, 0))
+    line.SetLocked(True)
+    with pytest.raises(AssertionError, match="locked"):
+        user.drag(line, 0, (1, 1, 1))
+
+
+def test_the_life_of_a_module(toy):
+    with desktop.running(toy) as panel:
+        slicer.selfTests["Toy"]()
+        slicer.util.selectModule("SegmentEditor")
+        assert slicer.util.getModuleWidget("SegmentEditor").editor.segmentationNode()
+        assert not panel.parent.isEntered
+    assert panel.events == ["enter", "tested", "exit", "cleanup"]
+
+
+def test_files_are_loaded_and_shown(user, tmp_path):
+    sitk.WriteImage(sitk.Image(4, 4, 4, sitk.sitkInt16), tmp_path / "ct.nrrd")
+    points = point_list({"a": (1, 2, 3)})
+    storage = slicer.mrmlScene.AddNode(points.CreateDefaultStorageNode())
+    storage.SetFileName(str(tmp_path / "a.mrk.json"))
+    storage.WriteData(points)
+
+    volume = slicer.util.loadVolume(tmp_path / "ct.nrrd")
+    red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
+    assert red.GetSliceCompositeNode().GetBackgroundVolumeID() == volume.GetID()
+    assert slicer.util.loadMarkups(tmp_path / "a.mrk.json").GetNthControlPointLabel(0) == "a"
+    assert user.drop("a.toy").GetName() == "a.toy"
+    user.drop("a.other")
+    assert "a.other" in user.take_error()
+
+
+def test_a_chart_changes_the_layout(panel):
+    chart, before = add("PlotChart"), slicer.app.layoutManager().layout
+    slicer.modules.plots.logic().ShowChartInLayout(chart)
+    assert slicer.app.layoutManager().layout != before
+    assert slicer.app.applicationLogic().GetSelectionNode().GetActivePlotChartID() == chart.GetID()
+
+
+def test_untranslated_text_is_found(toy):
+    with i18n.marking(), desktop.running(toy) as panel:
+        user = User(panel.parent)
+        user.choose("Side", "Right")
+        assert user.untranslated() == ["Forgotten"]
+
+
+def test_a_screenshot_grows_with_what_is_expanded(user, tmp_path):
+    heights = []
+    for section in ("Inputs", "Results"):
+        user.expand(section)
+        assert user.screenshot(tmp_path / "panel.png") == 480
+        heights.append(qt.QPixmap(str(tmp_path / "panel.png")).height())
+    assert 200 < heights[0] < heights[1]
