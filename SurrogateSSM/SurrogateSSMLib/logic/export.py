@@ -2,14 +2,100 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
+from surrogate_ssm.workflows.findings import Findings, write_findings
+from surrogate_ssm.workflows.folders import provenance
+from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
-from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.logic.fitting import FitLogic
+from SurrogateSSMLib.scene.fit_inputs import INPUT_ROLES
+from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.results import DISTRUST, own_mesh, point_values
+from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.transforms import save_transform
 
 
-class ExportLogic(LogicBase):
-    """The last step of the work."""
+class ExportLogic(FitLogic):
+    """The last step of the work. A write that fails leaves an existing file as it was."""
 
     def saveModel(self, path: AnyPath) -> None:
         """Write the scene's model to a ``.ssm`` file."""
         save(self._model(), path)
+
+    def getShapes(self) -> list[slicer.vtkMRMLModelNode]:
+        """The shapes that the module has made, with that of the last result first."""
+        parameters, result = self.getParameterNode(), self.getResult()
+        roles = map(
+            parameters.GetNthNodeReferenceRole, range(parameters.GetNumberOfNodeReferenceRoles())
+        )
+        own = [
+            n for r in roles if r not in INPUT_ROLES.values() for n in Outputs(parameters).nodes(r)
+        ]
+        return [*filter(_is_shape, dict.fromkeys([result.surfaceNode, *own] if result else own))]
+
+    def exportShape(
+        self, shape: slicer.vtkMRMLNode, path: AnyPath, *, segment: str | None = None
+    ) -> None:
+        """Write a model node or a segment where it is shown, in LPS.
+
+        ``.vtp`` and ``.vtk`` keep a model node's values, such as its uncertainty.
+        """
+        mesh = one_shape(shape, segment, "Export").read()
+        whole = (
+            isinstance(shape, slicer.vtkMRMLModelNode) and shape.GetPolyData() is shape.GetMesh()
+        )
+        comment = provenance(self._model()) if shape in self.getShapes() else ""
+        comment += ", not trusted" * bool(comment and shape.GetName().startswith(DISTRUST))
+        scalars = point_values(shape.GetMesh()) if whole else {}
+        write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
+
+    def exportTable(self, path: AnyPath) -> None:
+        """Write the measurements of `getResult`, or else the patient's given and predicted values."""
+        if Path(path).suffix.lower() not in (".csv", ".tsv"):
+            raise InputError(f"Cannot write {path}. End the table's name with .csv or .tsv.")
+        write_findings(Path(path), self.getResult() or self._prediction(), self._model().synthetic)
+
+    def exportTransform(
+        self, path: AnyPath, transform: slicer.vtkMRMLTransformNode | None = None
+    ) -> None:
+        """Write the fit's transform, or another such as that of `register`, as ``.h5``."""
+        if transform is None:
+            if (fit := self.getFit()) is None or (transform := fit.transformNode) is None:
+                raise InputError("There is no transform yet. Fit the model to the patient first.")
+        require(transform, "vtkMRMLTransformNode", "a transform node")
+        save_transform(transform, Path(path))
+
+    def exportReport(self, path: AnyPath) -> None:
+        """Write one page of HTML on `getResult`, or else on the shape that the values predict."""
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"Cannot write {path}. End the report's name with .html.")
+        model, result = self._model(), self.getResult()
+        if result is None:
+            mesh = self._state().placement.mesh(model, self.getDistribution().mean_shape())
+            seen = np.zeros(len(mesh.vertices))
+        else:
+            mesh = own_mesh(node := result.surfaceNode)
+            seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
+            if mesh.vertices.shape != model.space.mean.shape:
+                raise InputError(f"'{node.GetName()}' was edited. Fit or measure again.")
+        write_report(Path(path), model, mesh, seen > 0.5, result or self._prediction())
+
+    def _prediction(self) -> Findings:
+        side = self._state().placement.side(self._model())
+        return Findings.predicted_by(self.getDistribution(), side)
+
+
+def _is_shape(node: slicer.vtkMRMLNode) -> bool:
+    """Not the stored model, nor the lines of a measurement."""
+    if not node.IsA("vtkMRMLModelNode") or node.GetHideFromEditors():
+        return False
+    data = node.GetPolyData()
+    return data is not None and data.GetNumberOfCells() > data.GetNumberOfLines()

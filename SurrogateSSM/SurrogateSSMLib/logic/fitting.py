@@ -2,83 +2,172 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
 
-import numpy as np
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
+from surrogate_ssm.fitting.fit import CLICK_ERROR
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.measure import measure_from
-from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.job import Job
+from SurrogateSSMLib.logic.pointing import PointingLogic
+from SurrogateSSMLib.scene.asked import MARKER
 from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.fitted import FITTED, Fitted, show_between, show_fitted
-from SurrogateSSMLib.scene.markups import read_points
-from SurrogateSSMLib.scene.measured import Measured, show_measured
+from SurrogateSSMLib.scene.evidence import Watch, read_lists, several
+from SurrogateSSMLib.scene.fitted import (
+    FITTED,
+    Fitted,
+    LastFit,
+    read_fitted,
+    show_between,
+    show_fitted,
+)
+from SurrogateSSMLib.scene.measured import (
+    MEASURED_LANDMARKS,
+    MEASURED_SURFACE,
+    LastMeasured,
+    Measured,
+    read_measured,
+    show_measured,
+)
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.results import Latest
 from SurrogateSSMLib.scene.shapes import one_shape
 from SurrogateSSMLib.scene.volumes import read_volumes
+from SurrogateSSMLib.tasks import FitTask, MeasureTask, Show, Task
+
+_GUESSES = (*FITTED, MEASURED_SURFACE, MEASURED_LANDMARKS, PREVIEW, BAND, MARKER)
 
 
-class FitLogic(LogicBase):
-    """The fourth step of the work."""
+class FitLogic(PointingLogic):
+    """The fourth step of the work. A method makes Slicer wait, and its job does not."""
 
     def measure(
         self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
     ) -> Measured:
         """Measure a model node, or a segment by name or ID, and show the landmarks found on it."""
-        model = self._model()
-        (measured,) = measure_from(model, [one_shape(shape, segment, "Measure")], progress)
-        return show_measured(self._outputs(), measured)
+        task, show = self._measuring(shape, segment)
+        return task.run(show, progress)
 
-    def fit(
-        self,
-        *,
-        points: slicer.vtkMRMLMarkupsNode | None = None,
-        surface: slicer.vtkMRMLNode | None = None,
-        segment: str | None = None,
-        volumes: slicer.vtkMRMLScalarVolumeNode
-        | Sequence[slicer.vtkMRMLScalarVolumeNode]
-        | None = None,
-        side: Side | None = None,
-        freeForm: bool = True,
-        clickError: float = CLICK_ERROR,
-        progress: Progress = silent,
-    ) -> Fitted:
-        """Fit the shapes that remain possible to any mix of points, a partial surface and volumes.
+    def measureJob(self, shape: slicer.vtkMRMLNode, *, segment: str | None = None) -> Job[Measured]:
+        """`measure`, in a child process."""
+        task, show = self._measuring(shape, segment)
+        return task.job(show)
 
-        ``surface`` is a model node, or a segmentation node with a ``segment`` by name or ID. The
-        rest is as for ``surrogate-ssm fit``. Read the result's ``fit.trusted``.
+    def fit(self, *, progress: Progress = silent, **inputs: Any) -> Fitted:
+        """`fitJob`, in Slicer's own process. Read the result's ``trusted``."""
+        task, show = self._fitting(**inputs)
+        return task.run(show, progress)
+
+    def fitJob(self, **inputs: Any) -> Job[Fitted]:
+        """Fit the shapes that remain possible to any mix of ``points``, ``surface`` and ``volumes``.
+
+        ``points`` and ``volumes`` are each one node or several. ``surface`` is a model node, or a
+        segmentation node with a ``segment`` by name or ID. ``side``, ``freeForm`` and
+        ``clickError`` are as for ``surrogate-ssm fit``.
         """
-        patient, outputs = self.getDistribution(), self._outputs()
-        if any(node in (points, surface) for role in FITTED for node in outputs.nodes(role)):
-            raise InputError("A fit's own result is no evidence. Give the patient's own nodes.")
-        if segment and surface is None:
-            raise InputError(f"Give the segmentation node that holds '{segment}' as surface=.")
-        images = read_volumes(volumes)
-        fit = fit_patient(
-            patient,
-            points=None if points is None else read_points(points),
-            surface=None if surface is None else one_shape(surface, segment, "Fit to").read(),
-            images=[*images.values()],
-            side=side,
-            free_form=freeForm,
-            click_error=clickError,
-            progress=progress,
-        )
-        with slicer.util.NodeModify(self.getParameterNode()):
-            for mean in outputs.nodes(MEAN):  # it would cover the fit
-                mean.GetDisplayNode().SetVisibility(False)
-            return show_fitted(outputs, fit, images)
+        task, show = self._fitting(**inputs)
+        return task.job(show)
+
+    def getFit(self) -> Fitted | None:
+        """The last fit, also in a scene that was saved and opened again."""
+        return read_fitted(Outputs(self.getParameterNode()))
+
+    def getMeasured(self) -> Measured | None:
+        """The last shape measured, likewise."""
+        return read_measured(Outputs(self.getParameterNode()))
+
+    def getResult(self) -> Fitted | Measured | None:
+        """The later of those two."""
+        fit, measured = self.getFit(), self.getMeasured()
+        return measured or fit if Latest.read(self.getParameterNode()).measured else fit or measured
 
     def register(self, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
         """The transform that takes one image of a patient onto another, from a fit to each."""
         if not (isinstance(moving, Fitted) and isinstance(fixed, Fitted)):
             raise InputError("Give two results of fit(): the one to move, then the fixed one.")
-        model = fixed.fit.patient.model
-        if not np.array_equal(model.space.mean, moving.fit.patient.model.space.mean):
-            raise InputError("The two fits are of different models. Fit one model to both.")
-        outputs = Outputs(self.getParameterNode(), model.synthetic)
-        return show_between(outputs, moving.fit, fixed.fit)
+        return show_between(self._outputs(), moving, fixed)
+
+    def _forget(self) -> None:
+        super()._forget()
+        outputs = Outputs(self.getParameterNode())
+        for role in (*FITTED, MEASURED_SURFACE, MEASURED_LANDMARKS):
+            outputs.remove(role)
+        for entries in (LastFit(), LastMeasured(), Latest()):
+            entries.write(outputs.parameters)
+
+    def _measuring(
+        self, shape: slicer.vtkMRMLNode, segment: str | None
+    ) -> tuple[Task, Show[Measured]]:
+        model, source = self._model(), one_shape(shape, segment, "Measure")
+        check = self._guard(several(shape))
+
+        def show(summary: dict[str, Any], folder: Path) -> Measured:
+            check()
+            with slicer.util.NodeModify(self.getParameterNode()):
+                return show_measured(self._outputs(), summary, folder, source.id, source.origin)
+
+        return MeasureTask(model, source), show
+
+    def _fitting(
+        self,
+        *,
+        points: slicer.vtkMRMLMarkupsNode | Sequence[slicer.vtkMRMLMarkupsNode] | None = None,
+        surface: slicer.vtkMRMLNode | None = None,
+        segment: str | None = None,
+        volumes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode] | None = None,
+        side: Side | None = None,
+        freeForm: bool = True,
+        clickError: float = CLICK_ERROR,
+    ) -> tuple[Task, Show[Fitted]]:
+        if segment and surface is None:
+            raise InputError(f"Give the segmentation node that holds '{segment}' as surface=.")
+        patient, images = self.getDistribution(), read_volumes(several(volumes))
+        patient.model.to_side(side)
+        task = FitTask(
+            patient,
+            read_lists(several(points)),
+            None if surface is None else one_shape(surface, segment, "Fit to"),
+            [(node.GetName(), image) for node, image in images.items()],
+            side,
+            freeForm,
+            clickError,
+        )
+        check = self._guard([*several(points), *several(surface), *images])
+
+        def show(summary: dict[str, Any], folder: Path) -> Fitted:
+            check()
+            outputs, known = self._outputs(), {"given": patient.used, "evidence": task.evidence}
+            with slicer.util.NodeModify(outputs.parameters):
+                fitted = show_fitted(outputs, patient.model, summary, folder, [*images], **known)
+                self.setFitInputs(showPreview=False)  # it would cover the fit, as would the mean
+                self._show_preview(None)
+                for mean in outputs.nodes(MEAN):
+                    mean.GetDisplayNode().SetVisibility(False)
+            return fitted
+
+        return task, show
+
+    def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
+        """Checks that nodes are evidence. Returns a check that they and the model are unchanged."""
+        model, outputs = self._model(), self._outputs()
+        if own := [node for role in _GUESSES for node in outputs.nodes(role) if node in nodes]:
+            raise InputError(
+                f"The module's own result is no evidence, and '{own[0].GetName()}' is one. "
+                "Give the patient's own nodes, or a segment."
+            )
+        watch = Watch(nodes)
+
+        def check() -> None:
+            if self.getModel() is not model:
+                raise InputError(
+                    "The model was changed or closed during the work, so the result was dropped. "
+                    "Start it again."
+                )
+            watch.check()
+
+        return check

@@ -2,23 +2,36 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
 
+import numpy as np
 import slicer
 
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from SurrogateSSMLib.scene.appearance import UNCERTAINTY, colour_by_uncertainty, outline
+from surrogate_ssm.geometry.warp import Warp
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
+from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.editable_segment import write_segment
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.results import Latest, marked, only, own_mesh, read_result
+from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 from SurrogateSSMLib.scene.tables import write_table
-from SurrogateSSMLib.scene.transforms import write_transform
+from SurrogateSSMLib.scene.transforms import load_transform, write_transform
+from SurrogateSSMLib.scene.volumes import read_volume
 
-FITTED = _SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
+FITTED = FITTED_SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
     "FittedSurface",
     "FittedLandmarks",
     "FittedMeasurements",
@@ -27,91 +40,130 @@ FITTED = _SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
 """The roles of the nodes that each fit overwrites."""
 
 _SEGMENTATIONS, _BETWEEN, _VOLUME = "FittedSegmentations", "BetweenFits", "SurrogateSSM.Volume"
+_LAST_SEGMENTATIONS, _SEGMENT = "LastFitSegmentations", "SurrogateSSM.Segment"
 _GREEN, _RED = (0.5, 0.8, 0.5), (1.0, 0.1, 0.1)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Fitted:
-    """The library's ``fit``, which never changes, and nodes that the next fit reuses.
+class Segment(NamedTuple):
+    """All that Segment Editor needs. The volume is None if it was deleted."""
 
-    There is one segmentation node and one segment ID for each volume, in the order given.
+    segmentationNode: slicer.vtkMRMLSegmentationNode
+    segmentID: str
+    volumeNode: slicer.vtkMRMLScalarVolumeNode | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastFit(Findings, Stored):
+    """The part of `Fitted` that is not in nodes. Fits with one ``modelID`` correspond."""
+
+    shareSeen: float = 0.0
+    nextPoint: str | None = None
+    modelID: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fitted(LastFit):
+    """Numbers and a ``mesh`` in world LPS, which never change, and nodes that the next fit reuses.
+
+    There is a segment for each volume, in the order given. What the user deleted is left out.
     """
 
-    fit: Fit
+    mesh: Mesh = field(repr=False, compare=False)
     surfaceNode: slicer.vtkMRMLModelNode
-    landmarksNode: slicer.vtkMRMLMarkupsFiducialNode
-    tableNode: slicer.vtkMRMLTableNode
-    transformNode: slicer.vtkMRMLTransformNode
-    segmentationNodes: tuple[slicer.vtkMRMLSegmentationNode, ...]
-    segmentIDs: tuple[str, ...]
+    landmarksNode: slicer.vtkMRMLMarkupsFiducialNode | None
+    tableNode: slicer.vtkMRMLTableNode | None
+    transformNode: slicer.vtkMRMLTransformNode | None
+    segments: tuple[Segment, ...]
+
+
+def read_fitted(outputs: Outputs) -> Fitted | None:
+    """The scene's, unless its surface was deleted."""
+    surface = only(outputs, FITTED_SURFACE)
+    return None if surface is None else _fitted(outputs, surface)
 
 
 def show_fitted(
-    outputs: Outputs, fit: Fit, volumes: Mapping[slicer.vtkMRMLScalarVolumeNode, Volume]
+    outputs: Outputs,
+    model: ShapeModel,
+    summary: Mapping[str, Any],
+    folder: Path,
+    volumes: Sequence[slicer.vtkMRMLScalarVolumeNode],
+    **known: Any,
 ) -> Fitted:
-    """All that a fit gives, in the patient's frame."""
-    segmentations = tuple(_segmentation(outputs, volume) for volume in volumes)
+    """From the command's summary and files. ``known`` is the rest of the `Findings`."""
+    fit = LastFit.of(
+        summary,
+        shareSeen=summary["share_seen"],
+        nextPoint=summary["next_point"],
+        modelID=sha256(model.space.mean.astype("<f4").tobytes()).hexdigest(),
+        **known,
+    )
+    mesh, scalars = read_result(folder / SURFACE)
+    surface = _surface(outputs, model, fit, mesh, scalars)
+    _landmarks(outputs, fit, {name: np.array(at) for name, at in summary["landmarks"].items()})
+    _table(outputs, fit)
+    node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
+    load_transform(node, folder / TRANSFORM)
+    outputs.parameters.RemoveNodeReferenceIDs(_LAST_SEGMENTATIONS)
+    for volume in volumes:
+        node = _segmentation(outputs, volume)
+        _segment(node, fit, rasterise(mesh, read_volume(volume)), volume)
+        outputs.parameters.AddNodeReferenceID(_LAST_SEGMENTATIONS, node.GetID())
+    fit.write(outputs.parameters)
+    Latest().write(outputs.parameters)
+    return _fitted(outputs, surface)
+
+
+def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
+    """The transform that takes one fit's surroundings onto another's."""
+    if moving.modelID != fixed.modelID or len(moving.mesh.vertices) != len(fixed.mesh.vertices):
+        raise InputError("The two fits are of different models. Fit one model to both.")
+    node = _provide(outputs, _BETWEEN, "Transform", "SSM fit to fit", moving, fixed)
+    write_transform(node, Warp(moving.mesh.vertices, fixed.mesh.vertices))
+    return node
+
+
+def _fitted(outputs: Outputs, surface: slicer.vtkMRMLModelNode) -> Fitted:
     return Fitted(
-        fit=fit,
-        surfaceNode=_surface(outputs, fit),
-        landmarksNode=_landmarks(outputs, fit),
-        tableNode=_table(outputs, fit),
-        transformNode=_transform(outputs, fit),
-        segmentationNodes=segmentations,
-        segmentIDs=tuple(
-            _segment(node, fit, volume, grid)
-            for node, (volume, grid) in zip(segmentations, volumes.items(), strict=True)
+        **vars(LastFit.read(outputs.parameters)),
+        mesh=own_mesh(surface),
+        surfaceNode=surface,
+        landmarksNode=only(outputs, _LANDMARKS),
+        tableNode=only(outputs, _TABLE),
+        transformNode=only(outputs, _TRANSFORM),
+        segments=tuple(
+            Segment(node, node.GetAttribute(_SEGMENT), node.GetNodeReference(_VOLUME))
+            for node in outputs.nodes(_LAST_SEGMENTATIONS)
+            if node.GetAttribute(_SEGMENT) in node.GetSegmentation().GetSegmentIDs()
         ),
     )
 
 
-def show_between(outputs: Outputs, moving: Fit, fixed: Fit) -> slicer.vtkMRMLTransformNode:
-    """The transform that takes one fit's surroundings onto another's."""
-    warp = fixed.transform_from(moving)
-    node = _provide(outputs, _BETWEEN, "Transform", "SSM fit to fit", moving, fixed)
-    write_transform(node, warp)
-    return node
-
-
-def _surface(outputs: Outputs, fit: Fit) -> slicer.vtkMRMLModelNode:
-    new = not outputs.nodes(_SURFACE)
-    node = _provide(outputs, _SURFACE, "Model", "SSM fitted surface", fit)
-    write_surface(node, fit.mesh, **{UNCERTAINTY: fit.uncertainty()}, seen=fit.seen * 1.0)
+def _surface(
+    outputs: Outputs, model: ShapeModel, fit: Findings, mesh: Mesh, scalars: Mapping[str, Floats]
+) -> slicer.vtkMRMLModelNode:
+    new = not outputs.nodes(FITTED_SURFACE)
+    node = _provide(outputs, FITTED_SURFACE, "Model", "SSM fitted surface", fit)
+    write_surface(node, mesh, **scalars)
     if new:
         outline(node, _RED, opacity=1, width=2)
-        colour_by_uncertainty(node, fit.patient.model)
+        colour_by_uncertainty(node, model)
     # The uncertainty of a failed fit means nothing, so its plain red shows instead.
     node.GetDisplayNode().SetScalarVisibility(fit.trusted)
     node.GetDisplayNode().SetVisibility(True)
     return node
 
 
-def _landmarks(outputs: Outputs, fit: Fit) -> slicer.vtkMRMLMarkupsFiducialNode:
+def _landmarks(outputs: Outputs, fit: Findings, points: Mapping[str, Floats]) -> None:
     node = _provide(outputs, _LANDMARKS, "MarkupsFiducial", "SSM fitted landmarks", fit)
     node.SetLocked(True)
-    write_points(node, fit.landmarks, fit.status)
-    return node
+    write_points(node, points, fit.status)
 
 
-def _table(outputs: Outputs, fit: Fit) -> slicer.vtkMRMLTableNode:
+def _table(outputs: Outputs, fit: Findings) -> None:
+    names = ("measurement", "value", "unit", "status", "low95", "high95")
     node = _provide(outputs, _TABLE, "Table", "SSM fitted measurements", fit)
-    names, units = list(fit.measurements), fit.summary()["units"]
-    columns: dict[str, list[str] | list[float]] = {
-        "measurement": names,
-        "value": [fit.measurements[name] for name in names],
-        "unit": [units[name] for name in names],
-        "status": [str(fit.status[name]) for name in names],
-        "low95": [fit.intervals95[name][0] for name in names],
-        "high95": [fit.intervals95[name][1] for name in names],
-    }
-    write_table(node, columns)
-    return node
-
-
-def _transform(outputs: Outputs, fit: Fit) -> slicer.vtkMRMLTransformNode:
-    node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
-    write_transform(node, fit.transform_from())
-    return node
+    write_table(node, {name: [getattr(row, name) for row in fit.rows] for name in names})
 
 
 def _segmentation(
@@ -131,21 +183,19 @@ def _segmentation(
 
 def _segment(
     node: slicer.vtkMRMLSegmentationNode,
-    fit: Fit,
+    fit: Findings,
+    mask: Volume,
     volume: slicer.vtkMRMLScalarVolumeNode,
-    grid: Volume,
-) -> str:
-    segment_id = write_segment(node, rasterise(fit.mesh, grid), volume, _marked("SSM fit", fit))
+) -> None:
+    segment_id = write_segment(node, mask, volume, marked("SSM fit", fit))
     node.GetSegmentation().GetSegment(segment_id).SetColor(_GREEN if fit.trusted else _RED)
-    return segment_id
+    node.SetAttribute(_SEGMENT, segment_id)
 
 
-def _provide(outputs: Outputs, role: str, kind: str, name: str, *fits: Fit) -> slicer.vtkMRMLNode:
+def _provide(
+    outputs: Outputs, role: str, kind: str, name: str, *fits: Findings
+) -> slicer.vtkMRMLNode:
     """Its name says whether to distrust it, and its description why (a point list clears that)."""
-    (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [_marked(name, *fits)])
+    (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [marked(name, *fits)])
     node.SetDescription(" ".join(reason for fit in fits for reason in fit.reasons))
     return node
-
-
-def _marked(name: str, *fits: Fit) -> str:
-    return name if all(fit.trusted for fit in fits) else f"NOT TRUSTED {name}"

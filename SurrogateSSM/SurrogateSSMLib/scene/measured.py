@@ -2,60 +2,84 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+import numpy as np
 import slicer
 
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.fitting.result import Status
-from surrogate_ssm.workflows.measure import MeasuredShape
+from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.results import Latest, marked, only, read_result
+from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 
 MEASURED_SURFACE, MEASURED_LANDMARKS = "MeasuredSurface", "MeasuredLandmarks"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Measured:
+class LastMeasured(Findings, Stored):
+    """The part of `Measured` that is not in nodes."""
+
+    surfaceError: float = 0.0
+    plausibility: float = 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured(LastMeasured):
     """The numbers of ``surrogate-ssm measure``, and two nodes that the next measurement reuses."""
 
-    measurements: dict[str, float]
-    status: dict[str, Status]
-    intervals95: dict[str, tuple[float, float]]
-    side: Side | None
-    surfaceError: float
-    plausibility: float
-    warnings: tuple[str, ...]
     surfaceNode: slicer.vtkMRMLModelNode
-    landmarksNode: slicer.vtkMRMLMarkupsFiducialNode
+    landmarksNode: slicer.vtkMRMLMarkupsFiducialNode | None
 
 
-def show_measured(outputs: Outputs, shape: MeasuredShape) -> Measured:
-    """The model's mesh and landmarks, lying on the shape."""
+def read_measured(outputs: Outputs) -> Measured | None:
+    """The scene's, unless its surface was deleted."""
+    if (surface := only(outputs, MEASURED_SURFACE)) is None:
+        return None
+    return Measured(
+        **vars(LastMeasured.read(outputs.parameters)),
+        surfaceNode=surface,
+        landmarksNode=only(outputs, MEASURED_LANDMARKS),
+    )
+
+
+def show_measured(
+    outputs: Outputs, summary: Mapping[str, Any], folder: Path, name: str, evidence: str
+) -> Measured:
+    """The model's mesh and landmarks on a shape, from the command's summary and files of it."""
+    found = LastMeasured.of(
+        summary,
+        evidence=[evidence],
+        surfaceError=summary["surface_error"],
+        plausibility=summary["plausibility"],
+    )
+    if (completed := folder / COMPLETED / f"{summary['id']}.vtp").exists():
+        mesh, scalars = read_result(completed)
+    else:
+        mesh, scalars = read_mesh(folder / f"{summary['id']}.ply"), {}
     (surface,) = outputs.provide(
         MEASURED_SURFACE,
         "vtkMRMLModelNode",
-        [f"SSM surface of {shape.id}"],
+        [marked(f"SSM surface of {name}", found)],
         lambda new: outline(new, (1.0, 0.75, 0.35), opacity=0.5, width=2),
     )
     (landmarks,) = outputs.provide(
         MEASURED_LANDMARKS,
         "vtkMRMLMarkupsFiducialNode",
-        [f"SSM landmarks of {shape.id}"],
+        [marked(f"SSM landmarks of {name}", found)],
         lambda new: new.SetLocked(True),
     )
-    write_surface(surface, shape.mesh)
-    write_points(landmarks, shape.landmarks, shape.status)
-    return Measured(
-        measurements=shape.measurements,
-        status=shape.status,
-        intervals95=shape.intervals95,
-        side=shape.side,
-        surfaceError=shape.surface_error,
-        plausibility=shape.plausibility,
-        warnings=shape.warnings,
-        surfaceNode=surface,
-        landmarksNode=landmarks,
+    write_surface(surface, mesh, **scalars)
+    write_points(
+        landmarks, {n: np.array(at) for n, at in summary["landmarks"].items()}, found.status
     )
+    found.write(outputs.parameters)
+    Latest(measured=True).write(outputs.parameters)
+    return Measured(**vars(found), surfaceNode=surface, landmarksNode=landmarks)

@@ -37,11 +37,9 @@ def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
 
 
 def read_volumes(
-    nodes: slicer.vtkMRMLScalarVolumeNode | Sequence[slicer.vtkMRMLScalarVolumeNode] | None,
+    nodes: Sequence[slicer.vtkMRMLScalarVolumeNode],
 ) -> dict[slicer.vtkMRMLScalarVolumeNode, Volume]:
-    """None, one or several, by their nodes."""
-    if isinstance(nodes, str) or not isinstance(nodes, Sequence):
-        nodes = [] if nodes is None else [nodes]
+    """By their nodes."""
     volumes = dict(zip(nodes, [*map(read_volume, nodes)], strict=True))
     if len(volumes) < len(nodes):
         raise InputError("A volume is given twice. Give each once.")

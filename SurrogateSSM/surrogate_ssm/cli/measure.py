@@ -19,7 +19,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
     from surrogate_ssm.workflows.folders import check_outputs
-    from surrogate_ssm.workflows.measure import measure_from, write_measured
+    from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
     from surrogate_ssm.workflows.sources import shape_sources
 
     model, sources = load(given.model), shape_sources(given.shapes, given.label, given.segment)
@@ -29,12 +29,7 @@ def run(given: Namespace, progress: Progress) -> Result:
     shapes = measure_from(model, sources, progress)
     if given.out:
         write_measured(model, shapes, given.out)
-    return {
-        "synthetic": model.synthetic,
-        "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
-        "shapes": [shape.summary() for shape in shapes],
-        "warnings": [warning for shape in shapes for warning in shape.warnings],
-    }
+    return summarise(model, shapes)
 
 
 def text(result: Result) -> str:

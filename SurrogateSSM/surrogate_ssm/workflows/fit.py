@@ -18,18 +18,20 @@ from surrogate_ssm.io.images import read_volume, suits_nifti, write_volume
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.shapes import read_shape
-from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.workflows.fit_input import read_clicks
 from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, provenance
+from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
 
-SHAPE, MEAN = "shape.ply", "model_mean.ply"
+SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
+_POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 _LABELS = re.compile(r"labels(_\d+)?\.(nii\.gz|nrrd)")
-_OTHERS = (SHAPE, MEAN, "uncertainty.vtp", "landmarks.mrk.json", "measurements.csv", "transform.h5")
+_OTHERS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
 
 
 def fit(
@@ -70,7 +72,8 @@ def fit(
         progress=progress,
     )
     if out:
-        _write(result, volumes, Path(out))
+        names = [each.absolute().name for each in files]
+        _write(result, evidence_of(names, points or ()), volumes, Path(out))
     return result
 
 
@@ -91,24 +94,25 @@ def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
     check_outputs([*(folder / name for name in _OTHERS), *labels], inputs)
 
 
-def _write(result: Fit, images: Sequence[Volume], folder: Path) -> None:
-    model, summary = result.patient.model, result.summary()
-    comment = provenance(model) + ", not trusted" * (not result.trusted)
-    write_mesh(folder / SHAPE, result.mesh, comment=comment)
+def write_in_space(result: Fit, folder: Path) -> None:
+    """The fitted surface with its uncertainty, and the transform onto it."""
+    write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=_comment(result))
+    write_warp(folder / TRANSFORM, result.transform_from())
+
+
+def _comment(result: Fit) -> str:
+    return provenance(result.patient.model) + ", not trusted" * (not result.trusted)
+
+
+def _write(result: Fit, evidence: Sequence[str], images: Sequence[Volume], folder: Path) -> None:
+    model = result.patient.model
+    findings = Findings.of(result.summary(), given=result.patient.used, evidence=evidence)
+    write_mesh(folder / SHAPE, result.mesh, comment=_comment(result))
     write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
-    scalars = {"uncertainty_mm": result.uncertainty(), "seen": result.seen * 1.0}
-    write_mesh(folder / "uncertainty.vtp", result.mesh, scalars=scalars, comment=comment)
-    write_points(folder / "landmarks.mrk.json", result.landmarks, result.status)
-    rows = [
-        (name, value, summary["units"][name], result.status[name], *result.intervals95[name])
-        for name, value in result.measurements.items()
-    ]
-    write_table(
-        folder / "measurements.csv",
-        ["measurement", "value", "unit", "status", "low95", "high95"],
-        rows,
-    )
-    write_warp(folder / "transform.h5", result.transform_from())
+    write_in_space(result, folder)
+    write_points(folder / _POINTS, result.landmarks, result.status)
+    write_findings(folder / _TABLE, findings, model.synthetic)
+    write_report(folder / _REPORT, model, result.mesh, result.seen, findings)
     clear_own_files(folder, _LABELS)
     for number, image in enumerate(images, 1):
         name = f"labels{f'_{number}' * (number > 1)}{'.nii.gz' if suits_nifti(image) else '.nrrd'}"

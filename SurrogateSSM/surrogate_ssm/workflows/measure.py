@@ -25,15 +25,23 @@ from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.workflows.findings import scalars_of
 from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources
+
+COMPLETED = "completed"
+"""A folder of its own, so that the meshes beside it can be given to ``build``."""
 
 _IMPLAUSIBLE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class MeasuredShape:
-    """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame."""
+    """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame.
+
+    ``warnings`` include the ``reasons`` for distrust. If the shape was only a part, ``scalars``
+    say at each vertex whether it was seen, and how uncertain it is.
+    """
 
     id: str
     file: str
@@ -45,7 +53,9 @@ class MeasuredShape:
     intervals95: dict[str, tuple[float, float]]
     surface_error: float
     plausibility: float
+    reasons: tuple[str, ...]
     warnings: tuple[str, ...]
+    scalars: dict[str, Floats]
 
     @property
     def predicted(self) -> list[str]:
@@ -57,6 +67,8 @@ class MeasuredShape:
         return {
             "id": self.id,
             "file": self.file,
+            "trusted": not self.reasons,
+            "reasons": list(self.reasons),
             "side": self.side,
             "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
             "measurements": self.measurements,
@@ -92,10 +104,25 @@ def measure_from(
     ]
 
 
+def summarise(model: ShapeModel, shapes: Sequence[MeasuredShape]) -> dict[str, Any]:
+    """What ``surrogate-ssm measure --json`` prints."""
+    return {
+        "synthetic": model.synthetic,
+        "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
+        "shapes": [shape.summary() for shape in shapes],
+        "warnings": [warning for shape in shapes for warning in shape.warnings],
+    }
+
+
 def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: Path) -> None:
     """Each shape's mesh and landmarks, and one table of all their measurements."""
     for shape in shapes:
         write_mesh(folder / f"{shape.id}.ply", shape.mesh, comment=provenance(model))
+        completed = folder / COMPLETED / f"{shape.id}.vtp"
+        if shape.scalars:
+            write_mesh(completed, shape.mesh, scalars=shape.scalars, comment=provenance(model))
+        elif completed.is_file():
+            completed.unlink()
         if shape.landmarks:
             write_points(folder / f"{shape.id}.mrk.json", shape.landmarks, shape.status)
     names = list(model.definitions.of("measurements"))
@@ -116,21 +143,22 @@ def _measured(
     if error and (fit := as_partial(model, registered, shapes.as_given(index))):
         known = PartialSurface(shapes.as_given(index), fit.estimate.latent)
         error = float(known.distances(fit.mesh).mean())
-        warnings: list[str | None] = [
-            f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted.",
-            *(f"{source.id}: {reason}" for reason in fit.reasons),
-        ]
+        note: str | None = (
+            f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted."
+        )
+        reasons, scalars = [f"{source.id}: {reason}" for reason in fit.reasons], scalars_of(fit)
     else:
         fit, usual = as_whole(model, registered), model.training.usual_error or np.inf
-        warnings = [
+        note, fault = (
             shapes.notes.get(index),
             complaint(source.id, registered, model.mean_mesh, usual),
-        ]
+        )
+        reasons, scalars = [fault] if fault else [], {}
     plausibility = model.plausibility(
         (MIRROR if fit.estimate.pose.mirrors else Affine())(fit.mesh.vertices)
     )
     if plausibility < _IMPLAUSIBLE:
-        warnings.append(f"{source.id} is unlike the model's shapes. Check its landmarks by eye.")
+        reasons.append(f"{source.id} is unlike the model's shapes. Check its landmarks by eye.")
     return MeasuredShape(
         source.id,
         source.origin,
@@ -142,5 +170,7 @@ def _measured(
         fit.intervals95,
         error,
         plausibility,
-        tuple(filter(None, warnings)),
+        tuple(reasons),
+        tuple(filter(None, (note, *reasons))),
+        scalars,
     )

@@ -1,0 +1,172 @@
+"""Before a fit: choosing its inputs, asking for points one at a time, and the live preview."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.fit import fit_patient
+from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.wording import counted, listed, spelled_as
+from surrogate_ssm.workflows.asking import described, landmarks_among, next_point
+from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark
+from SurrogateSSMLib.scene.drawing import MEAN
+from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, reworded, reworded_summary
+from SurrogateSSMLib.scene.fit_inputs import (
+    INPUT_ROLES,
+    OWN_POINTS,
+    FitChoices,
+    FitInputs,
+    change_inputs,
+    read_inputs,
+)
+from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape
+from SurrogateSSMLib.scene.results import only
+from SurrogateSSMLib.scene.surfaces import read_surface
+from SurrogateSSMLib.scene.volumes import read_volume
+
+_ANYWHERE = "Any point of the true surface, where the fit misses it"
+
+
+class PointingLogic(LogicBase):
+    """The start of the fourth step. None of it changes a point list of the user's."""
+
+    def getFitInputs(self) -> FitInputs:
+        """What is chosen for the fit. ``fit(**inputs.arguments)`` runs it."""
+        return read_inputs(self.getParameterNode())
+
+    def setFitInputs(self, **changes: Any) -> FitInputs:
+        """Change some fields of `getFitInputs`, by name. They are saved with the scene."""
+        if changes.get("side") is not None:
+            self._model().to_side(changes["side"])
+        change_inputs(self.getParameterNode(), **changes)
+        return self.getFitInputs()
+
+    def getPointChoices(self) -> dict[str, str]:
+        """Each name that can be asked for, with where to find the point if that is known."""
+        model = self._model()
+        return described(model) | ({CORRECTION: _ANYWHERE} if model.mean_mesh.is_surface else {})
+
+    def askForPoint(self, name: str | None = None) -> Question | None:
+        """Ready a point for one click, and show it in 3D. None if no point is left to suggest.
+
+        ``"surface"`` asks for a correction. A landmark that was placed is asked for anew.
+        """
+        inputs, choices = self.getFitInputs(), self.getPointChoices()
+        if name is None:
+            name = self._suggestion(inputs, *inputs.skipped)
+        elif (name := spelled_as(typed := name, choices)) is None:
+            raise InputError(f"The model has no point '{typed}'. It has: {listed(choices, 100)}.")
+        theirs = [node for node in inputs.pointLists if node is not inputs.ownPoints]
+        if name in landmarks_among(self._model(), read_lists(theirs)):
+            raise InputError(f"{name} is placed in '{theirs[0].GetName()}' already. Drag it there.")
+        return self._ask(name)
+
+    def getAskedPoint(self) -> Question | None:
+        """The point that waits to be placed."""
+        if self.getModel() is None or (name := asked(self._outputs())) is None:
+            return None
+        return Question(name, self.getPointChoices().get(name, ""), self.getFitInputs().ownPoints)
+
+    def skipPoint(self) -> Question | None:
+        """Suggest the point that waits no more, and ask for the next."""
+        inputs, name = self.getFitInputs(), asked(self._outputs())
+        skipped = [*inputs.skipped, *filter(None, [name])]
+        following = self._suggestion(inputs, *skipped)
+        with slicer.util.NodeModify(self.getParameterNode()):
+            self.setFitInputs(skipped=skipped)
+            return self._ask(following)
+
+    def stopAsking(self) -> None:
+        """Withdraw the point that waits."""
+        self._ask(None)
+
+    def clearPoints(self) -> None:
+        """Start again, as for another patient: empty the module's list, and forget the skips."""
+        with slicer.util.NodeModify(self.getParameterNode()):
+            if (own := self.setFitInputs(skipped=(), showPreview=True).ownPoints) is not None:
+                own.RemoveAllControlPoints()
+            self.preview()
+
+    def preview(self) -> Preview:
+        """Bring the shape, its band and the marked point in line with the points and the values.
+
+        Call it whenever either changes. Points that give no shape yield a ``message``, no error.
+        """
+        inputs, fit = self.getFitInputs(), None
+        try:
+            fit = self._fit_to_points(inputs)
+            result = Preview.of(reworded_summary(fit.summary()), given=fit.patient.used)
+        except InputError as error:
+            result = Preview(message=reworded(str(error)))
+        self._show_preview(fit if inputs.showPreview else None)
+        return result
+
+    def _forget(self) -> None:
+        super()._forget()
+        outputs = Outputs(parameters := self.getParameterNode())
+        ask(outputs, None)
+        clicked = any(node.GetNumberOfControlPoints() for node in outputs.nodes(OWN_POINTS))
+        for role in (PREVIEW, BAND, MARKER, *[OWN_POINTS] * (not clicked)):
+            outputs.remove(role)
+        for role in (OWN_POINTS, *INPUT_ROLES.values()):  # placed points stay, as the user's
+            parameters.RemoveNodeReferenceIDs(role)
+        FitChoices().write(parameters)
+
+    def _suggestion(self, inputs: FitInputs, *skipped: str) -> str | None:
+        patient, images = self.getDistribution(), [*map(read_volume, inputs.volumes)]
+        if not patient.model.landmarks.names:
+            raise InputError("The model has no landmarks. Place some on its mean shape first.")
+        return next_point(patient, read_lists(inputs.pointLists), images, inputs.side, skipped)
+
+    def _ask(self, name: str | None) -> Question | None:
+        with slicer.util.NodeModify(self.getParameterNode()):
+            ask(self._outputs(), name)
+            self.preview()
+        return self.getAskedPoint()
+
+    def _fit_to_points(self, inputs: FitInputs) -> Fit:
+        patient, points = self.getDistribution(), read_lists(inputs.pointLists)
+        missing = (1 if inputs.side else 3) - len(landmarks_among(patient.model, points))
+        if missing > 0:
+            raise InputError(f"Place {counted(missing, 'more landmark')} to see the shape.")
+        return fit_patient(patient, points=points, side=inputs.side, free_form=inputs.freeForm)
+
+    def _show_preview(self, fit: Fit | None) -> None:
+        """The asked point is marked on the preview, or on the fitted surface, or on a stand-in."""
+        if (model := self.getModel()) is None:
+            return
+        outputs, ours = self._outputs(), fit.mesh if fit else None
+        name, fitted, shown = asked(outputs), only(outputs, FITTED_SURFACE), outputs.nodes(PREVIEW)
+        marked: dict[str, Any] = {}
+        if name in described(model):
+            theirs = None if fitted is None else read_surface(fitted).vertices
+            if not ours and (theirs is None or theirs.shape != model.space.mean.shape):
+                ours = self._stand_in()
+            marked[name] = model.locate(ours.vertices if ours else theirs)[name]
+        with slicer.util.NodeModify(outputs.parameters):
+            show_shape(outputs, ours, on_slices=bool(fit))
+            show_band(outputs, fit)
+            mark(outputs, marked)
+            if bool(ours) != bool(shown):  # the mean lies elsewhere, and would mislead
+                for mean in outputs.nodes(MEAN):
+                    mean.GetDisplayNode().SetVisibility(not ours and fitted is None)
+
+    def _stand_in(self) -> Mesh:
+        """The expected shape, in the middle of the image."""
+        inputs, patient = self.getFitInputs(), self.getDistribution()
+        mesh = Mesh(patient.mean_shape(), patient.model.triangles)
+        mesh = mesh.transformed(patient.model.to_side(inputs.side))
+        if not inputs.volumes:
+            return mesh
+        inputs.volumes[0].GetRASBounds(bounds := [0.0] * 6)
+        middle = RAS_TO_LPS(np.reshape(bounds, (3, 2)).mean(axis=1))
+        return mesh.transformed(Affine(translation=middle - mesh.vertices.mean(axis=0)))

@@ -1,0 +1,79 @@
+"""The point that the user is asked for: waiting in the module's list, and marked on the shape."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import slicer
+
+from surrogate_ssm.arrays import Floats
+from SurrogateSSMLib.scene.evidence import CORRECTION
+from SurrogateSSMLib.scene.fit_inputs import OWN_POINTS
+from SurrogateSSMLib.scene.markups import write_points
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.results import only
+
+MARKER = "AskedMarker"
+
+
+@dataclass(frozen=True)
+class Question:
+    """In place mode on ``pointsNode``, the next click places this point."""
+
+    name: str
+    description: str
+    pointsNode: slicer.vtkMRMLMarkupsFiducialNode
+
+
+def asked(outputs: Outputs) -> str | None:
+    """The name of the point that waits to be placed."""
+    if (node := only(outputs, OWN_POINTS)) is None:
+        return None
+    return next((str(node.GetNthControlPointLabel(index)) for index in _waiting(node)), None)
+
+
+def ask(outputs: Outputs, name: str | None) -> None:
+    """Make this the only point that waits, since Slicer gives a click to the first that does.
+
+    A landmark that was placed before is taken back.
+    """
+    if (node := only(outputs, OWN_POINTS)) is None:
+        if name is None:
+            return
+        node = outputs.add(OWN_POINTS, "vtkMRMLMarkupsFiducialNode", "SSM points")
+    with slicer.util.NodeModify(node):
+        for index in _waiting(node)[::-1]:
+            node.RemoveNthControlPoint(index)
+        if name is not None:
+            if name != CORRECTION and (earlier := node.GetControlPointIndexByLabel(name)) >= 0:
+                node.RemoveNthControlPoint(earlier)
+            node.AddNControlPoints(1, name)
+
+
+def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
+    """In 3D alone, and also from behind. With no points the marker goes."""
+    names = ["SSM point to place"] * bool(points)
+    for node in outputs.provide(MARKER, "vtkMRMLMarkupsFiducialNode", names, _dress):
+        write_points(node, points)
+
+
+def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
+    node.SetLocked(True)
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(0.1, 1.0, 0.3)
+    display.SetGlyphScale(4)
+    display.SetTextScale(4)
+    display.SetVisibility2D(False)
+    display.SetOccludedVisibility(True)
+    display.SetOccludedOpacity(0.6)
+
+
+def _waiting(node: slicer.vtkMRMLMarkupsNode) -> list[int]:
+    """A point that follows the mouse still waits."""
+    return [
+        index
+        for index in range(node.GetNumberOfControlPoints())
+        if node.GetNthControlPointPositionStatus(index)
+        in (node.PositionUndefined, node.PositionPreview)
+    ]

@@ -1,0 +1,61 @@
+"""What the results of fitting and of measuring have in common."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import slicer
+from vtkmodules.util.numpy_support import vtk_to_numpy
+from vtkmodules.vtkCommonDataModel import vtkDataSet
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.polydata import from_polydata
+from surrogate_ssm.workflows.findings import Findings
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.stored import Stored
+
+DISTRUST = "NOT TRUSTED"
+
+
+@dataclass(frozen=True)
+class Latest(Stored):
+    """Whether the last result came from measuring, rather than from a fit."""
+
+    measured: bool = False
+
+
+def only(outputs: Outputs, role: str) -> slicer.vtkMRMLNode | None:
+    """The role's one node, unless the user deleted it."""
+    return next(iter(outputs.nodes(role)), None)
+
+
+def marked(name: str, *results: Findings) -> str:
+    """A node's name, which says if it is to be distrusted."""
+    return name if all(each.trusted for each in results) else f"{DISTRUST} {name}"
+
+
+def own_mesh(node: slicer.vtkMRMLModelNode) -> Mesh:
+    """An output's mesh in LPS as it was written, whatever it has been put under since."""
+    return from_polydata(node.GetMesh()).transformed(RAS_TO_LPS)
+
+
+def point_values(data: vtkDataSet) -> dict[str, Floats]:
+    """Copies of the arrays that hold one number for each point."""
+    arrays = map(data.GetPointData().GetArray, range(data.GetPointData().GetNumberOfArrays()))
+    return {
+        array.GetName(): vtk_to_numpy(array).astype(float)
+        for array in arrays
+        if array is not None and array.GetName() and array.GetNumberOfComponents() == 1
+    }
+
+
+def read_result(path: Path) -> tuple[Mesh, dict[str, Floats]]:
+    """The mesh in a ``.vtp`` file that a command wrote, and its values."""
+    reader = vtkXMLPolyDataReader()
+    reader.SetFileName(str(path))
+    reader.Update()
+    return from_polydata(reader.GetOutput()), point_values(reader.GetOutput())

@@ -1,0 +1,166 @@
+"""Fitting and measuring, here or in a child process. Both ways give a summary and the same files."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.fit import fit_patient
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.progress import Progress
+from surrogate_ssm.workflows.findings import evidence_of
+from surrogate_ssm.workflows.fit import write_in_space
+from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
+from SurrogateSSMLib.job import Folder, Job
+from SurrogateSSMLib.scene.evidence import JobOnNodes, reworded, reworded_summary
+
+T = TypeVar("T")
+Summary = dict[str, Any]
+Show = Callable[[Summary, Path], T]
+"""Puts the summary of one shape, and the files in a folder, into the scene."""
+
+# A node's name need not make a file's, so these stand for it until a message is shown.
+_MODEL, _SHAPE, _POINTS, _OUT = "model.ssm", "the-input-shape", "the-points.mrk.json", "out"
+
+
+class Task(ABC):
+    """Inputs that were read from nodes."""
+
+    def run(self, show: Show[T], progress: Progress) -> T:
+        """In this process."""
+        folder = Folder()
+        try:
+            return self._take(show, folder.path, self._work(folder.path / _OUT, progress))
+        except InputError as error:
+            raise InputError(reworded(str(error), self._names())) from error
+        finally:
+            folder.discard()
+
+    def job(self, show: Show[T]) -> Job[T]:
+        """For a child process."""
+        folder = Folder()
+        try:
+            arguments = [*self._command(folder.path), "--out", folder.path / _OUT]
+        except BaseException:
+            folder.discard()
+            raise
+        take = partial(self._take, show, folder.path)
+        return JobOnNodes(folder, arguments, take, self._names())
+
+    def _take(self, show: Show[T], folder: Path, summary: Summary) -> T:
+        (shape,) = summary.get("shapes", [{}])
+        return show(reworded_summary(summary | shape, self._names()), folder / _OUT)
+
+    @abstractmethod
+    def _work(self, out: Path, progress: Progress) -> Summary:
+        """What the command would do."""
+
+    @abstractmethod
+    def _command(self, folder: Path) -> list[str | Path]:
+        """Its arguments, once their files are written into the folder."""
+
+    @abstractmethod
+    def _names(self) -> dict[str, str]:
+        """What the user calls those files."""
+
+
+@dataclass(frozen=True, eq=False)
+class MeasureTask(Task):
+    """``surrogate-ssm measure``."""
+
+    model: ShapeModel
+    shape: ShapeSource
+
+    def _work(self, out: Path, progress: Progress) -> Summary:
+        shapes = measure_from(self.model, [replace(self.shape, id=_SHAPE)], progress)
+        write_measured(self.model, shapes, out)
+        return summarise(self.model, shapes)
+
+    def _command(self, folder: Path) -> list[str | Path]:
+        write_mesh(folder / f"{_SHAPE}.vtp", self.shape.read())
+        save(self.model, folder / _MODEL)
+        return ["measure", folder / _MODEL, folder / f"{_SHAPE}.vtp"]
+
+    def _names(self) -> dict[str, str]:
+        return dict.fromkeys([_SHAPE, f"{_SHAPE}.vtp"], self.shape.origin)
+
+
+@dataclass(frozen=True, eq=False)
+class FitTask(Task):
+    """``surrogate-ssm fit``. Each of the ``images`` comes with its name."""
+
+    patient: ShapeDistribution
+    points: Mapping[str, Floats]
+    surface: ShapeSource | None
+    images: Sequence[tuple[str, Volume]]
+    side: Side | None
+    free_form: bool
+    click_error: float
+
+    @property
+    def evidence(self) -> list[str]:
+        """What a report calls the inputs."""
+        surface = [self.surface.origin] if self.surface else []
+        return evidence_of([*(name for name, _ in self.images), *surface], self.points)
+
+    def _work(self, out: Path, progress: Progress) -> Summary:
+        fit = fit_patient(
+            self.patient,
+            points=self.points,
+            surface=self.surface.read() if self.surface else None,
+            images=[image for _, image in self.images],
+            side=self.side,
+            free_form=self.free_form,
+            click_error=self.click_error,
+            progress=progress,
+        )
+        write_in_space(fit, out)
+        return fit.summary()
+
+    def _command(self, folder: Path) -> list[str | Path]:
+        patient = self.patient
+        options = {
+            "method": patient.method,
+            "bandwidth": patient.bandwidth,
+            "side": self.side,
+            "click-error": self.click_error,
+        }
+        arguments: list[str | Path] = [
+            *(f"--{name}={value}" for name, value in options.items() if value is not None),
+            *(f"--set={name}={value}" for name, value in patient.given.items()),
+            *["--no-free-form"] * (not self.free_form),
+        ]
+        if self.surface:
+            arguments += ["--surface", file := folder / f"{_SHAPE}.vtp"]
+            write_mesh(file, self.surface.read())
+        if self.points:
+            arguments += ["--points", file := folder / _POINTS]
+            write_points(file, self.points)
+        for index, (_, image) in enumerate(self.images):
+            arguments += ["--image", file := folder / _image_file(index)]
+            write_raw_nrrd(file, image)
+        save(patient.model, folder / _MODEL)
+        return ["fit", folder / _MODEL, *arguments]
+
+    def _names(self) -> dict[str, str]:
+        names = {_image_file(index): f"'{name}'" for index, (name, _) in enumerate(self.images)}
+        surface = {f"{_SHAPE}.vtp": self.surface.origin} if self.surface else {}
+        return names | surface | {_POINTS: "The point list"}
+
+
+def _image_file(index: int) -> str:
+    return f"the-image-{index}.nrrd"
