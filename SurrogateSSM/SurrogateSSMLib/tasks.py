@@ -1,4 +1,4 @@
-"""Fitting and measuring, here or in a child process. Both ways give a summary and the same files."""
+"""Fitting and measuring, here or in a child process. Both give a summary and the same files."""
 
 from __future__ import annotations
 
@@ -25,8 +25,8 @@ from surrogate_ssm.progress import Progress
 from surrogate_ssm.workflows.findings import evidence_of
 from surrogate_ssm.workflows.fit import write_in_space
 from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
-from SurrogateSSMLib.job import Folder, Job
-from SurrogateSSMLib.scene.evidence import JobOnNodes, reworded, reworded_summary
+from SurrogateSSMLib.job import Folder, Job, flags
+from SurrogateSSMLib.scene.evidence import reworded, reworded_summary
 
 T = TypeVar("T")
 Summary = dict[str, Any]
@@ -35,6 +35,16 @@ Show = Callable[[Summary, Path], T]
 
 # A node's name need not make a file's, so these stand for it until a message is shown.
 _MODEL, _SHAPE, _POINTS, _OUT = "model.ssm", "the-input-shape", "the-points.mrk.json", "out"
+
+
+@dataclass(frozen=True)
+class _JobOnNodes(Job[T]):
+    """``names`` says what the user calls each of its files."""
+
+    names: Mapping[str, str]
+
+    def finish(self, status: int, output: str, errors: str) -> T:
+        return super().finish(status, output, reworded(errors, self.names))
 
 
 class Task(ABC):
@@ -52,14 +62,11 @@ class Task(ABC):
 
     def job(self, show: Show[T]) -> Job[T]:
         """For a child process."""
-        folder = Folder()
-        try:
-            arguments = [*self._command(folder.path), "--out", folder.path / _OUT]
-        except BaseException:
-            folder.discard()
-            raise
-        take = partial(self._take, show, folder.path)
-        return JobOnNodes(folder, arguments, take, self._names())
+        with Folder() as folder:
+            arguments = [*self._command(folder.path), *flags(out=folder.path / _OUT)]
+            return _JobOnNodes(
+                folder, arguments, partial(self._take, show, folder.path), self._names()
+            )
 
     def _take(self, show: Show[T], folder: Path, summary: Summary) -> T:
         (shape,) = summary.get("shapes", [{}])
@@ -132,29 +139,26 @@ class FitTask(Task):
         return fit.summary()
 
     def _command(self, folder: Path) -> list[str | Path]:
-        patient = self.patient
-        options = {
-            "method": patient.method,
-            "bandwidth": patient.bandwidth,
-            "side": self.side,
-            "click-error": self.click_error,
-        }
-        arguments: list[str | Path] = [
-            *(f"--{name}={value}" for name, value in options.items() if value is not None),
-            *(f"--set={name}={value}" for name, value in patient.given.items()),
-            *["--no-free-form"] * (not self.free_form),
-        ]
-        if self.surface:
-            arguments += ["--surface", file := folder / f"{_SHAPE}.vtp"]
-            write_mesh(file, self.surface.read())
-        if self.points:
-            arguments += ["--points", file := folder / _POINTS]
-            write_points(file, self.points)
-        for index, (_, image) in enumerate(self.images):
-            arguments += ["--image", file := folder / _image_file(index)]
-            write_raw_nrrd(file, image)
+        patient, surface, points = self.patient, folder / f"{_SHAPE}.vtp", folder / _POINTS
+        images = {folder / _image_file(n): image for n, (_, image) in enumerate(self.images)}
         save(patient.model, folder / _MODEL)
-        return ["fit", folder / _MODEL, *arguments]
+        if self.surface:
+            write_mesh(surface, self.surface.read())
+        if self.points:
+            write_points(points, self.points)
+        for file, image in images.items():
+            write_raw_nrrd(file, image)
+        options = flags(
+            set=[f"{name}={value}" for name, value in patient.given.items()],
+            method=patient.method,
+            bandwidth=patient.bandwidth,
+            surface=surface if self.surface else None,
+            points=points if self.points else None,
+            image=[*images],
+            side=self.side,
+            click_error=self.click_error,
+        )
+        return ["fit", folder / _MODEL, *options, *["--no-free-form"] * (not self.free_form)]
 
     def _names(self) -> dict[str, str]:
         names = {_image_file(index): f"'{name}'" for index, (name, _) in enumerate(self.images)}

@@ -24,6 +24,7 @@ from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic
+from SurrogateSSMLib.scene.markups import read_points
 
 MOTION = Affine(Rotation.from_rotvec([0.1, -0.15, 0.3]).as_matrix(), np.array([30.0, -20, 55]))
 
@@ -40,7 +41,7 @@ def dice(first, second):
 
 
 def voxels_of(fitted, volume, index=0):
-    node, segment = fitted.segmentationNodes[index], fitted.segmentIDs[index]
+    node, segment, _ = fitted.segments[index]
     return arrayFromSegmentBinaryLabelmap(node, segment, volume)
 
 
@@ -76,13 +77,12 @@ def test_every_result_lies_on_the_patient(logic, scans, clicks, side, motion):
     logic.condition({"sex": femur.sex})
     fitted = logic.fit(points=points, volumes=ct)
 
-    fit, surface = fitted.fit, flip(ras_mesh(fitted.surfaceNode).vertices)
-    assert (fit.side, fit.reasons, fit.patient.given) == (side, (), {"sex": femur.sex})
-    assert surface == pytest.approx(fit.mesh.vertices, abs=1e-3)
+    surface = flip(ras_mesh(fitted.surfaceNode).vertices)
+    assert (fitted.side, fitted.trusted, fitted.given) == (side, True, {"sex": femur.sex})
+    assert surface == pytest.approx(fitted.mesh.vertices, abs=1e-3)
     assert ras_mesh(fitted.surfaceNode).volume == pytest.approx(femur.mesh.volume, rel=0.1)
     assert dice(voxels_of(fitted, ct), rasterise(femur.mesh, image).voxels) > 0.93
-    top = fitted.landmarksNode.GetNthControlPointPositionWorld([*fit.landmarks].index("SFH"))
-    assert length(flip(top) - motion(femur.landmarks["SFH"])) < 5
+    assert length(read_points(fitted.landmarksNode)["SFH"] - motion(femur.landmarks["SFH"])) < 5
     assert (
         length(moved_by(fitted.transformNode, logic.getModel().space.mean) - surface).mean() < 0.3
     )
@@ -90,7 +90,7 @@ def test_every_result_lies_on_the_patient(logic, scans, clicks, side, motion):
     display = fitted.surfaceNode.GetDisplayNode()
     assert display.GetScalarVisibility()
     shown = arrayFromModelPointData(fitted.surfaceNode, display.GetActiveScalarName())
-    assert np.array_equal(shown, fit.uncertainty())
+    assert 0 < shown.min() < shown.max() < display.GetScalarRange()[1]
 
 
 def test_a_partial_surface_is_completed_and_its_guesses_are_marked(logic, scans):
@@ -99,16 +99,16 @@ def test_a_partial_surface_is_completed_and_its_guesses_are_marked(logic, scans)
     rows, points = rows_of(fitted.tableNode), descriptions_of(fitted.landmarksNode)
     assert (points["SFH"], points["MEC"]) == ("observed", "predicted")
     assert rows["head_diameter"]["status"] == "observed"
-    low, high = fitted.fit.intervals95["femur_length"]
+    low, high = fitted.intervals95["femur_length"]
     assert rows["femur_length"] == {
         "measurement": "femur_length",
-        "value": fitted.fit.measurements["femur_length"],
+        "value": fitted.measurements["femur_length"],
         "unit": "mm",
         "status": "predicted",
         "low95": low,
         "high95": high,
     }
-    assert fitted.segmentationNodes == fitted.segmentIDs == ()
+    assert fitted.segments == ()
 
 
 def test_measuring_a_part_marks_its_guesses(logic, scans):
@@ -128,10 +128,11 @@ def test_a_cut_segment_under_a_transform_is_completed(logic, scans):
     put_under(node, (RAS_TO_LPS @ MOTION @ RAS_TO_LPS).matrix)
     with pytest.raises(InputError, match="Fit to one shape"):
         logic.fit(surface=node)
-    fit = logic.fit(surface=node, segment="femur").fit
+    fit = logic.fit(surface=node, segment="femur")
+    landmarks = read_points(fit.landmarksNode)
     assert fit.side == "right"
-    assert length(fit.landmarks["SFH"] - MOTION(femur.landmarks["SFH"])) < 5
-    assert length(fit.landmarks["MEC"] - MOTION(femur.landmarks["MEC"])) < 30
+    assert length(landmarks["SFH"] - MOTION(femur.landmarks["SFH"])) < 5
+    assert length(landmarks["MEC"] - MOTION(femur.landmarks["MEC"])) < 30
 
 
 def test_each_volume_has_a_segment_and_an_edited_one_outlasts_all(logic, scans, clicks, reopen):
@@ -143,9 +144,7 @@ def test_each_volume_has_a_segment_and_an_edited_one_outlasts_all(logic, scans, 
         assert dice(voxels_of(first, node, index), rasterise(femur.mesh, part).voxels) > 0.9
     edited = voxels_of(first, knee, 1)
     edited[:20] = 0
-    slicer.util.updateSegmentBinaryLabelmapFromArray(
-        edited, first.segmentationNodes[1], first.segmentIDs[1], knee
-    )
+    slicer.util.updateSegmentBinaryLabelmapFromArray(edited, *first.segments[1])
     reopen()
 
     logic.fit(points=clicks(femur))
@@ -153,11 +152,11 @@ def test_each_volume_has_a_segment_and_an_edited_one_outlasts_all(logic, scans, 
     second = logic.fit(points=clicks(femur), volumes=[knee, hip], freeForm=False)
     logic.setModel(logic.getModel())
     nodes = getNode("SSM segmentation of Knee"), getNode("SSM segmentation of Hip")
-    assert second.segmentationNodes == nodes
+    assert tuple(each.segmentationNode for each in second.segments) == nodes
     assert [node.GetSegmentation().GetNumberOfSegments() for node in nodes] == [2, 1]
-    assert second.segmentIDs[1] == first.segmentIDs[0]
+    assert second.segments[1].segmentID == first.segments[0].segmentID
     assert np.array_equal(
-        arrayFromSegmentBinaryLabelmap(nodes[0], first.segmentIDs[1], knee), edited
+        arrayFromSegmentBinaryLabelmap(nodes[0], first.segments[1].segmentID, knee), edited
     )
     assert not slicer.util.getNodes("SSM fitted*")
 
@@ -200,15 +199,17 @@ def test_a_failed_fit_says_so_until_a_good_one_replaces_it(logic, scans, clicks)
     ct, points = volume_node(replace(image, voxels=upside_down)), clicks(femur)
     bad = logic.fit(points=points, volumes=ct)
     nodes = bad.surfaceNode, bad.landmarksNode, bad.tableNode, bad.transformNode
-    segment = bad.segmentationNodes[0].GetSegmentation().GetSegment(bad.segmentIDs[0])
+    segment = (
+        bad.segments[0].segmentationNode.GetSegmentation().GetSegment(bad.segments[0].segmentID)
+    )
     assert all(each.GetName().startswith("NOT TRUSTED") for each in (*nodes, segment))
-    assert bad.fit.reasons[0] in bad.surfaceNode.GetDescription()
+    assert bad.reasons[0] in bad.surfaceNode.GetDescription()
     assert bad.tableNode.GetDescription() == bad.surfaceNode.GetDescription()
     assert not bad.surfaceNode.GetDisplayNode().GetScalarVisibility()
 
     slicer.util.updateVolumeFromArray(ct, image.voxels)
     good = logic.fit(points=points, volumes=ct)
-    assert good.segmentIDs == bad.segmentIDs
+    assert good.segments == bad.segments
     assert all(each.GetName().startswith("SSM") for each in (*nodes, segment))
     assert not any(node.GetDescription() for node in nodes)
     assert good.surfaceNode.GetDisplayNode().GetScalarVisibility()
@@ -220,7 +221,7 @@ def test_several_points_may_be_named_surface(logic, scans, clicks):
     points, on_bone = clicks(femur), [femur.landmarks["LT"], upper_half(femur).vertices[0]]
     for point in on_bone:
         points.AddControlPoint(flip(point).tolist(), "surface")
-    mesh = logic.fit(points=points).fit.mesh
+    mesh = logic.fit(points=points).mesh
     assert Locator(mesh).closest(np.array(on_bone)).distances.max() < 1
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import slicer
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
@@ -58,7 +59,7 @@ class ExportLogic(FitLogic):
         write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
 
     def exportTable(self, path: AnyPath) -> None:
-        """Write the measurements of `getResult`, or else the patient's given and predicted values."""
+        """Write the measurements of `getResult`, or else the given and predicted values."""
         if Path(path).suffix.lower() not in (".csv", ".tsv"):
             raise InputError(f"Cannot write {path}. End the table's name with .csv or .tsv.")
         write_findings(Path(path), self.getResult() or self._prediction(), self._model().synthetic)
@@ -67,9 +68,10 @@ class ExportLogic(FitLogic):
         self, path: AnyPath, transform: slicer.vtkMRMLTransformNode | None = None
     ) -> None:
         """Write the fit's transform, or another such as that of `register`, as ``.h5``."""
+        if transform is None and (fit := self.getFit()):
+            transform = fit.transformNode
         if transform is None:
-            if (fit := self.getFit()) is None or (transform := fit.transformNode) is None:
-                raise InputError("There is no transform yet. Fit the model to the patient first.")
+            raise InputError("There is no transform yet. Fit the model to the patient first.")
         require(transform, "vtkMRMLTransformNode", "a transform node")
         save_transform(transform, Path(path))
 
@@ -80,7 +82,7 @@ class ExportLogic(FitLogic):
         model, result = self._model(), self.getResult()
         if result is None:
             mesh = self._state().placement.mesh(model, self.getDistribution().mean_shape())
-            seen = np.zeros(len(mesh.vertices))
+            seen: Floats = np.zeros(len(mesh.vertices))
         else:
             mesh = own_mesh(node := result.surfaceNode)
             seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))

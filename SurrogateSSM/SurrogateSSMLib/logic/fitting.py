@@ -64,7 +64,7 @@ class FitLogic(PointingLogic):
         return task.run(show, progress)
 
     def fitJob(self, **inputs: Any) -> Job[Fitted]:
-        """Fit the shapes that remain possible to any mix of ``points``, ``surface`` and ``volumes``.
+        """Fit the possible shapes to any mix of ``points``, ``surface`` and ``volumes``.
 
         ``points`` and ``volumes`` are each one node or several. ``surface`` is a model node, or a
         segmentation node with a ``segment`` by name or ID. ``side``, ``freeForm`` and

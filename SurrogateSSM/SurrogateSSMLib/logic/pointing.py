@@ -148,10 +148,10 @@ class PointingLogic(LogicBase):
         name, fitted, shown = asked(outputs), only(outputs, FITTED_SURFACE), outputs.nodes(PREVIEW)
         marked: dict[str, Any] = {}
         if name in described(model):
-            theirs = None if fitted is None else read_surface(fitted).vertices
-            if not ours and (theirs is None or theirs.shape != model.space.mean.shape):
-                ours = self._stand_in()
-            marked[name] = model.locate(ours.vertices if ours else theirs)[name]
+            host = ours or (None if fitted is None else read_surface(fitted))
+            if host is None or host.vertices.shape != model.space.mean.shape:
+                host = ours = self._stand_in()
+            marked[name] = model.locate(host.vertices)[name]
         with slicer.util.NodeModify(outputs.parameters):
             show_shape(outputs, ours, on_slices=bool(fit))
             show_band(outputs, fit)

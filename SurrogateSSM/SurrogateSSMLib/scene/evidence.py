@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import slicer
@@ -13,11 +12,8 @@ import slicer
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.scene.frames import mesh_to_lps
 from SurrogateSSMLib.scene.markups import read_points
-
-T = TypeVar("T")
 
 CORRECTION = "surface"
 """The name of any point that lies somewhere on the surface."""
@@ -68,16 +64,6 @@ def reworded_summary(
         key: [reworded(each, names) for each in summary[key]] for key in ("reasons", "warnings")
     }
     return {**summary, **texts}
-
-
-@dataclass(frozen=True)
-class JobOnNodes(Job[T]):
-    """``names`` says what the user calls each of its files."""
-
-    names: Mapping[str, str]
-
-    def finish(self, status: int, output: str, errors: str) -> T:
-        return super().finish(status, output, reworded(errors, self.names))
 
 
 class Watch:

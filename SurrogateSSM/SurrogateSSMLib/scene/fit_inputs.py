@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import slicer
@@ -74,8 +74,9 @@ def read_inputs(parameters: slicer.vtkMRMLScriptedModuleNode) -> FitInputs:
     roles = {**INPUT_ROLES, "ownPoints": OWN_POINTS}
     nodes = {name: parameters.GetNodeReference(role) for name, role in roles.items()}
     choices = FitChoices.read(parameters)
-    segment = choices.segment if _holds(nodes["surface"], choices.segment) else None
-    return FitInputs(**vars(choices) | {"segment": segment}, **nodes)
+    if not _holds(nodes["surface"], choices.segment):
+        choices = replace(choices, segment=None)
+    return FitInputs(**vars(choices), **nodes)
 
 
 def change_inputs(parameters: slicer.vtkMRMLScriptedModuleNode, **changes: Any) -> None:

@@ -119,7 +119,8 @@ def _table(findings: Findings, drawn: list[str]) -> str:
         return "<p>The model defines no measurements.</p>"
     keys = {name: _key(str(n), ink) for n, (name, ink) in enumerate(inks(drawn).items(), 1)}
     rows = (
-        f'<tr class="{row.status}"><td>{keys.get(row.measurement, "")}{escape(row.measurement)}</td>'
+        f'<tr class="{row.status}">'
+        f"<td>{keys.get(row.measurement, '')}{escape(row.measurement)}</td>"
         + "".join(f"<td>{escape(cell)}</td>" for cell in _cells(row))
         + "</tr>"
         for row in findings.rows
