@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from surrogate_ssm import build
+from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -18,6 +19,12 @@ def registration(small_femur_model):
 def landmark_error(model, fit, femur, move):
     found = model.locate(fit.vertices)
     return np.mean([length(found[name] - move(at)) for name, at in femur.landmarks.items()])
+
+
+@pytest.mark.parametrize("move", [MIRROR, motion(0), motion(1) @ MIRROR])
+def test_a_shape_is_sampled_alike_in_any_pose(new_femur, move):
+    here, there = (Cloud.of(new_femur.mesh.transformed(each), 500) for each in (Affine(), move))
+    assert length(move(here.points) - there.points).max() < 1e-6
 
 
 def degrees_turned(template, shape):

@@ -32,8 +32,8 @@ class Cloud:
 
     @classmethod
     def of(cls, mesh: Mesh, count: int) -> Cloud:
-        """So many points of a mesh."""
-        anchors, _ = sample_surface(mesh, count)
+        """So many points of a mesh: the same ones however it is moved or mirrored."""
+        anchors, _ = sample_surface(mesh.transformed(_own_frame(mesh)), count)
         return cls(
             anchors.on(mesh.vertices),
             unit(anchors.on(mesh.vertex_normals)),
@@ -60,3 +60,12 @@ class Cloud:
 
     def _features(self, points: Floats, normals: Floats) -> Floats:
         return np.concatenate([points, normals * (_NORMAL_REACH * self.size)], axis=-1)
+
+
+def _own_frame(mesh: Mesh) -> Affine:
+    """Onto the principal axes, each pointing the way that the vertices are skewed."""
+    middle = mesh.vertices.mean(axis=0)
+    axes = np.linalg.eigh(np.cov(mesh.vertices.T))[1]
+    skews = np.sum(((mesh.vertices - middle) @ axes) ** 3, axis=0)
+    linear = (axes * np.where(skews < 0, -1, 1)).T
+    return Affine(linear, -linear @ middle)
