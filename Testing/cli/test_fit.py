@@ -11,6 +11,7 @@ from surrogate_ssm.geometry.itk import to_itk
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.images import write_volume
+from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from toy_shapes import motion, pebble, pebbles
 
@@ -49,7 +50,33 @@ def test_predicted_landmarks_do_not_come_back_as_observations(fit):
     assert line.split()[2::3] == ["predicted", "to"]
     assert "place next" in text
     again = fit("--points first/landmarks.mrk.json --out second --json").json
-    assert "anteversion" in again["predicted"] or again["warnings"]
+    assert "anteversion" in again["predicted"]
+    assert (again["status"]["LT"], again["status"]["LEC"]) == ("observed", "predicted")
+    assert "marked as predicted were left out" in again["warnings"][0]
+
+
+def test_a_file_of_nothing_but_predicted_points_is_refused(fit, new_femur):
+    write_points(Path("guess.mrk.json"), clicks(new_femur, FIVE), dict.fromkeys(FIVE, "predicted"))
+    assert "marked as predicted" in fit("--points guess.mrk.json --out out").refusal
+
+
+def test_the_text_says_how_much_was_seen(fit, new_femur):
+    write_mesh(Path("top.ply"), piece(new_femur, 0, 0.3))
+    write_mesh(Path("whole.ply"), new_femur.mesh)
+    for surface, sentence in [
+        ("", "None of the surface was seen"),
+        ("--surface top.ply", "% of the surface was seen; the rest is predicted."),
+        ("--surface whole.ply", "All of the surface was seen."),
+    ]:
+        assert sentence in fit(f"--points five.csv {surface} --out out").out
+
+
+def test_the_help_names_every_file_that_is_written(fit, capfd):
+    fit("--points hip.csv --out out")
+    with pytest.raises(SystemExit):
+        fit("--help")
+    text = capfd.readouterr().out
+    assert [file.name for file in Path("out").iterdir() if file.name not in text] == []
 
 
 def test_an_untrusted_fit_says_so_and_so_does_its_use(fit, run, new_femur):
@@ -57,8 +84,10 @@ def test_an_untrusted_fit_says_so_and_so_does_its_use(fit, run, new_femur):
     outcome = fit("--points stray.csv --out out")
     assert outcome.status == 0
     assert "NOT TRUSTED" in outcome.out
-    warnings = run("register", "out", "out", "--out", "t.h5", "--json").json["warnings"]
-    assert any("trusted" in warning for warning in warnings)
+    assert (outcome.out + outcome.err).count("The landmarks put the surface far from") == 1
+    result = run("register", "out", "out", "--out", "t.h5", "--json").json
+    assert not result["trusted"]
+    assert "not trusted" in result["warnings"][0]
 
 
 def test_register_maps_one_fit_onto_the_other(fit, run, new_femur):
@@ -71,7 +100,10 @@ def test_register_maps_one_fit_onto_the_other(fit, run, new_femur):
     assert length(sitk.ReadTransform("t.h5").TransformPoint(move(head).tolist()) - head) < 0.1
     assert result["deformation"] < 0.1
     assert "opposite sides" in result["warnings"][0]
+    assert (result["trusted"], result["synthetic"]) == (True, False)
 
+    own = run("register", "moving", "fixed", "--out", "fixed/transform.h5")
+    assert "a fit's own transform" in own.refusal
     assert "holds no fit" in run("register", "moving", ".", "--out", "t.h5").refusal
     assert ".h5" in run("register", "moving", "fixed", "--out", "t.tfm").refusal
     write_mesh(Path("fixed/model_mean.ply"), pebble())
@@ -99,12 +131,6 @@ def test_measure_marks_what_a_cut_label_map_lacks(run, small_femur_file, new_fem
     assert new_femur.design.length < float(row["femur_length_high95"])
 
 
-def test_a_second_points_file_does_not_silently_replace_the_first(fit, new_femur):
-    write_clicks(Path("knee.csv"), clicks(new_femur, ["LEC", "MEC"]))
-    outcome = fit("--points hip.csv --points knee.csv --out out --json")
-    assert outcome.status == 2 or outcome.json["status"]["LT"] == "observed"
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -117,6 +143,9 @@ def test_a_second_points_file_does_not_silently_replace_the_first(fit, new_femur
         ("--points five.csv --image hip.nii", "outside the image: LEC and MEC"),
         ("--surface hip.nii", "grey levels"),
         ("--surface top.ply --surface top.ply", "--surface once"),
+        ("--points hip.csv --points five.csv", "--points once"),
+        ("--points hip.csv --image hip.nii --label 1", "with --surface"),
+        ("--points hip.csv --segment femur", "with --surface"),
     ],
 )
 def test_a_mistake_gets_one_message_and_writes_nothing(fit, new_femur, arguments, message):

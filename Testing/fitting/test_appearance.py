@@ -56,6 +56,7 @@ def test_the_fit_moves_with_the_crop(model, image, found):
     [
         pytest.param(np.zeros_like, id="empty"),
         pytest.param(lambda x: np.random.default_rng(0).normal(size=x.shape), id="noise"),
+        pytest.param(lambda x: np.random.default_rng(0).permuted(x), id="shuffled voxels"),
         pytest.param(np.negative, id="the opposite contrast"),
     ],
 )
@@ -68,6 +69,12 @@ def test_an_image_that_is_no_crop_needs_a_point(model, image):
     wide = Volume(np.pad(image.voxels, 80, "edge"), image.index_to_lps)
     with pytest.raises(InputError, match="--points"):
         fit_patient(model.condition(), images=[wide])
+
+
+def test_an_image_of_no_shape_is_refused(image):
+    images = dict.fromkeys(["p000", "p001", "p002", "stranger"], lambda: image)
+    with pytest.raises(InputError, match="image for stranger, but no such shape"):
+        model_of(pebbles(3, vertices=300), images=images)
 
 
 def test_the_model_file_keeps_the_appearance(model, image, found, tmp_path):

@@ -150,6 +150,7 @@ def test_a_tilted_gantry_shears_the_grid(tmp_path):
     assert np.allclose(volume.index_to_lps(np.outer(range(6), [0, 0, 1])), origins)
     assert np.allclose(volume.spacing[:2], [0.5, 0.7])
     assert volume.voxels[:, 0, 0].tolist() == [0, 20, 40, 60, 80, 100]
+    assert volume.warnings == ()
     assert_same(read_volume(saved(tmp_path / "ct.nrrd", volume)), volume)
     with pytest.raises(InputError, match="sheared"):
         write_volume(tmp_path / "ct.nii.gz", volume)
@@ -160,6 +161,7 @@ def test_uneven_slices_are_resampled_where_they_lie(tmp_path):
     volume = read_volume(tmp_path)
     assert np.allclose(volume.index_to_lps.matrix[2], [0, 0, 1, -2])
     assert volume.voxels[:, 0, 0].tolist() == list(range(-20, 91, 10))
+    assert "lie 1 to 3 mm apart" in volume.warnings[0]
 
 
 @pytest.mark.parametrize(

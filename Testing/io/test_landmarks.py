@@ -70,6 +70,13 @@ def test_mistakes_are_named(tmp_path, name, text, message):
         read(tmp_path, name, text)
 
 
+def test_a_point_keeps_its_description(tmp_path):
+    write_points(tmp_path / "p.mrk.json", {"A": np.ones(3)}, {"A": "predicted"})
+    text = "# CoordinateSystem = LPS\n1,1,2,3,0,0,0,1,1,1,0,A,predicted,,2,0\n"
+    points = read_points(tmp_path / "p.mrk.json") + read(tmp_path, "p.fcsv", text)
+    assert [point.description for point in points] == ["predicted", "predicted"]
+
+
 def test_public_samples_read_to_their_expected_values(data):
     expected = json.loads((data / "formats/expected.json").read_text())
     slicer = [name for name in expected if name.startswith(("fcsv/", "mrk/"))]

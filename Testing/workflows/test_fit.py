@@ -145,4 +145,5 @@ def test_uneven_dicom_slices_keep_their_places(small_femur_model, new_femur, tmp
         writer.Execute(section)
     fit = surrogate_ssm.fit(small_femur_model, points=clicks(new_femur, AT_HIP), image=tmp_path)
     assert fit.trusted
+    assert "lie 2 to 4 mm apart" in fit.warnings[0]
     assert Locator(new_femur.mesh).closest(fit.mesh.vertices[fit.seen]).distances.mean() < 0.7

@@ -12,10 +12,18 @@ from surrogate_ssm.progress import Progress
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     options.add_model(parser)
-    add("--out", required=True, type=Path, metavar="DIR", help="where to write the results")
+    add(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="gets shape.ply, uncertainty.vtp, landmarks.mrk.json, measurements.csv, report.html, "
+        "model_mean.ply with transform.h5 from it, and labels.nii.gz on an image's grid",
+    )
     options.add_surrogates(parser)
     add(
         "--points",
+        action="append",
         type=Path,
         metavar="FILE",
         help="points named as the model's landmarks; one named 'surface' lies anywhere on it",
@@ -48,10 +56,13 @@ def run(given: Namespace, progress: Progress) -> Result:
     surface, *more = given.surface or [None]
     if more:
         raise InputError("Give --surface once. Pieces that share a pose can share a file.")
+    points, *more = given.points or [None]
+    if more:
+        raise InputError("Give --points once, with all the points in one file.")
     values = options.given_values(given.set)
     result = fit(
         load(given.model).condition(values, given.method, bandwidth=given.bandwidth),
-        points=given.points,
+        points=points,
         surface=surface,
         image=given.image,
         side=given.side,
@@ -67,10 +78,7 @@ def run(given: Namespace, progress: Progress) -> Result:
 
 def text(fit: Result) -> str:
     verdict = "Trusted." if fit["trusted"] else "\n  ".join(["NOT TRUSTED:", *fit["reasons"]])
-    overview = (
-        f"{verdict}\nSide: {fit['side'] or 'unknown'}. "
-        f"{percent(fit['share_seen'])} of the surface was seen; the rest is predicted."
-    )
+    overview = f"{verdict}\nSide: {fit['side'] or 'unknown'}. {_coverage(fit['share_seen'])}"
     return paragraphs(
         fit,
         overview,
@@ -78,3 +86,11 @@ def text(fit: Result) -> str:
         f"The most useful point to place next: {fit['next_point']}" * bool(fit["next_point"]),
         f"Wrote {fit['out']}",
     )
+
+
+def _coverage(share: float) -> str:
+    if share == 0:
+        return "None of the surface was seen; it is predicted from the points."
+    if round(100 * share) == 100:
+        return "All of the surface was seen."
+    return f"{percent(share)} of the surface was seen; the rest is predicted."

@@ -40,8 +40,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return _INTERRUPTED
+    in_text = () if options.json else result.get("reasons", ())
     for warning in result["warnings"]:
-        print(f"warning: {warning}", file=sys.stderr)
+        if warning not in in_text:
+            print(f"warning: {warning}", file=sys.stderr)
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the console cannot show
     _show(json.dumps(result, indent=2, allow_nan=False) if options.json else command.text(result))

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.cli.layout import Result, paragraphs
 from surrogate_ssm.progress import Progress
 
 
@@ -15,20 +15,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, _progress: Progress) -> Result:
-    from surrogate_ssm.geometry.vectors import rms
-    from surrogate_ssm.workflows.fit import register
+    from surrogate_ssm.workflows.register import register
 
-    warp = register(given.moving, given.fixed, given.out)
-    return {
-        "transform": str(given.out),
-        "deformation": float(rms(warp.similarity(warp.source) - warp.target)),
-        "warnings": ["The fits are of opposite sides, so the transform mirrors."]
-        * warp.similarity.mirrors,
-    }
+    return register(given.moving, given.fixed, given.out)
 
 
 def text(result: Result) -> str:
-    return (
-        f"Beyond moving and scaling, the surface deforms by {result['deformation']:.2f} mm (RMS).\n"
-        f"Wrote {result['transform']}"
+    return paragraphs(
+        result,
+        f"Beyond moving and scaling, the surface deforms by {result['deformation']:.2f} mm (RMS).",
+        f"Wrote {result['transform']}",
     )

@@ -62,7 +62,11 @@ def fit_patient(
         _vertices_seen(placed, seen),
         seen.clicks,
         reasons=(*start.doubts, *objections(patient, estimate, seen)),
-        remarks=(*start.warnings, *seen.pins.remarks),
+        remarks=(
+            *(warning for image in images for warning in image.warnings),
+            *start.warnings,
+            *seen.pins.remarks,
+        ),
         placeable=tuple(
             name
             for name, point in model.locate(placed.vertices).items()

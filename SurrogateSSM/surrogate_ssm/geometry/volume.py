@@ -15,10 +15,14 @@ from surrogate_ssm.geometry.vectors import length
 
 @dataclass(frozen=True, eq=False)
 class Volume:
-    """Voxels indexed ``[k, j, i]``, as in ITK and Slicer, and the map from (i, j, k) to LPS."""
+    """Voxels indexed ``[k, j, i]``, as in ITK and Slicer, and the map from (i, j, k) to LPS.
+
+    ``warnings`` say where the voxels are not simply those of the file.
+    """
 
     voxels: NDArray[Any]
     index_to_lps: Affine
+    warnings: tuple[str, ...] = ()
 
     @property
     def size(self) -> tuple[int, ...]:

@@ -13,6 +13,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.itk import from_itk, index_to_lps
+from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.itk_files import MOST_VOXELS, check_3d, read_header
 
@@ -44,7 +45,13 @@ def read_dicom(folder: Path) -> Volume:
         raise InputError(f"it would have more than {MOST_VOXELS:,} voxels. Use fewer slices.")
     step = (origins[-1] - origins[0]) / (len(places) - 1)
     grid = Affine(np.column_stack([plane.linear[:, :2], step]), origins[0])
-    return Volume(_stacked(headers, places), grid)
+    gaps = length(np.diff(origins, axis=0))
+    warning = (
+        f"The slices of {folder.absolute().name} lie {gaps.min():.3g} to {gaps.max():.3g} mm "
+        f"apart, and were interpolated every {length(step):.3g} mm. Check that none is missing."
+    )
+    even = np.array_equal(places, np.arange(len(origins)))
+    return Volume(_stacked(headers, places), grid, () if even else (warning,))
 
 
 def _files_of_only_series(folder: Path) -> Sequence[str]:

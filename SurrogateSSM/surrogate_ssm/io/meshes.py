@@ -34,6 +34,11 @@ def read_mesh(path: Path) -> Mesh:
     return mesh.transformed(RAS_TO_LPS) if b"SPACE=RAS" in header else mesh
 
 
+def read_mesh_header(path: Path) -> str:
+    """The header, with its comments, of a file that `read_mesh` accepts."""
+    return _as_stored(path)[1].decode(errors="replace")
+
+
 def write_mesh(
     path: Path, mesh: Mesh, *, scalars: Mapping[str, Floats] | None = None, comment: str = ""
 ) -> None:

@@ -15,12 +15,13 @@ MILLIMETRES = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0}
 
 @dataclass(frozen=True, eq=False)
 class PlacedPoint:
-    """A point, (3,) in LPS millimetres, with the ID and side that its row of a table gives."""
+    """A point, (3,) in LPS millimetres, with the ID, side and description that its file gives."""
 
     name: str
     position: Floats
     shape: str | None = None
     side: Side | None = None
+    description: str = ""
 
 
 def stated_system(text: str) -> str | None:

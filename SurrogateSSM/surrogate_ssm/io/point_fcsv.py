@@ -12,7 +12,7 @@ from surrogate_ssm.io.cells import readings
 from surrogate_ssm.io.placed_point import PlacedPoint, stated_system, to_lps
 from surrogate_ssm.io.text import read_text
 
-_LABEL, _STATUS = 11, 14
+_LABEL, _DESCRIPTION, _STATUS = 11, 12, 14
 
 
 def read_fcsv_points(path: Path) -> Iterator[PlacedPoint]:
@@ -37,4 +37,5 @@ def read_fcsv_points(path: Path) -> Iterator[PlacedPoint]:
             )
         system = stated or ("RAS" if legacy else "LPS")
         name = cells[0 if legacy else _LABEL].strip() or str(number)
-        yield PlacedPoint(name, to_lps(path, system, np.array(values)))
+        description = cells[_DESCRIPTION].strip() if len(cells) > _DESCRIPTION else ""
+        yield PlacedPoint(name, to_lps(path, system, np.array(values)), description=description)

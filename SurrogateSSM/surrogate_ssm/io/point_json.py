@@ -41,7 +41,8 @@ def _markup_points(path: Path, markups: Any) -> Iterator[PlacedPoint]:
             raise InputError(f"{path} has coordinates in {unit!r}. Save them in mm.")
         point = _json_point(path, number, control.get("label"), control.get("position"))
         system = markup.get("coordinateSystem", "LPS")
-        yield replace(point, position=to_lps(path, system, point.position * MILLIMETRES[unit]))
+        position = to_lps(path, system, point.position * MILLIMETRES[unit])
+        yield replace(point, position=position, description=str(control.get("description") or ""))
 
 
 def _json_point(path: Path, number: int, label: Any, position: Any) -> PlacedPoint:

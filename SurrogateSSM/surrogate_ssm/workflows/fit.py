@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 
@@ -13,10 +14,9 @@ from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.io.images import read_volume, suits_nifti, write_volume
 from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -29,6 +29,9 @@ from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
 
 SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
+UNTRUSTED = "not trusted"
+"""In the header of such a fit's meshes."""
+
 _POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 _LABELS = re.compile(r"labels(_\d+)?\.(nii\.gz|nrrd)")
 _OTHERS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
@@ -52,14 +55,17 @@ def fit(
 
     ``points`` is a file, or LPS positions by name. The rest is as for ``surrogate-ssm fit``.
     """
+    if (labels or segments) and not surface:
+        raise InputError("--label and --segment choose from a label map. Give it with --surface.")
     images = [Path(each) for each in ([image] if isinstance(image, str | PathLike) else image)]
     files = [*images, *([Path(surface)] if surface else [])]
     if out:
         _check_folder(
             Path(out), [*files, *([Path(points)] if isinstance(points, str | PathLike) else [])]
         )
+    warnings: list[str] = []
     if isinstance(points, str | PathLike):
-        points, side = read_clicks(Path(points), files, side)
+        points, side, warnings = read_clicks(Path(points), files, side)
     volumes = [read_volume(each) for each in images]
     result = fit_patient(
         model.condition() if isinstance(model, ShapeModel) else model,
@@ -71,22 +77,11 @@ def fit(
         click_error=click_error,
         progress=progress,
     )
+    result = replace(result, remarks=(*warnings, *result.remarks))
     if out:
         names = [each.absolute().name for each in files]
         _write(result, evidence_of(names, points or ()), volumes, Path(out))
     return result
-
-
-def register(moving: Path, fixed: Path, out: Path) -> Warp:
-    """Write the transform that takes one fit's folder's patient frame onto another's."""
-    for folder in (moving, fixed):
-        if not ((folder / SHAPE).is_file() and (folder / MEAN).is_file()):
-            raise InputError(f"{folder} holds no fit. Give a folder that `fit --out` wrote.")
-    if (moving / MEAN).read_bytes() != (fixed / MEAN).read_bytes():
-        raise InputError(f"{moving} and {fixed} are fits of different models. Fit one to both.")
-    warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
-    write_warp(out, warp)
-    return warp
 
 
 def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
@@ -101,7 +96,7 @@ def write_in_space(result: Fit, folder: Path) -> None:
 
 
 def _comment(result: Fit) -> str:
-    return provenance(result.patient.model) + ", not trusted" * (not result.trusted)
+    return provenance(result.patient.model) + f", {UNTRUSTED}" * (not result.trusted)
 
 
 def _write(result: Fit, evidence: Sequence[str], images: Sequence[Volume], folder: Path) -> None:

@@ -15,10 +15,11 @@ from surrogate_ssm.wording import listed
 
 def read_clicks(
     path: Path, files: Sequence[Path], side: Side | None
-) -> tuple[dict[str, Floats], Side | None]:
-    """A file's points and the side that it gives them.
+) -> tuple[dict[str, Floats], Side | None, list[str]]:
+    """A file's points, the side that it gives them, and any warning.
 
     Of a table of several patients or sides, those of the patient's ``files`` and side are taken.
+    Those that an earlier fit marked as predicted are not, since nobody saw them.
     """
     points = read_points(path)
     if len(cases := dict.fromkeys(point.shape or "" for point in points)) > 1:
@@ -34,10 +35,16 @@ def read_clicks(
         points = [point for point in points if point.side in (side, None)]
     if not points:
         raise InputError(f"{path} holds no placed points. Place them, and save it again.")
+    guesses = [point.name for point in points if point.description == "predicted"]
+    advice = "Clear the description of any that you have since placed yourself."
+    if not (points := [point for point in points if point.description != "predicted"]):
+        raise InputError(f"All points of {path} are marked as predicted, so none counts. {advice}")
+    warning = f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}"
     named = [
         (f"surface {number}" if point.name.casefold() == "surface" else point.name, point.position)
         for number, point in enumerate(points, 1001)
     ]
     if twice := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
         raise InputError(f"{path} has {listed(twice)} more than once. Keep one of each.")
-    return dict(named), side or next((point.side for point in points if point.side), None)
+    side = side or next((point.side for point in points if point.side), None)
+    return dict(named), side, [warning] * bool(guesses)

@@ -8,10 +8,12 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.model.shape_model import ShapeModel
 
+FROM_SYNTHETIC = "from a synthetic model"
+
 
 def provenance(model: ShapeModel) -> str:
     """The comment in the header of a mesh that comes from a model."""
-    return "SurrogateSSM" + ", from a synthetic model" * model.synthetic
+    return "SurrogateSSM" + f", {FROM_SYNTHETIC}" * model.synthetic
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
-from surrogate_ssm.anatomy.landmarks import Placed
+from surrogate_ssm.anatomy.landmarks import Placed, reach
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.errors import InputError
@@ -23,9 +23,6 @@ from surrogate_ssm.io.landmarks import POINT_SUFFIXES, PlacedPoint, read_points
 from surrogate_ssm.io.matching import Label, ShapeIndex
 from surrogate_ssm.io.names import bare_id
 from surrogate_ssm.wording import listed, spelled_as
-
-_NEAR = 0.025  # of the shape's diagonal: 12 mm on a femur
-_ALWAYS_NEAR = 3.0  # mm, since a click on thick slices is no better
 
 
 @dataclass(frozen=True)
@@ -128,8 +125,7 @@ def place_landmarks(
 
 def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str]) -> list[Placed]:
     """Those that are near the surface. It is an error if most are not."""
-    near = max(_NEAR * float(np.linalg.norm(np.ptp(mesh.vertices, axis=0))), _ALWAYS_NEAR)
-    distances = _distances(points, mesh)
+    near, distances = reach(mesh), _distances(points, mesh)
     if np.median(distances) > near:
         if _miss(points, mesh.transformed(RAS_TO_LPS)) <= near:
             raise InputError(

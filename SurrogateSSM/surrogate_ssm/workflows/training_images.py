@@ -45,19 +45,26 @@ def find_images(folder: Path, shape_ids: list[str]) -> ImageSources:
 
 
 def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> list[str]:
-    """Refuse images that cannot be read or that miss their shape. Returns any warning."""
+    """Refuse images that cannot be read or that miss their shape. Returns any warnings."""
+    if unknown := [name for name in images if name not in shapes.ids]:
+        raise InputError(
+            f"There is an image for {listed(unknown)}, but no such shape. "
+            f"Give it under one of the IDs {listed(shapes.ids)}."
+        )
     if len(images) < _FEWEST_IMAGES:
         raise InputError(
             f"Only {len(images)} of the images are named after a shape, and learning takes three. "
             f"Name each like {shapes.ids[0]}.nii.gz."
         )
+    warnings: list[str] = []
     for name in progress(sorted(images), "Reading images"):
-        if images[name]().contains(shapes.as_given(shapes.ids.index(name)).vertices).mean() < 0.1:
+        image = images[name]()
+        warnings += image.warnings
+        if image.contains(shapes.as_given(shapes.ids.index(name)).vertices).mean() < 0.1:
             raise InputError(
                 f"The shape {name} lies outside its image. Check that they belong together, and "
                 "whether the shape's file is in RAS or LPS."
             )
-    missing = [name for name in shapes.ids if name not in images]
-    return [f"Shapes with no image taught nothing about appearance: {listed(missing)}."] * bool(
-        missing
-    )
+    if missing := [name for name in shapes.ids if name not in images]:
+        warnings.append(f"Shapes with no image taught nothing about appearance: {listed(missing)}.")
+    return [*dict.fromkeys(warnings)]

@@ -1,0 +1,44 @@
+"""The transform between two images of a patient, from the folders of two fits."""
+
+from pathlib import Path
+from typing import Any
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.geometry.warp import Warp
+from surrogate_ssm.io.meshes import read_mesh, read_mesh_header
+from surrogate_ssm.io.transforms import write_warp
+from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM, UNTRUSTED
+from surrogate_ssm.workflows.folders import FROM_SYNTHETIC
+
+
+def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
+    """Write the transform that takes one fit's patient frame onto another's, and describe it."""
+    for folder in (moving, fixed):
+        if not _holds_fit(folder):
+            raise InputError(f"{folder} holds no fit. Give a folder that `fit --out` wrote.")
+    if (moving / MEAN).read_bytes() != (fixed / MEAN).read_bytes():
+        raise InputError(f"{moving} and {fixed} are fits of different models. Fit one to both.")
+    if out.name.casefold() == TRANSFORM and _holds_fit(out.parent):
+        raise InputError(f"{out} is a fit's own transform. Choose another --out.")
+    warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
+    write_warp(out, warp)
+
+    headers = {folder: read_mesh_header(folder / SHAPE) for folder in (moving, fixed)}
+    warnings = [
+        f"The fit in {folder} is not trusted, so neither is the transform. See its report."
+        for folder, header in headers.items()
+        if UNTRUSTED in header
+    ]
+    mirroring = "The fits are of opposite sides, so the transform mirrors."
+    return {
+        "transform": str(out),
+        "deformation": float(rms(warp.similarity(warp.source) - warp.target)),
+        "trusted": not warnings,
+        "synthetic": FROM_SYNTHETIC in headers[fixed],
+        "warnings": warnings + [mirroring] * warp.similarity.mirrors,
+    }
+
+
+def _holds_fit(folder: Path) -> bool:
+    return (folder / SHAPE).is_file() and (folder / MEAN).is_file()
