@@ -12,13 +12,18 @@ import surrogate_ssm
 from real_data import DATA
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import read_volume
 
 from .comparison import dice, voxels_in
-from .results import at_least, figure
+from .results import Result, at_least, figure
 
 _FOLDER = DATA / "hippocampus-msd"
 _IMAGES, _LABELS = _FOLDER / "images", _FOLDER / "labels"
+_SPOILS = {
+    "Negated images": np.negative,
+    "Shuffled voxels": lambda voxels: np.random.default_rng(0).permuted(voxels),
+}
 
 
 def run(femurs):
@@ -34,6 +39,9 @@ def run(femurs):
     yield from _judged("All other people", [*outcomes.values()])
     unseen = [outcomes[case] for case in others if people[case] % 3 == 2]
     yield from _judged("People never seen in development", unseen)
+    for label, spoil in _SPOILS.items():
+        trusted = [_trusts(model, case, spoil) for case in others[::4]]
+        yield Result(f"{label}: trusted", f"{sum(trusted)} of {len(trusted)}")
 
 
 def _segmented(model, case):
@@ -42,9 +50,15 @@ def _segmented(model, case):
     return dice(rasterise(fit.mesh, image).voxels > 0, voxels_in(_LABELS / case) > 0), fit.trusted
 
 
+def _trusts(model, case, spoil):
+    image = read_volume(_IMAGES / case)
+    spoiled = Volume(spoil(image.voxels.astype(float)), image.index_to_lps)
+    return fit_patient(model.condition(), images=[spoiled]).trusted
+
+
 def _judged(label, outcomes):
     scores, trusted = np.transpose(outcomes)
-    yield at_least(f"{label}, {len(scores)} cases: mean Dice", scores.mean(), 0.885, decimals=3)
+    yield at_least(f"{label}, {len(scores)} cases: mean Dice", scores.mean(), 0.885, decimals=4)
     yield at_least("  cases with a Dice of 0.82 or more", 100 * np.mean(scores >= 0.82), 95, "%", 1)
     yield figure("  worst", scores.min(), decimals=3)
     yield figure("  trusted", 100 * trusted.mean(), "%", 1)

@@ -45,7 +45,7 @@ def _whole_femurs(femurs):
             fit = fit_patient(femurs.model.condition(), points=points, images=[image])
             scores.append(_dice(case, rasterise(fit.mesh, image).voxels))
             trusted += fit.trusted
-        yield at_least(f"{label}: mean Dice", np.mean(scores), 0.945, decimals=3)
+        yield at_least(f"{label}: mean Dice", np.mean(scores), 0.945, decimals=4)
         yield at_least("  worst", min(scores), 0.93, decimals=3)
         yield _each(scores)
         yield Result("  trusted", f"{trusted} of {len(scores)}")
