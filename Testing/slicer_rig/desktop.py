@@ -115,6 +115,8 @@ def _views():
     started, logics = application.start(), []
     scene = started.scene
     layout = scene.AddNode(slicer.vtkMRMLLayoutNode())
+    for each in (layout.SlicerLayoutFourUpView, layout.SlicerLayoutFourUpPlotView):
+        layout.AddLayoutDescription(each, "<layout/>")
     layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
     for name, orientation in _SLICES.items():
         logics.append(logic := slicer.vtkMRMLSliceLogic())

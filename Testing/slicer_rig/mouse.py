@@ -49,7 +49,8 @@ def leave():
 def drag(node, index, ras, between_moves):
     display = node.GetDisplayNode()
     assert node.GetNthControlPointPositionStatus(index) == node.PositionDefined, "it is not placed"
-    assert not (node.GetLocked() or node.GetNthControlPointLocked(index)), "it is locked"
+    assert not node.GetLocked(), "its node is locked"
+    assert not node.GetNthControlPointLocked(index), "it is locked"
     assert display, "it is not displayed"
     assert display.GetVisibility(), "its node is hidden"
     assert node.GetNthControlPointVisibility(index), "it is hidden"

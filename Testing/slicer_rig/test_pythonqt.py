@@ -35,7 +35,7 @@ def test_a_property_hides_its_getter_and_assigning_it_reaches_the_widget():
         ("qt.QComboBox().addItem('a', np.int64(1))", TypeError),
         ("qt.QPushButton().connect('clicked(int)', print)", ValueError),
         ("qt.QComboBox().activated[int]", TypeError),
-        ("qt.QProcess().readAllStandardOutput().decode()", AttributeError),
+        ("qt.QWidget().saveGeometry().decode()", AttributeError),
         ("qt.QThread", AttributeError),
         ("qt.Qt.CheckState.Checked", AttributeError),
         ("class Mine(qt.QWidget): pass", TypeError),
@@ -108,7 +108,7 @@ def test_only_a_parent_keeps_an_object_alive():
 def test_single_shot_is_the_static_function(user):
     seen = []
     qt.QTimer().singleShot(20, lambda: seen.append(1))
-    user.wait()
+    user.wait(lambda: seen, seconds=5)
     assert seen == [1]
 
 

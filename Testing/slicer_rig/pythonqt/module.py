@@ -17,6 +17,7 @@ def module_of(name, classes):
 
 def qt():
     statics = {
+        "QApplication": {"setOverrideCursor": _set_cursor},
         "QDesktopServices": {"openUrl": _open_url},
         "QTimer": {"singleShot": _single_shot},
         "QFileDialog": {
@@ -29,6 +30,11 @@ def qt():
     }
     classes = (offer(cls, **statics.get(name, {})) for name, cls in names.CLASSES.items())
     return module_of("qt", classes)
+
+
+def _set_cursor(cursor, /):
+    """PySide6 alone returns something."""
+    application().setOverrideCursor(unwrap(cursor))
 
 
 def _open_url(url, /):

@@ -30,7 +30,8 @@ CLASSES = {name: getattr(part, name) for part, names in _OFFERED.items() for nam
 
 def is_enum(value):
     """An enumerator, or a combination of flags, of either binding."""
-    is_sips = type(value).__module__.startswith("PyQt5") and hasattr(type(value), "__int__")
+    is_number = isinstance(value, int) or hasattr(type(value), "__int__")
+    is_sips = type(value).__module__.startswith("PyQt5") and is_number
     return is_sips or isinstance(value, enum.Enum)
 
 
