@@ -97,6 +97,18 @@ def clicks():
 
 
 @pytest.fixture
+def visible():
+    """Gives the names of the nodes that are shown."""
+
+    def visible():
+        nodes = slicer.util.getNodesByClass("vtkMRMLDisplayableNode")
+        displays = {node: node.GetDisplayNode() for node in nodes}
+        return {node.GetName() for node, each in displays.items() if each and each.GetVisibility()}
+
+    return visible
+
+
+@pytest.fixture
 def reopen(scene, tmp_path):
     """Saves the scene as one file, closes it, and opens that file."""
 

@@ -10,11 +10,6 @@ from SurrogateSSM import SurrogateSSMLogic
 from toy_shapes import motion, pebbles
 
 
-def visible():
-    nodes = slicer.util.getNodesByClass("vtkMRMLDisplayableNode")
-    return {n.GetName() for n in nodes if n.GetDisplayNode() and n.GetDisplayNode().GetVisibility()}
-
-
 def distances(shown):
     return slicer.util.arrayFromModelPointData(shown.originalNode, "distance_mm")
 
@@ -36,7 +31,7 @@ def built(nodes):
     return logic
 
 
-def test_mode_weights_move_a_shape_of_their_own_whatever_is_given(logic, model, reopen):
+def test_mode_weights_move_a_shape_of_their_own_whatever_is_given(logic, model, reopen, visible):
     logic.condition({"height": 190})
     logic.showMeasurements()
     logic.showSamples(2)[0].SetDisplayVisibility(False)
@@ -56,7 +51,7 @@ def test_mode_weights_move_a_shape_of_their_own_whatever_is_given(logic, model, 
 
 
 @pytest.mark.parametrize("weights", [[np.nan], [0] * 50, "far", [[1]]])
-def test_bad_weights_change_nothing(logic, weights):
+def test_bad_weights_change_nothing(logic, weights, visible):
     with pytest.raises(InputError, match="Give up to"):
         logic.setModeWeights(weights)
     assert visible() == {"SSM mean (synthetic)"}
@@ -75,7 +70,9 @@ def test_the_plot_is_reused_and_follows_the_model(built, reopen):
     assert line[-1] == pytest.approx(100, abs=0.1)
 
 
-def test_a_training_shape_lies_on_its_fit_after_renaming_and_reopening(built, nodes, reopen):
+def test_a_training_shape_lies_on_its_fit_after_renaming_and_reopening(
+    built, nodes, reopen, visible
+):
     time = nodes[4].GetMTime()
     assert distances(built.showTrainingShape("e_R")).max() < 1e-3
     assert nodes[4].GetMTime() == time
@@ -92,7 +89,7 @@ def test_a_training_shape_lies_on_its_fit_after_renaming_and_reopening(built, no
     assert {name for name in visible() if name.startswith("SSM")} == {"SSM mean"}
 
 
-def test_a_new_model_leaves_nothing_of_the_old(scene, built):
+def test_a_new_model_leaves_nothing_of_the_old(scene, built, visible):
     model, count = built.getModel(), scene.GetNumberOfNodes()
     built.showVariancePlot()
     built.showTrainingShape("a_R", withMean=True)
@@ -103,7 +100,7 @@ def test_a_new_model_leaves_nothing_of_the_old(scene, built):
         built.refitJob("a_R")
 
 
-def test_leaving_out_keeps_the_entries_that_still_apply(built):
+def test_leaving_out_keeps_the_entries_that_still_apply(built, visible):
     built.condition({"site": "X", "age": 40})
     built.showTrainingShape("a_R")
     built.leaveOut("a_R")

@@ -1,5 +1,6 @@
 import json
 import subprocess
+import sys
 import tempfile
 
 import numpy as np
@@ -83,6 +84,15 @@ def test_the_childs_message_names_the_node_and_nothing_changes(logic, model, nod
     with pytest.raises(ChildProcessError, match="MemoryError"):
         logic.buildJob(nodes).finish(1, "", "MemoryError")
     assert logic.getModel() is model
+    assert not any(temporary.iterdir())
+
+
+def test_a_workbook_without_openpyxl_is_explained(nodes, monkeypatch, tmp_path, temporary):
+    monkeypatch.setitem(sys.modules, "openpyxl", None)
+    (workbook := tmp_path / "Subjects.xlsx").touch()
+    for options in ({"table": workbook}, {"landmarks": workbook}, {"landmarks": tmp_path}):
+        with pytest.raises(InputError, match=r"Subjects\.xlsx needs .* openpyxl\. Save it as CSV"):
+            SurrogateSSMLogic().buildJob(nodes, **options)
     assert not any(temporary.iterdir())
 
 

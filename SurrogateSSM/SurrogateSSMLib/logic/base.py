@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
@@ -39,9 +40,18 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         """The shapes that remain possible, with the ``given`` values and the ``method``."""
         return self._distribution(self._model(), self._state())
 
-    def _amend(self, model: ShapeModel, state: State | None = None) -> ShapeModel:
-        """Put a changed model in place of the scene's, and keep the entries that still apply."""
-        parameters, state = self.getParameterNode(), (state or self._state()).within(model)
+    def _amend(
+        self,
+        model: ShapeModel,
+        state: State | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> ShapeModel:
+        """Put a changed model in place of the scene's, and keep the entries that still apply.
+
+        ``renamed`` holds the new names of landmarks, by their old ones.
+        """
+        parameters, state = self.getParameterNode(), state or self._state()
+        state = replace(state, placement=state.placement.renamed(renamed or {})).within(model)
         with self._changing(model, state) as drawing:
             self._store.write(parameters, model)
             Following(parameters).keep(model.surrogates)

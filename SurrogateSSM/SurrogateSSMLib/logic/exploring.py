@@ -11,17 +11,13 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.wording import counted
 from SurrogateSSMLib.logic.base import LogicBase
-from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
-from SurrogateSSMLib.scene.exploration import EXPLORED, Exploration, hide, show_explored, unhide
-from SurrogateSSMLib.scene.figures import FIGURES
-from SurrogateSSMLib.scene.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.exploration import EXPLORED, Exploration, show_explored
+from SurrogateSSMLib.scene.hiding import WHILE_EXPLORING, hide, unhide
 from SurrogateSSMLib.scene.origins import Origins
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.training_shape import TRAINING, TrainingShape, show_training_shape
 from SurrogateSSMLib.scene.variance_plot import CHART, remove_variance, show_variance
-
-_PATIENTS = MEAN, SAMPLES, MODE, FIGURES, "FigureLeaders", "FigureLabels"
 
 
 class ExploringLogic(LogicBase):
@@ -106,9 +102,7 @@ class ExploringLogic(LogicBase):
             yield outputs
             for role in TRAINING if shown.shape is None else [EXPLORED]:
                 outputs.remove(role)
-            for role in _PATIENTS:
-                hide(outputs, outputs.nodes(role))
-            hide(outputs, filter(None, [LandmarkList(outputs).node]))
+            hide(outputs, WHILE_EXPLORING)
             shown.write(outputs.parameters)
 
     def _end_exploring(self) -> None:
@@ -116,5 +110,5 @@ class ExploringLogic(LogicBase):
         with slicer.util.NodeModify(outputs.parameters):
             for role in (EXPLORED, *TRAINING):
                 outputs.remove(role)
-            unhide(outputs)
+            unhide(outputs, WHILE_EXPLORING)
             Exploration().write(outputs.parameters)

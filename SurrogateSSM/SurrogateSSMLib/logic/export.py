@@ -16,12 +16,19 @@ from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.fitting import FitLogic
-from SurrogateSSMLib.scene.fit_inputs import INPUT_ROLES
+from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.exploration import EXPLORED
+from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.measured import MEASURED_SURFACE
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.preview import BAND, PREVIEW
 from SurrogateSSMLib.scene.results import DISTRUST, own_mesh, point_values
 from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.training_shape import TRAINING
 from SurrogateSSMLib.scene.transforms import save_transform
+
+_SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, EXPLORED, *TRAINING
 
 
 class ExportLogic(FitLogic):
@@ -33,14 +40,9 @@ class ExportLogic(FitLogic):
 
     def getShapes(self) -> list[slicer.vtkMRMLModelNode]:
         """The shapes that the module has made, with that of the last result first."""
-        parameters, result = self.getParameterNode(), self.getResult()
-        roles = map(
-            parameters.GetNthNodeReferenceRole, range(parameters.GetNumberOfNodeReferenceRoles())
-        )
-        own = [
-            n for r in roles if r not in INPUT_ROLES.values() for n in Outputs(parameters).nodes(r)
-        ]
-        return [*filter(_is_shape, dict.fromkeys([result.surfaceNode, *own] if result else own))]
+        outputs, result = Outputs(self.getParameterNode()), self.getResult()
+        own = [node for role in _SHAPES for node in outputs.nodes(role)]
+        return [*dict.fromkeys([result.surfaceNode, *own] if result else own)]
 
     def exportShape(
         self, shape: slicer.vtkMRMLNode, path: AnyPath, *, segment: str | None = None
@@ -93,11 +95,3 @@ class ExportLogic(FitLogic):
     def _prediction(self) -> Findings:
         side = self._state().placement.side(self._model())
         return Findings.predicted_by(self.getDistribution(), side)
-
-
-def _is_shape(node: slicer.vtkMRMLNode) -> bool:
-    """Not the stored model, nor the lines of a measurement."""
-    if not node.IsA("vtkMRMLModelNode") or node.GetHideFromEditors():
-        return False
-    data = node.GetPolyData()
-    return data is not None and data.GetNumberOfCells() > data.GetNumberOfLines()

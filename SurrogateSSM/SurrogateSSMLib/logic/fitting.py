@@ -15,7 +15,6 @@ from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.pointing import PointingLogic
 from SurrogateSSMLib.scene.asked import MARKER
-from SurrogateSSMLib.scene.drawing import MEAN
 from SurrogateSSMLib.scene.evidence import Watch, read_lists, several
 from SurrogateSSMLib.scene.fitted import (
     FITTED,
@@ -25,6 +24,7 @@ from SurrogateSSMLib.scene.fitted import (
     show_between,
     show_fitted,
 )
+from SurrogateSSMLib.scene.hiding import WHILE_FITTING, unhide
 from SurrogateSSMLib.scene.measured import (
     MEASURED_LANDMARKS,
     MEASURED_SURFACE,
@@ -86,6 +86,16 @@ class FitLogic(PointingLogic):
         fit, measured = self.getFit(), self.getMeasured()
         return measured or fit if Latest.read(self.getParameterNode()).measured else fit or measured
 
+    def clearResults(self) -> None:
+        """Remove the last fit and the last shape measured. Their segments stay."""
+        outputs = Outputs(self.getParameterNode())
+        with slicer.util.NodeModify(outputs.parameters):
+            self._drop_results()
+            self.setFitInputs(showPreview=True)
+            self.preview()
+            if not outputs.nodes(PREVIEW):
+                unhide(outputs, WHILE_FITTING)
+
     def register(self, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
         """The transform that takes one image of a patient onto another, from a fit to each."""
         if not (isinstance(moving, Fitted) and isinstance(fixed, Fitted)):
@@ -94,6 +104,9 @@ class FitLogic(PointingLogic):
 
     def _forget(self) -> None:
         super()._forget()
+        self._drop_results()
+
+    def _drop_results(self) -> None:
         outputs = Outputs(self.getParameterNode())
         for role in (*FITTED, MEASURED_SURFACE, MEASURED_LANDMARKS):
             outputs.remove(role)
@@ -146,8 +159,7 @@ class FitLogic(PointingLogic):
                 fitted = show_fitted(outputs, patient.model, summary, folder, [*images], **known)
                 self.setFitInputs(showPreview=False)  # it would cover the fit, as would the mean
                 self._show_preview(None)
-                for mean in outputs.nodes(MEAN):
-                    mean.GetDisplayNode().SetVisibility(False)
+                self.showFit()
             return fitted
 
         return task, show

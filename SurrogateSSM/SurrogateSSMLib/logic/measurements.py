@@ -55,10 +55,9 @@ class MeasurementLogic(LogicBase):
         landmarks, renamed = edited.read(old, self._seen())
         if landmarks.same_as(old.landmarks) and not renamed:
             return old
-        model, state = old.with_only_landmarks(landmarks, renamed), self._state()
-        state = replace(state, placement=state.placement.renamed(renamed))
+        model = old.with_only_landmarks(landmarks, renamed)
         with slicer.util.NodeModify(self.getParameterNode()), slicer.util.NodeModify(edited.node):
-            self._amend(model, state)
+            self._amend(model, renamed=renamed)
             edited.accept_names()
         return model
 

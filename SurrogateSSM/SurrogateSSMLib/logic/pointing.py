@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -12,10 +13,11 @@ from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.wording import counted, listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point
-from SurrogateSSMLib.logic.base import LogicBase
-from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark
+from SurrogateSSMLib.logic.exploring import ExploringLogic
+from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN
 from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, reworded, reworded_summary
 from SurrogateSSMLib.scene.fit_inputs import (
@@ -27,16 +29,18 @@ from SurrogateSSMLib.scene.fit_inputs import (
     read_inputs,
 )
 from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
+from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide, unhide
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape
 from SurrogateSSMLib.scene.results import only
+from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.surfaces import read_surface
 from SurrogateSSMLib.scene.volumes import read_volume
 
 _ANYWHERE = "Any point of the true surface, where the fit misses it"
 
 
-class PointingLogic(LogicBase):
+class PointingLogic(ExploringLogic):
     """The start of the fourth step. None of it changes a point list of the user's."""
 
     def getFitInputs(self) -> FitInputs:
@@ -87,7 +91,8 @@ class PointingLogic(LogicBase):
 
     def stopAsking(self) -> None:
         """Withdraw the point that waits."""
-        self._ask(None)
+        if self.getModel() is not None:
+            self._ask(None)
 
     def clearPoints(self) -> None:
         """Start again, as for another patient: empty the module's list, and forget the skips."""
@@ -110,9 +115,47 @@ class PointingLogic(LogicBase):
         self._show_preview(fit if inputs.showPreview else None)
         return result
 
+    def showFit(self) -> None:
+        """If there is a preview or a fit, hide the mean and all that is drawn with it.
+
+        Asking for a point and fitting do that too. `showMean` and `editLandmarks` undo it.
+        """
+        outputs = Outputs(self.getParameterNode())
+        if outputs.nodes(PREVIEW) or outputs.nodes(FITTED_SURFACE):
+            with slicer.util.NodeModify(outputs.parameters):
+                self._end_exploring()
+                hide(outputs, WHILE_FITTING)
+
+    def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
+        with slicer.util.NodeModify(self.getParameterNode()):
+            outputs = super()._adopt(state, counts)
+            if counts and counts.get(MEAN):
+                unhide(outputs, WHILE_FITTING)
+        return outputs
+
+    def _amend(
+        self,
+        model: ShapeModel,
+        state: State | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> ShapeModel:
+        """A clicked or skipped point gets its landmark's new name, or goes with it."""
+        renamed, outputs = renamed or {}, self._outputs()
+        kept = described(model).keys() - renamed.values()
+        names = {n: renamed.get(n, n if n in kept else None) for n in described(self._model())}
+        skipped = [*filter(None, map(names.get, self.getFitInputs().skipped))]
+        with slicer.util.NodeModify(outputs.parameters):
+            super()._amend(model, state, renamed)
+            self.setFitInputs(skipped=skipped)
+            relabel(outputs, names)
+            if outputs.nodes(PREVIEW) or outputs.nodes(MARKER):
+                self.preview()
+        return model
+
     def _forget(self) -> None:
         super()._forget()
         outputs = Outputs(parameters := self.getParameterNode())
+        unhide(outputs, WHILE_FITTING)
         ask(outputs, None)
         clicked = any(node.GetNumberOfControlPoints() for node in outputs.nodes(OWN_POINTS))
         for role in (PREVIEW, BAND, MARKER, *[OWN_POINTS] * (not clicked)):
@@ -131,6 +174,8 @@ class PointingLogic(LogicBase):
         with slicer.util.NodeModify(self.getParameterNode()):
             ask(self._outputs(), name)
             self.preview()
+            if name is not None:
+                self.showFit()
         return self.getAskedPoint()
 
     def _fit_to_points(self, inputs: FitInputs) -> Fit:
@@ -156,9 +201,10 @@ class PointingLogic(LogicBase):
             show_shape(outputs, ours, on_slices=bool(fit))
             show_band(outputs, fit)
             mark(outputs, marked)
-            if bool(ours) != bool(shown):  # the mean lies elsewhere, and would mislead
-                for mean in outputs.nodes(MEAN):
-                    mean.GetDisplayNode().SetVisibility(not ours and fitted is None)
+            if ours and not shown:  # the mean lies elsewhere, and would mislead
+                self.showFit()
+            elif shown and not ours and fitted is None:
+                unhide(outputs, WHILE_FITTING)
 
     def _stand_in(self) -> Mesh:
         """The expected shape, in the middle of the image."""

@@ -13,6 +13,7 @@ from SurrogateSSMLib.scene.fit_inputs import OWN_POINTS
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results import only
+from SurrogateSSMLib.scene.tables import write_table
 
 MARKER = "AskedMarker"
 
@@ -48,7 +49,19 @@ def ask(outputs: Outputs, name: str | None) -> None:
         if name is not None:
             if name != CORRECTION and (earlier := node.GetControlPointIndexByLabel(name)) >= 0:
                 node.RemoveNthControlPoint(earlier)
-            node.AddNControlPoints(1, name)
+            _add_unplaced(node, name)
+
+
+def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:
+    """Give the module's points other labels, by their present ones. None removes a point."""
+    for node in outputs.nodes(OWN_POINTS):
+        with slicer.util.NodeModify(node):
+            for index in reversed(range(node.GetNumberOfControlPoints())):
+                label = node.GetNthControlPointLabel(index)
+                if (name := names.get(label, label)) is None:
+                    node.RemoveNthControlPoint(index)
+                elif name != label:
+                    node.SetNthControlPointLabel(index, name)
 
 
 def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
@@ -56,6 +69,12 @@ def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
     names = ["SSM point to place"] * bool(points)
     for node in outputs.provide(MARKER, "vtkMRMLMarkupsFiducialNode", names, _dress):
         write_points(node, points)
+
+
+def _add_unplaced(node: slicer.vtkMRMLMarkupsNode, name: str) -> None:
+    """Adding a point and unsetting it would tell observers that it had been placed."""
+    write_table(table := slicer.vtkMRMLTableNode(), {"label": [name], "defined": [0]})
+    slicer.vtkSlicerMarkupsLogic.ImportControlPointsFromTable(node, table)
 
 
 def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TypeAlias
@@ -13,9 +14,11 @@ import slicer
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.definitions import FEMUR, write_definitions
 from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
 from surrogate_ssm.workflows import sources
@@ -64,7 +67,7 @@ class BuildInputs:
     def table(self, given: slicer.vtkMRMLTableNode | AnyPath | None) -> AnyPath | None:
         """What is doubtful about a node is added to the ``warnings``."""
         if isinstance(given, str | PathLike | None):
-            return _whole(given)
+            return _readable(_whole(given))
         table, doubts = read_table(given)
         self.warnings += doubts
         return parcel.pack_table(self._folder / "table", table)
@@ -74,7 +77,7 @@ class BuildInputs:
     ) -> AnyPath | None:
         """Point lists are keyed by their shape, or by the ``template``."""
         if isinstance(given, str | PathLike | None):
-            return _whole(given)
+            return _readable(_whole(given))
         return parcel.pack_points(self._folder / "landmarks", training_points(given, template))
 
     def measurements(self, given: Definitions | AnyPath | None) -> AnyPath | None:
@@ -102,6 +105,17 @@ class BuildInputs:
             return None
         ids = [source.id for source in (*self._files, *self._nodes)]
         return parcel.pack_images(self._folder / "images", training_images(given, ids))
+
+
+def _readable(path: Path | None) -> Path | None:
+    """Slicer does not bundle what reads a workbook."""
+    for file in [] if path is None else [path, *path.glob("*")]:
+        if file.suffix.lower() in WORKBOOK_SUFFIXES and not find_spec("openpyxl"):
+            raise InputError(
+                f"Reading {file.name} needs the Python package openpyxl. Save it as CSV, or run "
+                'slicer.util.pip_install("openpyxl") in the Python console.'
+            )
+    return path
 
 
 def _whole(path: AnyPath | None) -> Path | None:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,8 +17,6 @@ from SurrogateSSMLib.scene.surfaces import write_surface
 
 EXPLORED = "ExploredShape"
 BONE = (0.9, 0.85, 0.75)
-
-_HIDDEN = "HiddenWhileExploring"
 
 
 @dataclass(frozen=True)
@@ -41,18 +39,3 @@ def show_explored(
     write_surface(node, Mesh(shape, model.triangles))
     node.SetDisplayVisibility(True)
     return node
-
-
-def hide(outputs: Outputs, nodes: Iterable[slicer.vtkMRMLDisplayableNode]) -> None:
-    """Until `unhide`, even if the scene is saved in between."""
-    for node in nodes:
-        if (display := node.GetDisplayNode()) is not None and display.GetVisibility():
-            display.SetVisibility(False)
-            outputs.parameters.AddNodeReferenceID(_HIDDEN, node.GetID())
-
-
-def unhide(outputs: Outputs) -> None:
-    """What was hidden before `hide` stays so."""
-    for node in outputs.nodes(_HIDDEN):
-        node.GetDisplayNode().SetVisibility(True)
-    outputs.parameters.RemoveNodeReferenceIDs(_HIDDEN)

@@ -17,7 +17,7 @@ from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.rows import Scale
 from SurrogateSSMLib.scene.surfaces import write_lines
 
-FIGURES, _LEADERS, _LABELS = "Figures", "FigureLeaders", "FigureLabels"
+FIGURE_PARTS = FIGURES, _LEADERS, _LABELS = "Figures", "FigureLeaders", "FigureLabels"
 
 _CRIMSON = (0.55, 0.0, 0.2)  # shows through the surface, and on a light or a black background
 _GAP = 0.06  # between labels, and from them to the shape, as a share of its diagonal
@@ -44,7 +44,7 @@ def draw_figures(
 
 def remove_figures(outputs: Outputs) -> None:
     """With their labels."""
-    for role in (FIGURES, _LEADERS, _LABELS):
+    for role in FIGURE_PARTS:
         outputs.remove(role)
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
 import slicer
@@ -33,7 +33,7 @@ class FitChoices(Stored):
     side: Side | None = None
     freeForm: bool = True
     showPreview: bool = True
-    skipped: Sequence[str] = ()
+    skipped: Sequence[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True, kw_only=True)

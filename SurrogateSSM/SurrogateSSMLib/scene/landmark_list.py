@@ -22,7 +22,7 @@ from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored
 
-_ROLE = "Landmarks"
+LANDMARKS = "Landmarks"
 _UNMOVED = 1e-3  # mm
 
 
@@ -42,12 +42,12 @@ class LandmarkList:
     @property
     def node(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:
         """If the scene has the list."""
-        return next(iter(self.outputs.nodes(_ROLE)), None)
+        return next(iter(self.outputs.nodes(LANDMARKS)), None)
 
     def write(self, model: ShapeModel, shape: Mesh) -> None:
         """Make it the model's landmarks, whatever it held."""
         (node,) = self.outputs.provide(
-            _ROLE, "vtkMRMLMarkupsFiducialNode", ["SSM landmarks"], _dress
+            LANDMARKS, "vtkMRMLMarkupsFiducialNode", ["SSM landmarks"], _dress
         )
         with slicer.util.NodeModify(node):
             write_points(node, model.landmarks.on(shape.vertices))
@@ -55,7 +55,7 @@ class LandmarkList:
 
     def remove(self) -> None:
         """Along with any edits."""
-        self.outputs.remove(_ROLE)
+        self.outputs.remove(LANDMARKS)
         self.outputs.parameters.UnsetParameter(ListedLandmarks.__name__)
 
     def read(self, model: ShapeModel, shape: Mesh) -> tuple[Landmarks, dict[str, str]]:

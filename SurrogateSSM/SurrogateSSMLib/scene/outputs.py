@@ -57,13 +57,15 @@ class Outputs:
         for node in self.nodes(role)[keep:]:
             count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
             displays = [node.GetNthDisplayNode(index) for index in range(count)]
+            storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
             if item := hierarchy.GetItemByDataNode(node):
                 hierarchy.RemoveItem(item, False, False)
-            for each in (*displays[::-1], node.GetStorageNode(), node):
+            for each in (*displays[::-1], storage, node):
                 if each is not None and each.GetScene() is not None:
                     scene.RemoveNode(each)
 
     def _labelled(self, name: str) -> str:
+        name = name.replace("&", "+")  # Slicer cannot reopen a scene with it in a file's name
         return f"{name} (synthetic)" if self.synthetic else name
 
 

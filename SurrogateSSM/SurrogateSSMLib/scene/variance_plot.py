@@ -41,9 +41,5 @@ def show_variance(outputs: Outputs, model: ShapeModel) -> slicer.vtkMRMLPlotChar
 
 def remove_variance(outputs: Outputs) -> None:
     """The chart and all that is behind it."""
-    scene = outputs.parameters.GetScene()
-    hierarchy = scene.GetSubjectHierarchyNode()
-    for node in (*outputs.nodes(CHART), *outputs.nodes(_SERIES), *outputs.nodes(_TABLE)):
-        if item := hierarchy.GetItemByDataNode(node):
-            hierarchy.RemoveItem(item, False, False)
-        scene.RemoveNode(node)
+    for role in (CHART, _SERIES, _TABLE):
+        outputs.remove(role)
