@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+import surrogate_ssm
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.workflows.measure import measure_from
@@ -31,3 +32,11 @@ def test_something_else_is_measured_with_a_warning(small_femur_model):
     (shape,) = measure_from(small_femur_model, sources([box(60, 80, 300)], ["brick"]))
     assert "brick is unlike" in shape.warnings[-1]
     assert np.isfinite([*shape.measurements.values()]).all()
+
+
+def test_the_flat_ends_of_thick_slices_do_not_make_an_organ_partial(data):
+    masks = sorted((data / "prostate-picai-masks" / "masks").glob("*.nii.gz"))
+    model = surrogate_ssm.build(masks[:6], vertices=600)
+    for shape in surrogate_ssm.measure(model, masks[6:10]):
+        assert not shape.scalars, shape.warnings
+        assert shape.surface_error < 0.5
