@@ -115,6 +115,11 @@ def test_a_reopened_fit_gives_its_table_transform_and_report(logic, femurs, tmp_
     assert words.count("PREDICTED") == sum(row["status"] == "predicted" for row in rows.values())
     assert "img" not in tags
 
+    logic.define("femur_length", "distance", points=["SGT", "LEC"])
+    with pytest.raises(InputError, match="would not match the numbers"):
+        logic.exportReport(tmp_path / "report.html")
+    logic.removeDefinition("femur_length")
+    logic.exportReport(tmp_path / "report.html")
     logic.getFit().surfaceNode.SetAndObserveMesh(slicer.util.getNode("<img*").GetMesh())
     with pytest.raises(InputError, match="was edited"):
         logic.exportReport(tmp_path / "report.html")

@@ -98,6 +98,8 @@ def test_a_partial_surface_is_completed_and_its_guesses_are_marked(logic, scans)
     fitted = logic.fit(surface=model_node(upper_half(femur), "hip"), side="left")
     rows, points = rows_of(fitted.tableNode), descriptions_of(fitted.landmarksNode)
     assert (points["SFH"], points["MEC"]) == ("observed", "predicted")
+    white = map(fitted.landmarksNode.GetNthControlPointSelected, range(len(points)))
+    assert [*white] == [status == "observed" for status in points.values()]
     assert rows["head_diameter"]["status"] == "observed"
     low, high = fitted.intervals95["femur_length"]
     assert rows["femur_length"] == {

@@ -64,6 +64,8 @@ def test_points_are_asked_for_one_at_a_time_and_the_third_gives_a_shape(logic, t
         located = logic.getModel().locate(shape().vertices)
         assert marked[question.name] == pytest.approx(located[question.name], abs=1e-3)
         assert not getNode("SSM preview").GetDisplayNode().GetVisibility2D()
+        for name, position in read_points(question.pointsNode).items():
+            assert length(located[name] - position) < 30
         answer(question, truth[question.name])
         assert logic.getAskedPoint() is None
 

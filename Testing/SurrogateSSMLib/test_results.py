@@ -40,7 +40,7 @@ def scan(logic, scans, clicks):
 
 
 def test_a_child_fits_as_this_process_does_and_an_edited_segment_is_measured(
-    logic, scene, scan, scans, reopen
+    logic, scene, scan, scans, reopen, tmp_path
 ):
     femur, _ = scans["left"]
     logic.condition({"sex": femur.sex, "height": femur.height}, "kde", bandwidth=0.6)
@@ -49,9 +49,9 @@ def test_a_child_fits_as_this_process_does_and_an_edited_segment_is_measured(
     assert scene.GetNumberOfNodes() == count
     theirs = job.run()
     (segment,) = theirs.segments
+    voxels = slicer.util.arrayFromSegmentInternalBinaryLabelmap(*segment[:2])
+    voxels[: len(voxels) // 2] = 0
     edited = arrayFromSegmentBinaryLabelmap(*segment)
-    edited[: len(edited) // 2] = 0
-    slicer.util.updateSegmentBinaryLabelmapFromArray(edited, *segment)
 
     ours = logic.fit(**scan, **options)
     assert_agree(ours, theirs, LastFit)
@@ -75,6 +75,8 @@ def test_a_child_fits_as_this_process_does_and_an_edited_segment_is_measured(
     assert fit.mesh.vertices == pytest.approx(ours.mesh.vertices, abs=1e-3)
     assert [each[1:] for each in fit.segments] == [(ours.segments[0].segmentID, getNode("CT"))]
     assert record(logic.getResult(), LastMeasured) == record(measured, LastMeasured)
+    logic.exportReport(tmp_path / "report.html")
+    assert "head &amp; neck" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
 
 def test_the_result_is_the_latest_that_is_left(logic, scene, femurs, clicks):

@@ -16,7 +16,12 @@ from SurrogateSSMLib.scene.hiding import WHILE_EXPLORING, hide, unhide
 from SurrogateSSMLib.scene.origins import Origins
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.training_shape import TRAINING, TrainingShape, show_training_shape
+from SurrogateSSMLib.scene.training_shape import (
+    REFIT_POINTS,
+    TRAINING,
+    TrainingShape,
+    show_training_shape,
+)
 from SurrogateSSMLib.scene.variance_plot import CHART, remove_variance, show_variance
 
 
@@ -102,13 +107,17 @@ class ExploringLogic(LogicBase):
             yield outputs
             for role in TRAINING if shown.shape is None else [EXPLORED]:
                 outputs.remove(role)
+            for role in (
+                REFIT_POINTS.values() if shown != Exploration.read(outputs.parameters) else ()
+            ):
+                outputs.remove(role)
             hide(outputs, WHILE_EXPLORING)
             shown.write(outputs.parameters)
 
     def _end_exploring(self) -> None:
         outputs = Outputs(self.getParameterNode())
         with slicer.util.NodeModify(outputs.parameters):
-            for role in (EXPLORED, *TRAINING):
+            for role in (EXPLORED, *TRAINING, *REFIT_POINTS.values()):
                 outputs.remove(role)
             unhide(outputs, WHILE_EXPLORING)
             Exploration().write(outputs.parameters)

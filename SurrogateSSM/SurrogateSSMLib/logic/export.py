@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from math import isclose
 from pathlib import Path
 
 import numpy as np
@@ -9,8 +10,10 @@ import slicer
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
+from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.findings import Findings, write_findings
 from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.report import write_report
@@ -88,10 +91,22 @@ class ExportLogic(FitLogic):
         else:
             mesh = own_mesh(node := result.surfaceNode)
             seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
-            if mesh.vertices.shape != model.space.mean.shape:
-                raise InputError(f"'{node.GetName()}' was edited. Fit or measure again.")
+            if not _still_gives(result, model, mesh):
+                raise InputError(
+                    f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
+                    "not match the numbers. Fit or measure again."
+                )
         write_report(Path(path), model, mesh, seen > 0.5, result or self._prediction())
 
     def _prediction(self) -> Findings:
         side = self._state().placement.side(self._model())
         return Findings.predicted_by(self.getDistribution(), side)
+
+
+def _still_gives(findings: Findings, model: ShapeModel, mesh: Mesh) -> bool:
+    """Whether the mesh measures as it did. Signs are left aside, since it may be mirrored."""
+    if mesh.vertices.shape != model.space.mean.shape:
+        return False
+    now = model.measure(mesh.vertices)
+    both = [(now[name], then) for name, then in findings.measurements.items() if name in now]
+    return all(isclose(abs(a), abs(b), rel_tol=2e-3, abs_tol=0.05) for a, b in both)

@@ -22,6 +22,7 @@ from SurrogateSSMLib.scene.drawing import MEAN
 from SurrogateSSMLib.scene.figures import FIGURES
 from SurrogateSSMLib.scene.following import Following
 from SurrogateSSMLib.scene.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.markups import add_unplaced
 from SurrogateSSMLib.scene.outputs import Outputs
 
 Part = str | Mapping[str, Any]
@@ -43,6 +44,14 @@ class MeasurementLogic(LogicBase):
                 landmarks.write(self._model(), self._seen())
         node: slicer.vtkMRMLMarkupsFiducialNode = landmarks.node
         node.SetDisplayVisibility(True)
+        return node
+
+    def askForLandmark(self, name: str) -> slicer.vtkMRMLMarkupsFiducialNode:
+        """`editLandmarks`, with a point of this name waiting for the next click in place mode."""
+        node = self.editLandmarks()
+        self.applyLandmarks()
+        self.editLandmarks(reset=True)  # drops a point that was asked for and never placed
+        add_unplaced(node, name)
         return node
 
     def getLandmarksNode(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:

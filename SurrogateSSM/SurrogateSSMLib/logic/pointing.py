@@ -11,11 +11,11 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.result import Fit
-from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.wording import counted, listed, spelled_as
-from surrogate_ssm.workflows.asking import described, landmarks_among, next_point
+from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN
@@ -207,12 +207,13 @@ class PointingLogic(ExploringLogic):
                 unhide(outputs, WHILE_FITTING)
 
     def _stand_in(self) -> Mesh:
-        """The expected shape, in the middle of the image."""
         inputs, patient = self.getFitInputs(), self.getDistribution()
-        mesh = Mesh(patient.mean_shape(), patient.model.triangles)
-        mesh = mesh.transformed(patient.model.to_side(inputs.side))
-        if not inputs.volumes:
-            return mesh
-        inputs.volumes[0].GetRASBounds(bounds := [0.0] * 6)
-        middle = RAS_TO_LPS(np.reshape(bounds, (3, 2)).mean(axis=1))
-        return mesh.transformed(Affine(translation=middle - mesh.vertices.mean(axis=0)))
+        try:
+            points = read_lists(inputs.pointLists)
+        except InputError:  # the preview's message tells of it
+            points = {}
+        middle = None
+        if inputs.volumes:
+            inputs.volumes[0].GetRASBounds(bounds := [0.0] * 6)
+            middle = RAS_TO_LPS(np.reshape(bounds, (3, 2)).mean(axis=1))
+        return stand_in(patient, points, inputs.side, middle)

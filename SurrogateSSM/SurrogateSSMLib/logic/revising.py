@@ -22,9 +22,10 @@ from surrogate_ssm.workflows.revise import ShapeSide, refit_hint
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.exploring import ExploringLogic
-from SurrogateSSMLib.scene.markups import read_points
+from SurrogateSSMLib.scene.markups import add_unplaced, read_points
 from SurrogateSSMLib.scene.origins import Origins
 from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.training_shape import REFIT_POINTS
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,26 @@ class RevisingLogic(ExploringLogic):
     def leaveOut(self, shape: str) -> ShapeModel:
         """Make the model anew from all but the training shape with this ID."""
         return self._revise(without(self._model(), [shape]))
+
+    def askForRefitPoints(self, *, onMean: bool = False) -> slicer.vtkMRMLMarkupsFiducialNode:
+        """Three points that wait for clicks on the training shape shown, or on the mean by it."""
+        if (shape := self.getShownTrainingShape()) is None:
+            raise InputError("No training shape is shown. Call showTrainingShape first.")
+        self.showTrainingShape(shape, withMean=True)
+        outputs, role = self._outputs(), REFIT_POINTS["meanPoints" if onMean else "points"]
+        outputs.remove(role)
+        name = f"SSM points on {'the mean' if onMean else shape}"
+        node: slicer.vtkMRMLMarkupsFiducialNode = outputs.add(
+            role, "vtkMRMLMarkupsFiducialNode", name
+        )
+        add_unplaced(node, "A", "B", "C")
+        node.SetFixedNumberOfControlPoints(True)
+        return node
+
+    def getRefitPoints(self) -> dict[str, slicer.vtkMRMLMarkupsFiducialNode]:
+        """The lists that were asked for, as arguments of `refitJob`. They go with the shape."""
+        outputs = self._outputs()
+        return {key: node for key, role in REFIT_POINTS.items() for node in outputs.nodes(role)}
 
     def refitJob(
         self,

@@ -10,10 +10,9 @@ import slicer
 from surrogate_ssm.arrays import Floats
 from SurrogateSSMLib.scene.evidence import CORRECTION
 from SurrogateSSMLib.scene.fit_inputs import OWN_POINTS
-from SurrogateSSMLib.scene.markups import write_points
+from SurrogateSSMLib.scene.markups import add_unplaced, write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results import only
-from SurrogateSSMLib.scene.tables import write_table
 
 MARKER = "AskedMarker"
 
@@ -49,7 +48,7 @@ def ask(outputs: Outputs, name: str | None) -> None:
         if name is not None:
             if name != CORRECTION and (earlier := node.GetControlPointIndexByLabel(name)) >= 0:
                 node.RemoveNthControlPoint(earlier)
-            _add_unplaced(node, name)
+            add_unplaced(node, name)
 
 
 def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:
@@ -69,12 +68,6 @@ def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
     names = ["SSM point to place"] * bool(points)
     for node in outputs.provide(MARKER, "vtkMRMLMarkupsFiducialNode", names, _dress):
         write_points(node, points)
-
-
-def _add_unplaced(node: slicer.vtkMRMLMarkupsNode, name: str) -> None:
-    """Adding a point and unsetting it would tell observers that it had been placed."""
-    write_table(table := slicer.vtkMRMLTableNode(), {"label": [name], "defined": [0]})
-    slicer.vtkSlicerMarkupsLogic.ImportControlPointsFromTable(node, table)
 
 
 def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:

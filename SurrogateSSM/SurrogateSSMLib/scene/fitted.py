@@ -8,7 +8,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 import slicer
 
 from surrogate_ssm.arrays import Floats
@@ -22,9 +21,15 @@ from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.editable_segment import write_segment
-from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, marked, only, own_mesh, read_result
+from SurrogateSSMLib.scene.results import (
+    Latest,
+    marked,
+    only,
+    own_mesh,
+    read_result,
+    show_landmarks,
+)
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 from SurrogateSSMLib.scene.tables import write_table
@@ -100,7 +105,7 @@ def show_fitted(
     )
     mesh, scalars = read_result(folder / SURFACE)
     surface = _surface(outputs, model, fit, mesh, scalars)
-    _landmarks(outputs, fit, {name: np.array(at) for name, at in summary["landmarks"].items()})
+    show_landmarks(outputs, _LANDMARKS, "SSM fitted landmarks", fit, summary["landmarks"])
     _table(outputs, fit)
     node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
     load_transform(node, folder / TRANSFORM)
@@ -154,12 +159,6 @@ def _surface(
     return node
 
 
-def _landmarks(outputs: Outputs, fit: Findings, points: Mapping[str, Floats]) -> None:
-    node = _provide(outputs, _LANDMARKS, "MarkupsFiducial", "SSM fitted landmarks", fit)
-    node.SetLocked(True)
-    write_points(node, points, fit.status)
-
-
 def _table(outputs: Outputs, fit: Findings) -> None:
     names = ("measurement", "value", "unit", "status", "low95", "high95")
     node = _provide(outputs, _TABLE, "Table", "SSM fitted measurements", fit)
@@ -195,7 +194,7 @@ def _segment(
 def _provide(
     outputs: Outputs, role: str, kind: str, name: str, *fits: Findings
 ) -> slicer.vtkMRMLNode:
-    """Its name says whether to distrust it, and its description why (a point list clears that)."""
+    """Its name says whether to distrust it, and its description why."""
     (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [marked(name, *fits)])
     node.SetDescription(" ".join(reason for fit in fits for reason in fit.reasons))
     return node

@@ -14,6 +14,7 @@ from surrogate_ssm.io.placed_point import PlacedPoint
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.shapes import shape_id
+from SurrogateSSMLib.scene.tables import write_table
 
 
 def read_points(node: slicer.vtkMRMLMarkupsNode) -> dict[str, Floats]:
@@ -57,3 +58,9 @@ def write_points(
         for name, position in points.items():
             index = node.AddControlPoint(LPS_TO_RAS(position).tolist(), name)
             node.SetNthControlPointDescription(index, (descriptions or {}).get(name, ""))
+
+
+def add_unplaced(node: slicer.vtkMRMLMarkupsNode, *names: str) -> None:
+    """Points for the next clicks. Adding and unsetting them would tell observers of a placing."""
+    write_table(table := slicer.vtkMRMLTableNode(), {"label": names, "defined": [0] * len(names)})
+    slicer.vtkSlicerMarkupsLogic.ImportControlPointsFromTable(node, table)

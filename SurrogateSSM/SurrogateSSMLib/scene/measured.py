@@ -7,16 +7,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import slicer
 
 from surrogate_ssm.io.meshes import read_mesh
 from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
-from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, marked, only, read_result
+from SurrogateSSMLib.scene.results import Latest, marked, only, read_result, show_landmarks
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 
@@ -70,15 +68,9 @@ def show_measured(
         [marked(f"SSM surface of {name}", found)],
         lambda new: outline(new, (1.0, 0.75, 0.35), opacity=0.5, width=2),
     )
-    (landmarks,) = outputs.provide(
-        MEASURED_LANDMARKS,
-        "vtkMRMLMarkupsFiducialNode",
-        [marked(f"SSM landmarks of {name}", found)],
-        lambda new: new.SetLocked(True),
-    )
     write_surface(surface, mesh, **scalars)
-    write_points(
-        landmarks, {n: np.array(at) for n, at in summary["landmarks"].items()}, found.status
+    landmarks = show_landmarks(
+        outputs, MEASURED_LANDMARKS, f"SSM landmarks of {name}", found, summary["landmarks"]
     )
     found.write(outputs.parameters)
     Latest(measured=True).write(outputs.parameters)

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonDataModel import vtkDataSet
@@ -15,6 +17,7 @@ from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
 from surrogate_ssm.workflows.findings import Findings
+from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored
 
@@ -36,6 +39,27 @@ def only(outputs: Outputs, role: str) -> slicer.vtkMRMLNode | None:
 def marked(name: str, *results: Findings) -> str:
     """A node's name, which says if it is to be distrusted."""
     return name if all(each.trusted for each in results) else f"{DISTRUST} {name}"
+
+
+def show_landmarks(
+    outputs: Outputs, role: str, name: str, found: Findings, points: Mapping[str, Sequence[float]]
+) -> slicer.vtkMRMLMarkupsFiducialNode:
+    """Locked, and unlike points that can be dragged: small, and white or if predicted blue."""
+
+    def dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
+        node.SetLocked(True)
+        display = node.GetDisplayNode()
+        display.SetSelectedColor(1, 1, 1)
+        display.SetColor(0.45, 0.7, 1)
+        display.SetGlyphScale(1.2)
+        display.SetTextScale(2)
+
+    (node,) = outputs.provide(role, "vtkMRMLMarkupsFiducialNode", [marked(name, found)], dress)
+    with slicer.util.NodeModify(node):
+        write_points(node, {label: np.array(at) for label, at in points.items()}, found.status)
+        for index, label in enumerate(points):
+            node.SetNthControlPointSelected(index, found.status[label] == "observed")
+    return node
 
 
 def own_mesh(node: slicer.vtkMRMLModelNode) -> Mesh:

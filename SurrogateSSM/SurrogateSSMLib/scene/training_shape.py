@@ -20,6 +20,7 @@ from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.surfaces import write_surface
 
 TRAINING = _FIT, _ORIGINAL, _MEAN = "TrainingFit", "TrainingOriginal", "TrainingMean"
+REFIT_POINTS = {"points": "RefitPoints", "meanPoints": "RefitMeanPoints"}
 DISTANCE = "distance_mm"
 
 _WIRE = (0.9, 0.9, 0.9)

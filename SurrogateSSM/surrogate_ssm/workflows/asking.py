@@ -16,6 +16,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -79,6 +80,28 @@ def next_point(
         ):
             return str(name)
     return max(names, key=gaps.__getitem__)
+
+
+def stand_in(
+    patient: ShapeDistribution,
+    points: Mapping[str, Floats],
+    side: Side | None,
+    middle: Floats | None,
+) -> Mesh:
+    """The expected shape to point at, before the points fix a pose.
+
+    It is shifted but not turned: onto the points, on the side that suits them, or to ``middle``.
+    """
+    model = patient.model
+    mesh, placed = Mesh(patient.mean_shape(), model.triangles), landmarks_among(model, points)
+    flips = [model.to_side(side)] if side or not model.side else [Affine(), MIRROR]
+    if not placed:
+        shift = np.zeros(3) if middle is None else middle - flips[0](mesh.vertices.mean(axis=0))
+        return mesh.transformed(Affine(translation=shift) @ flips[0])
+    known = model.locate(mesh.vertices)
+    ours, theirs = np.array([known[name] for name in placed]), np.array([*placed.values()])
+    flip = min(flips, key=lambda each: float(np.var(theirs - each(ours), axis=0).sum()))
+    return mesh.transformed(Affine(translation=(theirs - flip(ours)).mean(axis=0)) @ flip)
 
 
 def _gaps(points: Mapping[str, Floats], placed: Sequence[str]) -> dict[str, float]:

@@ -40,7 +40,7 @@ svg { display: block; width: 100%; max-width: 186mm; margin: auto; overflow: vis
 text { fill: #444; font-size: 28px; text-anchor: middle } .number { fill: #fff; font-weight: bold }
 .face { fill: currentColor; stroke: currentColor; stroke-width: 1.5 }
 .dots { stroke: #777; stroke-width: 9; stroke-linecap: round }
-.axis { stroke: #444; stroke-width: 2; stroke-dasharray: 22 6 3 6 }
+.axis { stroke: #222; stroke-width: 2.5; stroke-dasharray: 22 6 3 6 }
 .line { stroke-width: 4 } .line.predicted { stroke-dasharray: 10 8 }
 """
 
@@ -56,7 +56,7 @@ def write_report(
     lines = sum(ceil(len(text) / _LETTERS_PER_LINE) for text in texts)
     words = _FIXED + _ROW * len(findings.rows) + _LINE * lines
     height = max(_PAGE - words, _LEAST_PICTURE)
-    title = "Patient report" + f", {findings.side} side" * bool(findings.side)
+    title = "Patient report" + f", {findings.side} side" * bool(findings.side and findings.evidence)
     people = counted(model.training.people_count, "person", "people")
     page = f"""<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><title>{title}</title>
@@ -83,7 +83,8 @@ def _verdict(findings: Findings) -> str:
     if not findings.trusted:
         return f'<div class="box alarm"><b>NOT TRUSTED</b>{_bullets(findings.reasons)}</div>'
     if not findings.evidence:
-        return '<div class="box"><b>A prediction.</b> Nothing here was measured on a shape.</div>'
+        side = f" It is drawn for the {findings.side} side." * bool(findings.side)
+        return f'<div class="box"><b>A prediction.</b> No shape was measured.{side}</div>'
     return '<div class="box"><b>Trusted:</b> it passed the checks. Inspect it all the same.</div>'
 
 
@@ -128,8 +129,8 @@ def _table(findings: Findings, drawn: list[str]) -> str:
     return (
         "<table><tr><th>Measurement</th><th>Value</th><th>Unit</th><th>95 % interval</th>"
         f'<th>Status</th></tr>{"".join(rows)}</table><p class="small">Observed: all that it is '
-        "made from was seen. Given: entered by the user. Predicted: estimated by the model, "
-        "and <b>not a measurement of this patient</b>.</p>"
+        "made from was seen. Given: entered by the user; a fit weighs it against what was seen. "
+        "Predicted: estimated by the model, and <b>not a measurement of this patient</b>.</p>"
     )
 
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import cycle
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from surrogate_ssm.anatomy.figures import Figure, figure
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.fitting.result import Status
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import length, unit
+from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.model.shape_model import ShapeModel
 
@@ -51,18 +52,25 @@ def picture(
     parts, colours = [], inks(status)
     for view in views:
         parts += [*view.surface(upright, seen), view.lines(axes, 'class="axis"'), view.caption()]
+    hosts = {name: _best(views, drawn) for name, drawn in figures.items()}
+    strokes = [view(axis) for view in views for axis in axes]
+    for name, drawn in figures.items():
+        strokes += map(hosts[name], drawn.lines)
+        for line in drawn.lines:
+            if status[name] == "predicted":  # a line beneath would fill the gaps between dashes
+                parts.append(hosts[name].lines([line], 'class="line" stroke="#fff"'))
+            style = f'class="line {status[name]}" stroke="{colours[name]}"'
+            parts.append(hosts[name].lines([line], style))
     discs: list[Floats] = []
     for number, (name, drawn) in enumerate(figures.items(), 1):
-        view, ink = _best(views, drawn), colours[name]
-        anchor = view(drawn.label_at)[:2]
-        discs.append(_free_place(anchor, discs))
+        anchor, ink = hosts[name](drawn.label_at)[:2], colours[name]
+        discs.append(_free_place(anchor, discs, strokes))
         x, y = discs[-1].round()
-        parts += [
-            view.lines(drawn.lines, f'class="line {status[name]}" stroke="{ink}"'),
+        parts.append(
             f'<path stroke="{ink}" stroke-width="1.5" d="{_path([np.array([anchor, (x, y)])])}"/>'
             f'<circle cx="{x}" cy="{y}" r="{_DISC}" fill="{ink}"/>'
-            f'<text class="number" x="{x}" y="{y + 10}">{number}</text>',
-        ]
+            f'<text class="number" x="{x}" y="{y + 10}">{number}</text>'
+        )
     return (
         f'<svg viewBox="0 0 {_WIDTH} {views[0].bottom + _MARGIN:.0f}" role="img" '
         f'aria-label="The shape from three sides">{"".join(parts)}</svg>'
@@ -150,12 +158,15 @@ def _best(views: Sequence[_View], drawn: Figure) -> _View:
     return max(views, key=size)
 
 
-def _free_place(anchor: Floats, taken: Sequence[Floats]) -> Floats:
-    """The first spot on a spiral around the anchor that no other disc covers."""
+def _free_place(anchor: Floats, discs: Sequence[Floats], lines: Sequence[Floats]) -> Floats:
+    """The first spot on a spiral around the anchor that covers no disc, and if it can no line."""
     steps = np.arange(200)
-    spots = anchor + _DISC * (2.5 + steps / 8)[:, None] * np.c_[np.cos(steps), np.sin(steps)]
-    clear = np.all([length(spots - each) > 2.4 * _DISC for each in (anchor, *taken)], axis=0)
-    return np.asarray(spots[clear.argmax()])
+    spots = anchor + _DISC * (2.5 + steps / 16)[:, None] * np.c_[np.cos(steps), np.sin(steps)]
+    apart = KDTree([anchor, *discs]).query(spots)[0] > 2.4 * _DISC
+    along = [np.linspace(each[:-1, :2], each[1:, :2], 60).reshape(-1, 2) for each in lines]
+    clear = KDTree(np.vstack([anchor, *along])).query(spots)[0] > 1.5 * _DISC
+    below_captions = spots[:, 1] > _MARGIN
+    return np.asarray(spots[np.argmax(2 * (apart & below_captions) + clear)])
 
 
 def _own_part(drawn: Figure, flip: Affine, axes: Sequence[Floats]) -> Figure:
