@@ -1,10 +1,19 @@
-"""The SurrogateSSM module of 3D Slicer: the classes that Slicer and scripts look for by name."""
+"""The SurrogateSSM module of 3D Slicer: the classes that Slicer and scripts look for by name.
+
+Each imports the rest only when it is used, so that SciPy does not slow down Slicer's start.
+"""
 
 from typing import TYPE_CHECKING, Any
 
+import slicer
 from slicer.i18n import tr as _
 from slicer.i18n import translate
-from slicer.ScriptedLoadableModule import ScriptedLoadableModule
+from slicer.ScriptedLoadableModule import (
+    ScriptedLoadableModule,
+    ScriptedLoadableModuleTest,
+    ScriptedLoadableModuleWidget,
+)
+from vtkmodules.vtkCommonCore import vtkCommand
 
 if TYPE_CHECKING:
     from SurrogateSSMLib.logic import SurrogateSSMLogic
@@ -21,16 +30,80 @@ class SurrogateSSM(ScriptedLoadableModule):  # type: ignore[misc]
         parent.categories = [translate("qSlicerAbstractCoreModule", "Shape Analysis")]
         parent.contributors = ["The SurrogateSSM contributors"]
         parent.helpText = _(
-            "Statistical shape models, narrowed by what is known about a patient. "
-            "This module has no panel. Use it from the Python console: "
-            "<code>from SurrogateSSM import SurrogateSSMLogic</code>, then "
-            "<code>help(SurrogateSSMLogic)</code>."
+            "Builds a statistical shape model, narrows it by what is known about a patient, and "
+            "fits it to their image. Work through the five steps, or start with "
+            "<b>Try the example</b>. This is research software, not a medical device."
         )
-        parent.acknowledgementText = ""
+        parent.acknowledgementText = _(
+            "The method is that of Blanc, Reyes, Seiler and Székely: Conditional Variability of "
+            "Statistical Shape Models Based on Surrogate Variables."
+        )
+
+
+class SurrogateSSMWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
+    """The panel. All that it does is a call on its ``logic``."""
+
+    def setup(self) -> None:
+        from SurrogateSSMLib.logic import SurrogateSSMLogic
+        from SurrogateSSMLib.panel.whole import Panel
+
+        super().setup()
+        self.logic = SurrogateSSMLogic()
+        self._panel = Panel(self.layout, self.logic)
+
+    def enter(self) -> None:
+        self._panel.desk.update()
+
+    def cleanup(self) -> None:
+        self._panel.close()
+
+
+class SurrogateSSMFileReader:
+    """Opens a ``.ssm`` file that is dropped on Slicer or chosen in Add Data."""
+
+    def __init__(self, parent: Any) -> None:
+        self.parent = parent
+
+    def description(self) -> str:
+        return str(_("Statistical shape model"))
+
+    def fileType(self) -> str:
+        return "SurrogateSSMModel"
+
+    def extensions(self) -> list[str]:
+        return [_("Statistical shape model") + " (*.ssm)"]
+
+    def canLoadFileConfidence(self, path: str) -> float:
+        return 0.9 if path.lower().endswith(".ssm") else 0.0
+
+    def load(self, properties: dict[str, Any]) -> bool:
+        from surrogate_ssm.errors import InputError
+        from SurrogateSSMLib.logic import SurrogateSSMLogic
+
+        logic = SurrogateSSMLogic()
+        try:
+            logic.loadModel(properties["fileName"])
+        except InputError as error:
+            self.parent.userMessages().AddMessage(vtkCommand.ErrorEvent, str(error))
+            return False
+        self.parent.loadedNodes = [logic.showMean().GetID()]
+        return True
+
+
+class SurrogateSSMTest(ScriptedLoadableModuleTest):  # type: ignore[misc]
+    """Slicer's self test. It closes the scene."""
+
+    def setUp(self) -> None:
+        slicer.mrmlScene.Clear()
+
+    def test_from_the_example_to_a_segment(self) -> None:
+        from SurrogateSSMLib.panel.self_test import walk_through
+
+        slicer.util.selectModule("SurrogateSSM")
+        walk_through(slicer.util.getModuleWidget("SurrogateSSM")._panel, self.delayDisplay)
 
 
 def __getattr__(name: str) -> Any:
-    """Import the logic on first use, so that SciPy does not slow down Slicer's start."""
     if name != "SurrogateSSMLogic":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from SurrogateSSMLib.logic import SurrogateSSMLogic

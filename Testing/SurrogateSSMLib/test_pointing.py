@@ -54,7 +54,7 @@ def off(mesh, points):
 
 
 def test_points_are_asked_for_one_at_a_time_and_the_third_gives_a_shape(logic, truth, new_femur):
-    for missing in ("3 more landmarks", "2 more landmarks", "1 more landmark "):
+    for missing in ("shape: 3.", "shape: 2.", "shape: 1."):
         question = logic.askForPoint()
         assert missing in logic.preview().message
         assert question == logic.getAskedPoint()

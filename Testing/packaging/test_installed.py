@@ -23,7 +23,9 @@ entry = SurrogateSSM.SurrogateSSM(ModuleEntry()).parent
 SELF_TEST = """
 import unittest
 assert unittest.TestLoader().loadTestsFromName("SurrogateSSM").countTestCases(), "none for ctest"
-SurrogateSSM.SurrogateSSMTest().runTest()
+from slicer_rig import desktop
+with desktop.running(SurrogateSSM):
+    SurrogateSSM.slicer.selfTests["SurrogateSSM"]()
 """
 
 JOB = """

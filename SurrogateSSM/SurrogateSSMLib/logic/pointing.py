@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import fit_patient
@@ -14,7 +15,7 @@ from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.wording import counted, listed, spelled_as
+from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
@@ -182,7 +183,8 @@ class PointingLogic(ExploringLogic):
         patient, points = self.getDistribution(), read_lists(inputs.pointLists)
         missing = (1 if inputs.side else 3) - len(landmarks_among(patient.model, points))
         if missing > 0:
-            raise InputError(f"Place {counted(missing, 'more landmark')} to see the shape.")
+            advice = _("Landmarks still needed to see the shape: {count}.")
+            raise InputError(advice.format(count=missing))
         return fit_patient(patient, points=points, side=inputs.side, free_form=inputs.freeForm)
 
     def _show_preview(self, fit: Fit | None) -> None:

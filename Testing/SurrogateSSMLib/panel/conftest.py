@@ -3,6 +3,7 @@
 import pytest
 
 from slicer_rig import desktop, i18n
+from slicer_rig.nodes import volume_node
 from slicer_rig.user import User
 
 desktop.start()  # before any test imports qt
@@ -27,3 +28,20 @@ def marked():
     """Translations are marked, for `user.untranslated()`. Ask for it before `user` or `panel`."""
     with i18n.marking():
         yield
+
+
+@pytest.fixture
+def opened(panel, user, small_femur_model):
+    """The panel's logic, with a model of twelve femurs in the scene."""
+    panel.logic.setModel(small_femur_model)
+    user.wait()
+    return panel.logic
+
+
+@pytest.fixture
+def scanned(opened, user, scans):
+    """The fourth step, with a left femur's CT chosen. Returns that femur, and the step's user."""
+    femur, image = scans["left"]
+    step = user.within("4. Fit to image")
+    step.choose("Image", volume_node(image))
+    return femur, step

@@ -72,6 +72,7 @@ class ctkCollapsibleGroupBox(Collapsible, QtWidgets.QGroupBox):
     def __init__(self, *title_and_parent):
         super().__init__(*title_and_parent)
         self.add_body(0)
+        self.toggled.connect(lambda expanded: self.setMaximumHeight(2**24 - 1 if expanded else 22))
 
     def paintEvent(self, event):
         super().paintEvent(event)

@@ -1,0 +1,94 @@
+"""Errors, questions and the choice of files."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from surrogate_ssm.errors import InputError
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Whatever goes wrong becomes a sentence in a dialog."""
+    try:
+        yield
+    except InputError as mistake:
+        error(without_flags(str(mistake)))
+    except Exception as fault:
+        cause = str(fault).partition("\n")[0] or type(fault).__name__
+        sentence = _("SurrogateSSM could not finish this: {cause}").format(cause=cause)
+        error(sentence, traceback.format_exc())
+
+
+def without_flags(message: str) -> str:
+    """A message of the command's, with the panel's fields in place of its flags."""
+    fields = {
+        "correspondence": _("Correspondence"),
+        "images": _("Images"),
+        "label": _("Labels"),
+        "landmarks": _("Landmarks"),
+        "segment": _("Segment"),
+        "side": _("Side"),
+        "template": _("Template"),
+        "vertices": _("Vertices"),
+    }
+    flag = rf"(?<!\S)--({'|'.join(fields)})\b"
+    return re.sub(flag, lambda found: f"'{fields[found[1]]}'", message)
+
+
+def error(text: str, details: str = "") -> None:
+    """Names in it stay plain text."""
+    slicer.util.errorDisplay(text, detailedText=details, textFormat=qt.Qt.PlainText)
+
+
+def confirm(question: str) -> bool:
+    """Yes or no."""
+    return bool(slicer.util.confirmYesNoDisplay(question, textFormat=qt.Qt.PlainText))
+
+
+def installed(package: str, purpose: str) -> bool:
+    """Whether a package that Slicer does not bundle is there, after offering to install it."""
+    if find_spec(package):
+        return True
+    question = _("{purpose} needs the Python package {package}. Download and install it now?")
+    if wanted := confirm(question.format(purpose=purpose, package=package)):
+        with slicer.util.WaitCursor():
+            slicer.util.pip_install(package)
+    return wanted
+
+
+class Files:
+    """File dialogs, each of which starts in the folder where the last one ended."""
+
+    def __init__(self) -> None:
+        self._folder = Path.home()
+
+    def to_open(self, title: str, kinds: str) -> Path | None:
+        """None if the user cancels."""
+        window = slicer.util.mainWindow()
+        return self._chosen(qt.QFileDialog.getOpenFileName(window, title, str(self._folder), kinds))
+
+    def to_save(self, title: str, kinds: str, name: str) -> Path | None:
+        """A name typed without an ending gets that of the suggested ``name``."""
+        window, suggested = slicer.util.mainWindow(), self._folder / name
+        path = self._chosen(qt.QFileDialog.getSaveFileName(window, title, str(suggested), kinds))
+        if path is None or path.suffix:
+            return path
+        path = path.with_suffix(suggested.suffix)
+        question = _("{path} exists. Replace it?").format(path=path)
+        return path if not path.exists() or confirm(question) else None
+
+    def _chosen(self, typed: str) -> Path | None:
+        if not typed:
+            return None
+        self._folder = Path(typed).parent
+        return Path(typed)

@@ -1,0 +1,86 @@
+"""Step 5: writing files."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from SurrogateSSMLib.panel import dialogs
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice
+
+
+class Export(Part):
+    """The table and the report are of the last result, and the part says which that is."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._files = dialogs.Files()
+        self._subject = self.add_note()
+        self.add_buttons(
+            Button(_("Report..."), self._report, _("One page, with predicted values marked.")),
+            Button(_("Table..."), self._table, _("Each measurement with its interval and status.")),
+            Button(
+                _("Transform..."),
+                self._transform,
+                _("From the model's mean to the patient."),
+                lambda: "" if self.logic.getFit() else _("A transform needs a fit."),
+            ),
+        )
+        self._shape = self.add_choice(_("Shape:"), Choice[str]())
+        self.add_buttons(
+            Button(
+                _("Shape..."),
+                self._write_shape,
+                _("The chosen shape, exactly where and as it is shown."),
+                lambda: "" if self._shape.value else _("No shape is shown."),
+            ),
+            Button(
+                _("Model file..."),
+                self._model,
+                _("It holds every training shape and its variables. Share it as you would those."),
+            ),
+        )
+        self._written = self.add_note("hint")
+
+    def enter(self) -> None:
+        self._shape.offer({})  # so that the last result's shape comes first
+        self._written.say("")
+
+    def refresh(self) -> None:
+        if result := self.logic.getResult():
+            subject = _("The report and the table are of the result from {evidence}.")
+            self._subject.say(subject.format(evidence=", ".join(result.evidence)))
+        else:
+            self._subject.say(_("The report and the table hold what the known values predict."))
+        self._shape.offer({node.GetID(): node.GetName() for node in self.logic.getShapes()})
+
+    def _report(self) -> None:
+        if path := self._write(self.logic.exportReport, _("Web pages (*.html)"), "report.html"):
+            qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(path)))
+
+    def _table(self) -> None:
+        self._write(self.logic.exportTable, _("Tables (*.csv *.tsv)"), "measurements.csv")
+
+    def _transform(self) -> None:
+        self._write(self.logic.exportTransform, _("Transforms (*.h5)"), "transform.h5")
+
+    def _write_shape(self) -> None:
+        write = partial(self.logic.exportShape, slicer.mrmlScene.GetNodeByID(self._shape.value))
+        self._write(write, _("Surfaces (*.ply *.stl *.obj *.vtp *.vtk)"), "shape.ply")
+
+    def _model(self) -> None:
+        self._write(self.logic.saveModel, _("Shape models (*.ssm)"), "model.ssm")
+
+    def _write(self, write: Callable[[Path], None], kinds: str, name: str) -> Path | None:
+        if path := self._files.to_save(_("Export"), kinds, name):
+            with slicer.util.WaitCursor():
+                write(path)
+            self._written.say(_("Wrote {path}").format(path=path))
+        return path

@@ -1,0 +1,1 @@
+"""Step 4: fitting to an image, and measuring the result."""

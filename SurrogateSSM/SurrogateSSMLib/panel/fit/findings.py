@@ -1,0 +1,42 @@
+"""Measurements in the patient's frame, each marked as seen or as a guess."""
+
+from __future__ import annotations
+
+from slicer.i18n import tr as _
+
+from surrogate_ssm.workflows.findings import Findings
+from SurrogateSSMLib.panel.part import Part
+from SurrogateSSMLib.panel.widgets import Table
+from SurrogateSSMLib.panel.wording import interval, quantity
+
+
+class FindingsView:
+    """Some rows of a part's form."""
+
+    def __init__(self, part: Part, name: str) -> None:
+        self._logic = part.logic
+        self._title, self._distrust = part.add_note(), part.add_note("failure")
+        self._warnings = part.add_note("warning")
+        self._table = Table(name, [_("Measurement"), _("Value"), _("95 % interval"), _("Status")])
+        part.form.addRow(self._table.widget)
+
+    def show(self, found: Findings | None, title: str = "") -> None:
+        """Nothing, for None. A measurement that the model no longer has is left out."""
+        found, surrogates = found or Findings(), self._logic.getRows()
+        statuses = {"observed": _("observed"), "given": _("given"), "predicted": _("predicted")}
+        sides = {"left": _("Left side."), "right": _("Right side."), None: ""}
+        self._title.say(f"{title} {sides[found.side]}".strip())
+        self._distrust.say(*[_("Do not trust this result.")] * (not found.trusted), *found.reasons)
+        self._warnings.say(*(each for each in found.warnings if each not in found.reasons))
+        rows = [
+            [
+                name,
+                quantity(value, found.units[name], scale),
+                interval(found.intervals95[name][0], found.intervals95[name][1], scale),
+                statuses[found.status[name]],
+            ]
+            for name, value in found.measurements.items()
+            if name in surrogates and (scale := surrogates[name].scale)
+        ]
+        self._table.show(rows, faint=[n for n, s in found.status.items() if s == "predicted"])
+        self._table.widget.visible = bool(rows)

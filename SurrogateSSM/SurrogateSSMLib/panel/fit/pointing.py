@@ -1,0 +1,135 @@
+"""Asking for landmarks one at a time, with the shape that they give so far."""
+
+from __future__ import annotations
+
+import slicer
+from slicer.i18n import tr as _
+
+from surrogate_ssm.model.shape_model import ShapeModel
+from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.scene.asked import Question
+from SurrogateSSMLib.scene.evidence import CORRECTION
+from SurrogateSSMLib.scene.preview import Preview
+
+
+class Pointing(Part):
+    """Clicks follow one another until there is a shape. Then the mouse is free to drag points."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, _("Landmarks on the patient"))
+        self.preview = Preview()
+        self._previewed: object = None
+        self._awaited: str | None = None
+        self._point = self.add_choice(
+            _("Point:"),
+            Choice[str | None](),
+            lambda: self.ask(self._point.value),
+            _("Choose any other landmark to place it instead, or to place it again."),
+        )
+        self._where = self.add_note()
+        self.add_buttons(
+            Button(
+                _("Place"), self._place, _("Then click in a view."), self._no_landmarks, "place"
+            ),
+            Button(_("Skip"), self._skip, _("Asks for another landmark."), self._none_asked),
+            Button(
+                _("Start again"),
+                self._clear,
+                _("Removes the points and the fit, but no segment."),
+                self._untouched,
+            ),
+        )
+        self._show = self.add_check(
+            _("Show the shape that the points give"),
+            lambda: self.logic.setFitInputs(showPreview=self._show.checked),
+            _("The thin outlines lie two standard deviations inside and outside it."),
+        )
+
+    def ask(self, name: str | None) -> None:
+        """For this point, or else for the most useful one."""
+        self._await(self.logic.askForPoint(name))
+
+    def leave(self) -> None:
+        if self.logic.getAskedPoint():
+            self.logic.stopAsking()
+        self._awaited = None
+        views.stop_placing()
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self.preview, self._previewed, self._awaited = Preview(), None, None
+
+    def enter(self) -> None:
+        self.logic.showFit()
+        self.frame_shapes()
+
+    def watched(self) -> list[slicer.vtkMRMLNode]:
+        return self.logic.getFitInputs().pointLists
+
+    def follow(self) -> None:
+        inputs = self.logic.getFitInputs()
+        points = [views.placed(node) for node in inputs.pointLists]
+        now = self.logic.getDistribution(), points, inputs.side, inputs.showPreview
+        if now != self._previewed:
+            self._previewed = now
+            self.preview = self.logic.preview()
+        if self._awaited and self.logic.getAskedPoint() is None:
+            answered, self._awaited = self._awaited, None
+            if answered != CORRECTION and any(points):
+                self._await(self.logic.askForPoint(), click=bool(self.preview.message))
+
+    def refresh(self) -> None:
+        question, inputs = self.logic.getAskedPoint(), self.logic.getFitInputs()
+        placed = {name for node in inputs.pointLists for name, _at in views.placed(node)}
+        choices: dict[str | None, str] = {None: _("The most useful one")}
+        for name in self.logic.getPointChoices():
+            choices[name] = f"{name} ✓" if name in placed - {CORRECTION} else name
+        self._point.offer(choices)
+        self._point.show(question.name if question else None)
+        self._where.say(*_instructions(question), self.preview.message)
+        self._show.checked = inputs.showPreview
+
+    def _no_landmarks(self) -> str:
+        if self.desk.model and self.desk.model.landmarks.names:
+            return ""
+        return _("The model has no landmarks. Place some in step 2.")
+
+    def _none_asked(self) -> str:
+        return "" if self.logic.getAskedPoint() else _("Press Place to be asked for a point.")
+
+    def _untouched(self) -> str:
+        own = self.logic.getFitInputs().ownPoints
+        begun = (own and views.placed(own)) or self.logic.getResult()
+        return "" if begun else _("No point is placed yet.")
+
+    def _place(self) -> None:
+        self._await(self.logic.getAskedPoint() or self.logic.askForPoint())
+
+    def _skip(self) -> None:
+        self._await(self.logic.skipPoint())
+
+    def _clear(self) -> None:
+        self.leave()
+        self.logic.clearPoints()
+        self.logic.clearResults()
+
+    def _await(self, question: Question | None, *, click: bool = True) -> None:
+        self._awaited = question.name if question else None
+        if question and click:
+            views.start_placing(question.pointsNode)
+        else:
+            views.stop_placing()
+        self.frame_shapes()
+
+
+def _instructions(question: Question | None) -> list[str]:
+    if question is None:
+        return []
+    if views.is_placing(question.pointsNode):
+        action = _("Click {name} in a slice view.")
+    else:
+        action = _("{name} would help most. Place it, drag a point, or fit.")
+    where = question.description and f"{question.description}."
+    return [action.format(name=question.name), where]

@@ -1,0 +1,41 @@
+"""Choosing a model node or one segment."""
+
+from __future__ import annotations
+
+import slicer
+from slicer.i18n import tr as _
+
+from SurrogateSSMLib.panel.part import Action, Part
+from SurrogateSSMLib.panel.widgets import Choice
+
+
+class ShapeChoice:
+    """Two rows of a part's form. The second appears for a segmentation."""
+
+    def __init__(self, part: Part, label: str, help: str, action: Action = str) -> None:
+        def choose_node() -> None:
+            self.show(self.node, None)
+            action()
+
+        kinds = ["vtkMRMLSegmentationNode", "vtkMRMLModelNode"]
+        self._part, self._nodes = part, part.add_nodes(label, kinds, choose_node, help)
+        self._segments = part.add_choice(_("Segment:"), Choice[str](), action)
+
+    @property
+    def node(self) -> slicer.vtkMRMLNode | None:
+        """The one chosen."""
+        return self._nodes.currentNode()
+
+    @property
+    def segment(self) -> str | None:
+        """Its ID."""
+        return self._segments.value
+
+    def show(self, node: slicer.vtkMRMLNode | None, segment: str | None) -> None:
+        """The first segment, unless one is given."""
+        whole = node.GetSegmentation() if node and node.IsA("vtkMRMLSegmentationNode") else None
+        names = {i: whole.GetSegment(i).GetName() for i in whole.GetSegmentIDs()} if whole else {}
+        self._nodes.setCurrentNode(node)
+        self._segments.offer(names)
+        self._segments.show(next((i for i in names if segment in (i, names[i])), None))
+        self._part.show_field(self._segments.widget, whole is not None)

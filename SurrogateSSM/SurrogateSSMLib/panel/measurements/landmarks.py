@@ -1,0 +1,103 @@
+"""Placing, naming and moving landmarks on the mean shape."""
+
+from __future__ import annotations
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.shape_model import ShapeModel
+from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice
+
+
+class Landmarks(Part):
+    """Edits go to the logic's point list, as those made with Markups do, and apply at once."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, _("Landmarks"))
+        self._applied: object = None
+        self._note = self.add_note("hint")
+        self._name = self.add_field(_("New name:"), qt.QLineEdit())
+        self.on(self._name, "textChanged(QString)", str)
+        self._chosen = self.add_choice(_("Landmark:"), Choice[str]())
+        self.add_buttons(
+            Button(
+                _("Place new"),
+                self._place,
+                _("Then click on the mean shape."),
+                self._unnamed,
+            ),
+            Button(
+                _("Rename"),
+                self._rename,
+                _("Gives the chosen landmark the new name, in all definitions too."),
+                lambda: self._unnamed() or self._unchosen(),
+            ),
+            Button(_("Delete"), self._delete, _("Deletes the chosen landmark."), self._unchosen),
+        )
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self._chosen.offer({name: name for name in model.landmarks.names} if model else {})
+
+    def enter(self) -> None:
+        self.logic.editLandmarks()
+        views.frame(self.logic.showMean())
+
+    def leave(self) -> None:
+        if node := self.logic.getLandmarksNode():
+            node.SetDisplayVisibility(False)
+
+    def watched(self) -> list[slicer.vtkMRMLNode | None]:
+        return [self.logic.getLandmarksNode()]
+
+    def follow(self) -> None:
+        node = self.logic.getLandmarksNode()
+        if node is None or self.desk.dragging or views.placed(node) == self._applied:
+            return
+        try:
+            self.logic.applyLandmarks()
+        except InputError as error:
+            self.logic.editLandmarks(reset=True)
+            undone = _("{reason}\nThe change was undone.").format(reason=error)
+            raise InputError(undone) from error
+        finally:
+            self._applied = views.placed(node)
+
+    def refresh(self) -> None:
+        node = self.logic.getLandmarksNode()
+        if node and views.is_placing(node):
+            self._note.say(_("Click on the mean shape."))
+        else:
+            self._note.say(_("Drag a landmark to move it. It stays on the surface."))
+
+    def _unnamed(self) -> str:
+        if not (name := self._name.text.strip()):
+            return _("Type a name, to place a landmark or rename one.")
+        if name.casefold() in map(str.casefold, self.logic.getNames("points")):
+            return _("The model has a point of that name.")
+        return ""
+
+    def _unchosen(self) -> str:
+        return "" if self._chosen.value else _("The model has no landmarks yet.")
+
+    def _take_name(self) -> str:
+        name, self._name.text = self._name.text.strip(), ""
+        return str(name)
+
+    def _place(self) -> None:
+        views.start_placing(self.logic.askForLandmark(self._take_name()))
+
+    def _rename(self) -> None:
+        node = self.logic.editLandmarks()
+        index = node.GetControlPointIndexByLabel(self._chosen.value)
+        node.SetNthControlPointLabel(index, name := self._take_name())
+        self.desk.update()
+        self._chosen.show(name)
+
+    def _delete(self) -> None:
+        node = self.logic.editLandmarks()
+        node.RemoveNthControlPoint(node.GetControlPointIndexByLabel(self._chosen.value))

@@ -1,0 +1,81 @@
+"""The model's definitions, and the files that they come from and go to."""
+
+from __future__ import annotations
+
+from slicer.i18n import tr as _
+
+from surrogate_ssm.io.definitions import FEMUR
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.sources import AnyPath
+from SurrogateSSMLib.panel import dialogs
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Table
+from SurrogateSSMLib.panel.wording import interval, quantity
+
+
+class Listing(Part):
+    """A ticked row is drawn on the shape."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, _("Definitions (tick to draw)"))
+        self._files = dialogs.Files()
+        self._table = Table("Measurements", [_("Name"), _("Value"), _("In the population")])
+        self.form.addRow(self._table.widget)
+        self.on(self._table.widget, "cellChanged(int,int)", self._draw)
+        self.on(self._table.widget, "itemSelectionChanged()", str)
+        self._left_out = self.add_note("warning")
+        self.add_buttons(
+            Button(
+                _("Femur set"),
+                lambda: self._load(FEMUR),
+                _("Adds the femur's lengths and angles, from landmarks with the usual names."),
+            ),
+            Button(_("Load..."), self._open, _("Adds the definitions in a JSON file.")),
+            Button(_("Save..."), self._save, _("Writes them for another model."), self._empty),
+            Button(_("Remove"), self._remove, _("Removes the selected one."), self._unchosen),
+        )
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self._left_out.say("")
+
+    def refresh(self) -> None:
+        patient, rows = self.logic.getDistribution(), self.logic.getRows()
+        cells = [
+            [
+                name,
+                quantity(value, row.unit, row.scale),
+                interval(row.scale.low, row.scale.high, row.scale),
+            ]
+            for name, value in patient.model.measure(patient.mean_shape()).items()
+            if (row := rows[name]).scale
+        ]
+        cells += [[name, _("axis"), ""] for name in patient.model.definitions.of("axes")]
+        cells += [[name, _("point"), ""] for name in patient.model.definitions.of("points")]
+        self._table.show(cells, ticked=self.logic.getShown().measurements)
+
+    def _empty(self) -> str:
+        return "" if self._table.keys else _("Nothing is defined yet.")
+
+    def _unchosen(self) -> str:
+        return self._empty() or ("" if self._table.selected else _("Select a row to remove it."))
+
+    def _draw(self) -> None:
+        self.logic.showMeasurements(self._table.ticked)
+
+    def _load(self, source: AnyPath) -> None:
+        left_out = self.logic.loadDefinitions(source)
+        self.desk.update()
+        self._left_out.say(*left_out)
+
+    def _open(self) -> None:
+        if path := self._files.to_open(_("Load definitions"), _("Definitions (*.json)")):
+            self._load(path)
+
+    def _save(self) -> None:
+        kinds = _("Definitions (*.json)")
+        if path := self._files.to_save(_("Save definitions"), kinds, "measurements.json"):
+            self.logic.saveDefinitions(path)
+
+    def _remove(self) -> None:
+        self.logic.removeDefinition(str(self._table.selected))

@@ -1,0 +1,1 @@
+"""Step 1: getting a model, judging it and exploring it."""

@@ -1,0 +1,132 @@
+"""The inputs of a build."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import qt
+import slicer
+from slicer.i18n import tr as _
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
+from SurrogateSSMLib.panel import dialogs, views
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice, node_box, path_box
+
+
+class Building(Part):
+    """``built`` is called when the new model is in the scene."""
+
+    NEEDS_MODEL = False
+
+    def __init__(self, desk: Desk, built: Callable[[], None]) -> None:
+        super().__init__(desk, _("Build a model"), folded=True)
+        self._built = built
+        self._folder = self.add_field(
+            _("Folder of shapes:"), path_box(folder=True), _("Surfaces or label maps, in any pose.")
+        )
+        self._nodes = self.add_field(
+            _("Or nodes:"),
+            node_box("vtkMRMLModelNode", "vtkMRMLSegmentationNode", several=True),
+            _("Each model, and each segment of a segmentation, is one shape."),
+        )
+        self.on(self._folder, "currentPathChanged(QString)", str)
+        self.on(self._nodes, "checkedNodesChanged()", str)
+        self._table_file = self.add_field(
+            _("Table file:"), path_box(), _("Patient variables, with a column of the shapes' IDs.")
+        )
+        self._table_node = self.add_nodes(_("Or table node:"), ["vtkMRMLTableNode"])
+        self._landmarks = self.add_field(
+            _("Landmarks:"), path_box(), _("A file of points on some of the shapes. Optional.")
+        )
+        self._more = _Options(desk)
+        self.form.addRow(self._more.widget)
+        help = _("The panel stays usable while the model is built.")
+        self.add_buttons(Button(_("Build"), self._build, help, self._missing))
+
+    def _missing(self) -> str:
+        if not (_path(self._folder) or self._nodes.checkedNodes()):
+            return _("Choose a folder of shapes, or nodes.")
+        if _path(self._table_file) and self._table_node.currentNode():
+            return _("Choose a table file or a table node, not both.")
+        return self.desk.runner.missing()
+
+    def _build(self) -> None:
+        table, landmarks = _path(self._table_file), _path(self._landmarks)
+        workbook = any(
+            Path(each).suffix.lower() in WORKBOOK_SUFFIXES for each in (table, landmarks)
+        )
+        if workbook and not dialogs.installed("openpyxl", _("Reading an Excel workbook")):
+            return
+        with slicer.util.WaitCursor():
+            job = self.logic.buildJob(
+                [*filter(None, [_path(self._folder)]), *self._nodes.checkedNodes()],
+                table=table or self._table_node.currentNode(),
+                landmarks=landmarks,
+                **self._more.arguments(),
+            )
+        self.desk.runner.start(_("Building the model"), job, lambda _model: self._show())
+
+    def _show(self) -> None:
+        self.widget.collapsed = True
+        views.frame(self.logic.showMean())
+        self._built()
+
+
+class _Options(Part):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, _("Options"), folded=True)
+        self._labels = self.add_field(
+            _("Labels:"), qt.QLineEdit(), _("The organ's values in label maps, such as 1, 2.")
+        )
+        self._segment = self.add_field(
+            _("Segment:"), qt.QLineEdit(), _("The organ's name in segmentations.")
+        )
+        self._template = self.add_field(
+            _("Template:"), path_box(), _("A mesh, or a model whose landmarks are taken over.")
+        )
+        self._images = self.add_field(
+            _("Images:"),
+            path_box(folder=True),
+            _("An image for each shape, to learn its appearance. Bone in CT needs none."),
+        )
+        self._vertices = self.add_field(_("Vertices:"), qt.QSpinBox())
+        self._vertices.maximum, self._vertices.singleStep = 1_000_000, 1000
+        self._vertices.specialValueText = _("Automatic")
+        methods = {
+            "auto": _("Automatic"),
+            "surface": _("Fit the surfaces"),
+            "demons": _("Diffeomorphic demons (slow)"),
+            "given": _("Already in correspondence"),
+        }
+        alignments = {"rigid": _("Keep size"), "similarity": _("Remove size"), "none": _("None")}
+        sides = {None: _("From landmarks or names"), "left": _("Left"), "right": _("Right")}
+        self._choices: dict[str, Choice[Any]] = {
+            "correspondence": self.add_choice(_("Correspondence:"), Choice(methods)),
+            "align": self.add_choice(_("Alignment:"), Choice(alignments)),
+            "side": self.add_choice(_("Side:"), Choice(sides), help=_("The model's own side.")),
+        }
+
+    def arguments(self) -> dict[str, Any]:
+        labels = re.findall(r"[^\s,;]+", self._labels.text)
+        if not all(map(str.isdecimal, labels)):
+            advice = _("Labels are whole numbers, such as 1, 2, and not '{text}'.")
+            raise InputError(advice.format(text=self._labels.text))
+        return {
+            "labels": [*map(int, labels)],
+            "segments": self._segment.text.strip() or (),
+            "template": _path(self._template),
+            "images": _path(self._images),
+            "vertices": self._vertices.value or None,
+            **{name: choice.value for name, choice in self._choices.items()},
+        }
+
+
+def _path(box: qt.QWidget) -> str:
+    """Windows copies a path with quotes around it."""
+    return str(box.currentPath).strip().strip('"')

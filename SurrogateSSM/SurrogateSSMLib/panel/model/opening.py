@@ -1,0 +1,62 @@
+"""Opening a model or the example, and what the model is."""
+
+from __future__ import annotations
+
+from slicer.i18n import tr as _
+
+from surrogate_ssm.model.shape_model import ShapeModel
+from SurrogateSSMLib.panel import dialogs, views
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.scene.example import Example
+
+
+class Opening(Part):
+    """The first thing that a user sees."""
+
+    NEEDS_MODEL = False
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._files = dialogs.Files()
+        self.add_buttons(
+            Button(_("Open a model..."), self._open, _("A .ssm file. You can also drop one here.")),
+            Button(
+                _("Try the example"),
+                self._try_example,
+                _("Builds a model of synthetic femurs, and adds a simulated CT to try it on."),
+                desk.runner.missing,
+                name="example",
+            ),
+        )
+        self._about, self._warnings = self.add_note(), self.add_note("warning")
+
+    def refresh(self) -> None:
+        if (model := self.desk.model) is None:
+            self._about.say(_("The scene has no model yet."))
+        else:
+            synthetic = _("These shapes are synthetic. Do not use them for a patient.")
+            self._about.say(_described(model), synthetic * model.synthetic)
+        self._warnings.say(*map(dialogs.without_flags, model.warnings if model else ()))
+
+    def _open(self) -> None:
+        if path := self._files.to_open(_("Open a model"), _("Shape models (*.ssm)")):
+            self.logic.loadModel(path)
+            views.frame(self.logic.showMean())
+
+    def _try_example(self) -> None:
+        self.desk.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
+
+    def _show(self, example: Example) -> None:
+        self.logic.setFitInputs(volume=example.volumeNode)
+        views.show_image(example.volumeNode)
+        views.frame(self.logic.showMean())
+
+
+def _described(model: ShapeModel) -> str:
+    return _("{shapes} shapes of {people} people, {vertices} vertices, {modes} modes.").format(
+        shapes=len(model.training.records),
+        people=model.training.people_count,
+        vertices=len(model.space.mean),
+        modes=len(model.variances),
+    )

@@ -1,0 +1,1 @@
+"""Step 3: what is known of the patient, and the shapes that remain."""

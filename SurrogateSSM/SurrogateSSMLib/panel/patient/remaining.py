@@ -1,0 +1,59 @@
+"""The method, and shapes drawn from those that remain possible."""
+
+from __future__ import annotations
+
+import qt
+from slicer.i18n import tr as _
+
+from surrogate_ssm.model.distribution import Method
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice
+
+_SAMPLES, _MOST_SAMPLES = 5, 100
+
+
+class Remaining(Part):
+    """Samples and the mode follow the values, as the mean does."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk, _("The shapes that remain"))
+        methods: dict[Method, str] = {
+            "auto": _("Automatic"),
+            "gaussian": _("Gaussian"),
+            "kde": _("Kernel density"),
+        }
+        self._method = self.add_choice(_("Method:"), Choice(methods), self._set_method)
+        self._mode = self._add_count(
+            _("Remaining mode:"), _("Shows the shapes at −2σ and +2σ along this mode.")
+        )
+        self._samples = self._add_count(_("Samples:"), _("Random shapes that remain possible."))
+        self._samples.maximum = _MOST_SAMPLES
+        self.on(self._mode, "valueChanged(int)", self._show_mode)
+        self.on(self._samples, "valueChanged(int)", self._show_samples)
+        self.add_buttons(Button(_("Draw samples"), self._draw, _("Draws new random shapes.")))
+
+    def refresh(self) -> None:
+        patient, shown = self.logic.getDistribution(), self.logic.getShown()
+        self._method.show(patient.method)
+        self._mode.maximum = len(patient.variances)
+        self._mode.value = 0 if shown.mode is None else shown.mode + 1
+        self._samples.value = shown.samples
+
+    def _add_count(self, label: str, help: str) -> qt.QSpinBox:
+        box = self.add_field(label, qt.QSpinBox(), help)
+        box.specialValueText, box.keyboardTracking = _("None"), False
+        return box
+
+    def _set_method(self) -> None:
+        self.logic.setMethod(self._method.value or "auto")
+
+    def _show_mode(self) -> None:
+        self.logic.showMode(self._mode.value - 1 if self._mode.value else None)
+
+    def _show_samples(self) -> None:
+        self.logic.showSamples(self._samples.value, seed=self.logic.getShown().seed)
+
+    def _draw(self) -> None:
+        shown = self.logic.getShown()
+        self.logic.showSamples(shown.samples or _SAMPLES, seed=shown.seed + 1)

@@ -1,0 +1,152 @@
+"""A row for each surrogate: whether it is known, its value, and what is predicted if not."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+
+import ctk
+import qt
+from slicer.i18n import tr as _
+
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.surrogate import Value
+from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import Choice, Note, tip
+from SurrogateSSMLib.panel.wording import interval, quantity, suffix
+from SurrogateSSMLib.scene.rows import Row, Scale
+
+
+class Values(Part):
+    """Moving a slider makes its value known."""
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self._holder = qt.QVBoxLayout()
+        self._sheet: Part | None = None
+        self._entries: dict[str, _Entry] = {}
+        help = _("The share of the population's variability that the known values leave.")
+        self._share = self.add_field(_("Remaining variability:"), qt.QProgressBar(), help)
+        self.form.addRow(self._holder)
+        self._empty, self._warnings = self.add_note("hint"), self.add_note("warning")
+        help = _("Makes every value unknown, for the next patient.")
+        self.add_buttons(Button(_("Forget all values"), self._forget, help, self._none_known))
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        if self._sheet:
+            self._sheet.widget.visible = False
+            self._sheet.widget.deleteLater()
+        self._sheet, self._entries = None, {}
+
+    def enter(self) -> None:
+        views.frame(self.logic.showMean())
+
+    def refresh(self) -> None:
+        rows = self.logic.getRows()
+        if self._sheet is None:
+            self._sheet = sheet = Part(self.desk)
+            sheet.form.verticalSpacing = 2
+            self._holder.addWidget(sheet.widget)
+            self._entries = {
+                name: _Number(sheet, row, row.scale) if row.scale else _Category(sheet, row)
+                for name, row in rows.items()
+            }
+        for name, entry in self._entries.items():
+            entry.show(rows[name])
+        self._empty.say("" if rows else _("Define a measurement, or build the model with a table."))
+        patient = self.logic.getDistribution()
+        percent = round(100 * patient.remaining_variability)
+        self._share.value = min(percent, 100)  # a kernel density can widen
+        self._share.format = f"{percent} %"
+        self._warnings.say(*patient.warnings)
+
+    def _none_known(self) -> str:
+        return (
+            "" if self.logic.getDistribution().given else _("Tick or move a value that you know.")
+        )
+
+    def _forget(self) -> None:
+        patient = self.logic.getDistribution()
+        self.logic.condition({}, patient.method, bandwidth=patient.bandwidth)
+
+
+class _Entry(ABC):
+    def __init__(self, sheet: Part, row: Row, editor: qt.QWidget, signal: str) -> None:
+        self._known, self._note = qt.QCheckBox(row.name.replace("&", "&&")), Note("hint")
+        self._known.objectName, self._known.toolTip = row.name, tip(row.description)
+        sheet.form.addRow(self._known, editor)
+        sheet.form.addRow("", self._note.widget)
+        self._note.widget.wordWrap = False  # a row that grew would move the slider in use
+        self._note.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
+        sheet.on(editor, signal, lambda: sheet.logic.setValue(row.name, self._value()))
+        sheet.on(
+            self._known,
+            "clicked()",
+            lambda: sheet.logic.setValue(row.name, self._value() if self._known.checked else None),
+        )
+
+    def show(self, row: Row) -> None:
+        self._known.checked = row.value is not None
+        self._put(row.predicted if row.value is None else row.value)
+        if row.followed:
+            self._note.say(_("follows '{markup}'").format(markup=row.followed.GetName()))
+        else:
+            self._note.say(self._prediction(row) if row.value is None else _("known"))
+
+    @abstractmethod
+    def _value(self) -> Value | None: ...
+
+    @abstractmethod
+    def _put(self, value: Value) -> None: ...
+
+    @abstractmethod
+    def _prediction(self, row: Row) -> str: ...
+
+
+class _Number(_Entry):
+    def __init__(self, sheet: Part, row: Row, scale: Scale) -> None:
+        self._scale, self._slider = scale, ctk.ctkSliderWidget()
+        self._slider.decimals, self._slider.suffix = scale.decimals, suffix(row.unit)
+        self._slider.maximum, self._slider.minimum = scale.maximum, scale.minimum
+        self._slider.singleStep, self._slider.pageStep = scale.step, 10 * scale.step
+        seen = interval(scale.low, scale.high, scale)
+        self._slider.toolTip = _("In the population: {range}").format(range=seen)
+        super().__init__(sheet, row, self._slider, "valueChanged(double)")
+
+    def _value(self) -> float:
+        return round(float(self._slider.value), self._scale.decimals)
+
+    def _put(self, value: Value) -> None:
+        """A value from a markup or a script may lie beyond the slider's ends."""
+        slider, number = self._slider, float(value)
+        if not slider.minimum <= number <= slider.maximum:
+            slider.minimum, slider.maximum = (
+                min(slider.minimum, number),
+                max(slider.maximum, number),
+            )
+        if number != self._value():
+            slider.value = number
+
+    def _prediction(self, row: Row) -> str:
+        assert row.interval95
+        return _("predicted {value} (95 %: {range})").format(
+            value=quantity(float(row.predicted), row.unit, self._scale),
+            range=interval(*row.interval95, self._scale),
+        )
+
+
+class _Category(_Entry):
+    def __init__(self, sheet: Part, row: Row) -> None:
+        self._choice = Choice({level: level for level in row.probabilities})
+        super().__init__(sheet, row, self._choice.widget, "activated(int)")
+
+    def _value(self) -> str | None:
+        return self._choice.value
+
+    def _put(self, value: Value) -> None:
+        self._choice.show(str(value))
+
+    def _prediction(self, row: Row) -> str:
+        chance = 100 * row.probabilities[str(row.predicted)]
+        return _("predicted {value} ({chance:.0f} %)").format(value=row.predicted, chance=chance)

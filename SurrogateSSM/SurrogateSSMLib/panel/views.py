@@ -1,0 +1,80 @@
+"""The application around the panel: its views, its mouse mode and Segment Editor."""
+
+from __future__ import annotations
+
+import numpy as np
+import slicer
+
+from SurrogateSSMLib.scene.fitted import Segment
+
+
+def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:
+    """Bring nodes into each 3D view, which keeps its direction."""
+    corners = []
+    for node in filter(None, nodes):
+        node.GetRASBounds(bounds := [0.0] * 6)
+        corners += [bounds[::2], bounds[1::2]]
+    low, high = np.min(corners, axis=0), np.max(corners, axis=0)
+    centre, radius = (low + high) / 2, float(np.linalg.norm(high - low)) / 2
+    slicer.util.resetThreeDViews()  # moves the view's box
+    for node in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
+        camera = node.GetCamera()
+        distance = radius / np.sin(np.radians(camera.GetViewAngle() / 2))
+        node.SetPosition((centre - distance * np.array(camera.GetDirectionOfProjection())).tolist())
+        node.SetFocalPoint(centre.tolist())
+        node.SetParallelScale(radius)
+        node.ResetClippingRange()
+
+
+def is_shown(node: slicer.vtkMRMLModelNode) -> bool:
+    """By its own display node: its legend's stays visible."""
+    return bool(node.GetDisplayNode() and node.GetDisplayNode().GetVisibility())
+
+
+def show_image(volume: slicer.vtkMRMLScalarVolumeNode) -> None:
+    """In all slice views."""
+    slicer.util.setSliceViewerLayers(background=volume, fit=True)
+
+
+def show_chart(chart: slicer.vtkMRMLPlotChartNode) -> None:
+    """In a layout that has a plot."""
+    slicer.modules.plots.logic().ShowChartInLayout(chart)
+
+
+def start_placing(node: slicer.vtkMRMLMarkupsNode, *, until_full: bool = False) -> None:
+    """The next click in a view places a point; or every click does, until the list is full."""
+    slicer.modules.markups.logic().SetActiveList(node)
+    mouse = slicer.app.applicationLogic().GetInteractionNode()
+    mouse.SetPlaceModePersistence(until_full)
+    mouse.SetCurrentInteractionMode(mouse.Place)
+
+
+def stop_placing() -> None:
+    """A click in a view places nothing."""
+    slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
+
+
+def is_placing(node: slicer.vtkMRMLMarkupsNode) -> bool:
+    """Whether a click would go to this node."""
+    application = slicer.app.applicationLogic()
+    mouse, active = application.GetInteractionNode(), application.GetSelectionNode()
+    placing = mouse.GetCurrentInteractionMode() == mouse.Place
+    return bool(placing and active.GetActivePlaceNodeID() == node.GetID())
+
+
+def placed(node: slicer.vtkMRMLMarkupsNode) -> list[tuple[str, tuple[float, ...]]]:
+    """Each placed point's label and world position, to tell whether a list has changed."""
+    return [
+        (node.GetNthControlPointLabel(index), tuple(node.GetNthControlPointPositionWorld(index)))
+        for index in range(node.GetNumberOfControlPoints())
+        if node.GetNthControlPointPositionStatus(index) == node.PositionDefined
+    ]
+
+
+def edit_segment(segment: Segment) -> None:
+    """Switch to Segment Editor, with the segment and its image chosen."""
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(segment.segmentationNode)
+    editor.setSourceVolumeNode(segment.volumeNode)
+    editor.setCurrentSegmentID(segment.segmentID)

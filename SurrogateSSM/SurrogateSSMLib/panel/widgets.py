@@ -1,0 +1,177 @@
+"""A few widgets, each of which shows plain values and changes only when they do."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from html import escape
+from typing import Generic, Literal, TypeVar
+
+import ctk
+import qt
+import slicer
+
+T = TypeVar("T")
+
+_STYLES = {
+    "plain": "",
+    "hint": "color: gray",
+    "warning": "color: #c75b00",
+    "failure": "color: #e02020; font-weight: bold",
+}
+Tone = Literal["plain", "hint", "warning", "failure"]
+
+
+class Note:
+    """Sentences, which take no room while there are none."""
+
+    def __init__(self, tone: Tone = "plain", text: str = "") -> None:
+        self.widget = qt.QLabel()
+        self.widget.wordWrap = True
+        self.widget.textFormat = qt.Qt.PlainText
+        self.widget.styleSheet = _STYLES[tone]
+        if text:
+            self.widget.text = text  # shown without a parent, it would be a window
+        else:
+            self.widget.visible = False
+
+    def say(self, *sentences: str) -> None:
+        """A line for each."""
+        self.widget.text = text = "\n".join(filter(None, sentences))
+        self.widget.visible = bool(text)
+
+
+class Choice(Generic[T]):
+    """A combo box of values, each with its text."""
+
+    def __init__(self, texts: Mapping[T, str] | None = None) -> None:
+        self.widget = qt.QComboBox()
+        self.widget.sizeAdjustPolicy = qt.QComboBox.AdjustToMinimumContentsLengthWithIcon
+        self.widget.minimumContentsLength = 8
+        self._texts: dict[T, str] = {}
+        self.offer(texts or {})
+
+    def offer(self, texts: Mapping[T, str]) -> None:
+        """The chosen value stays chosen if it is among them."""
+        if [*texts.items()] != [*self._texts.items()]:
+            chosen, self._texts = self.value, dict(texts)
+            self.widget.clear()
+            self.widget.addItems([*texts.values()])
+            self.show(chosen)
+
+    def show(self, value: T | None) -> None:
+        """The first, if it is not on offer."""
+        index = next((n for n, each in enumerate(self._texts) if each == value), 0)
+        self.widget.currentIndex = index
+
+    @property
+    def value(self) -> T | None:
+        """None if nothing is on offer."""
+        return dict(enumerate(self._texts)).get(self.widget.currentIndex)
+
+
+class Table:
+    """Rows of text, of which one can be selected. A row is known by its first cell."""
+
+    def __init__(self, name: str, headers: Sequence[str], most_rows: int = 8) -> None:
+        self.widget = table = qt.QTableWidget(0, len(headers))
+        self._most_rows = most_rows
+        self._shown: object = None
+        self.keys: list[str] = []
+        table.objectName = name
+        table.setHorizontalHeaderLabels([*headers])
+        table.selectionBehavior = qt.QAbstractItemView.SelectRows
+        table.selectionMode = qt.QAbstractItemView.SingleSelection
+        table.wordWrap = False
+        table.verticalHeader().visible = False
+        table.verticalHeader().defaultSectionSize = table.fontMetrics().height() + 8
+        table.horizontalHeader().stretchLastSection = True
+
+    def show(
+        self,
+        rows: Sequence[Sequence[str]],
+        *,
+        ticked: Collection[str] | None = None,
+        faint: Collection[str] = (),
+    ) -> None:
+        """With ``ticked``, each row has a check box."""
+        if (shown := (rows, ticked, faint)) == self._shown:
+            return
+        table, selected = self.widget, self.selected
+        self._shown, self.keys = shown, [cells[0] for cells in rows]
+        table.rowCount = len(rows)
+        for row, cells in enumerate(rows):
+            for column, text in enumerate(cells):
+                item = self._item(row, column, text, cells[0] in faint)
+                if ticked is not None and not column:
+                    item.setCheckState(qt.Qt.Checked if text in ticked else qt.Qt.Unchecked)
+        for column in range(table.columnCount - 1):
+            table.resizeColumnToContents(column)
+        lines = min(max(len(rows), 1), self._most_rows)
+        body = lines * table.verticalHeader().defaultSectionSize + 2 * table.frameWidth
+        table.setFixedHeight(body + table.horizontalHeader().sizeHint.height())
+        self.select(selected)
+
+    def select(self, key: str | None) -> None:
+        """No row, if there is none such."""
+        if key is None or key not in self.keys:
+            self.widget.setCurrentCell(-1, -1)
+            self.widget.clearSelection()
+        elif key != self.selected:
+            self.widget.setCurrentCell(self.keys.index(key), 0)
+
+    @property
+    def selected(self) -> str | None:
+        """Its key."""
+        return dict(enumerate(self.keys)).get(self.widget.currentRow())
+
+    @property
+    def ticked(self) -> list[str]:
+        """The keys of the rows whose box is checked."""
+        states = (self.widget.item(row, 0).checkState() for row in range(len(self.keys)))
+        return [key for key, state in zip(self.keys, states, strict=True) if state == qt.Qt.Checked]
+
+    def _item(self, row: int, column: int, text: str, faint: bool) -> qt.QTableWidgetItem:
+        """Items are reused, since Qt may be in the middle of a signal about one."""
+        if (item := self.widget.item(row, column)) is None:
+            self.widget.setItem(row, column, qt.QTableWidgetItem())
+            item = self.widget.item(row, column)
+            item.setFlags(item.flags() & ~qt.Qt.ItemIsEditable)
+        font = item.font()
+        font.setItalic(faint)
+        item.setFont(font)
+        item.setText(text)
+        item.setToolTip(tip(text))
+        return item
+
+
+def tip(text: str) -> str:
+    """A tool tip that wraps, and in which a user's words stay text."""
+    return text and f"<p>{escape(text)}</p>"
+
+
+def node_box(*kinds: str, several: bool = False) -> slicer.qMRMLNodeComboBox:
+    """Chooses among the scene's nodes of these MRML classes, and never adds or removes one."""
+    box = slicer.qMRMLCheckableNodeComboBox() if several else slicer.qMRMLNodeComboBox()
+    box.nodeTypes = [*kinds]
+    box.addEnabled = box.removeEnabled = box.showChildNodeTypes = False
+    box.noneEnabled = not several
+    box.setMRMLScene(slicer.mrmlScene)
+    return box
+
+
+def path_box(*, folder: bool = False) -> ctk.ctkPathLineEdit:
+    """Takes a path that is typed or browsed for."""
+    box, kinds = ctk.ctkPathLineEdit(), ctk.ctkPathLineEdit
+    box.filters = (kinds.Dirs if folder else kinds.Files) | kinds.Readable
+    box.showHistoryButton = False
+    return box
+
+
+def side_by_side(*widgets: qt.QWidget) -> qt.QWidget:
+    """In one row."""
+    row = qt.QWidget()
+    layout = qt.QHBoxLayout(row)
+    layout.setContentsMargins(0, 0, 0, 0)
+    for widget in widgets:
+        layout.addWidget(widget)
+    return row

@@ -1,0 +1,178 @@
+"""From an image to a segment, and on to files."""
+
+import csv
+
+import numpy as np
+import pytest
+import slicer
+
+from slicer_rig.nodes import flip, model_node, point_list, ras_mesh, volume_node
+from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.model_file import load
+
+
+def truth(femur):
+    """Its landmarks and the head's centre, in RAS."""
+    head = [at for name, at in femur.landmarks.items() if name.endswith("FH")]
+    rows = np.column_stack([2 * np.array(head), np.ones(len(head))])
+    centre = np.linalg.lstsq(rows, np.sum(np.square(head), axis=1))[0][:3]
+    return {name: flip(at) for name, at in (femur.landmarks | {"head_centre": centre}).items()}
+
+
+def answer(logic, step, points, count):
+    for _ in range(count):
+        name = logic.getAskedPoint().name
+        assert step.sees(f"Click {name} in a slice view.")
+        assert slicer.util.getNode("SSM point to place").GetNthControlPointLabel(0) == name
+        step.click_in_view(points[name])
+        step.wait()
+
+
+def statuses(step, table="Results"):
+    return {name: status for name, *_, status in step.rows(table)}
+
+
+def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans, reopen, tmp_path):
+    femur, step = scanned
+    points = truth(femur)
+    assert step.sees("To fit, place landmarks or give a partial bone.")
+    step.click("Place")
+    answer(opened, step, points, 2)
+    assert step.sees("needed to see the shape: 1.")
+    step.choose("Side", "Left")
+    answer(opened, step, points, 1)
+    preview = slicer.util.getNode("SSM preview")
+    assert preview.GetDisplayNode().GetVisibility2D()
+    assert Locator(femur.mesh).closest(flip(ras_mesh(preview).vertices)).distances.mean() < 5
+    assert step.sees("would help most")
+    assert statuses(step)["anteversion"] == "predicted"
+
+    own, before = opened.getFitInputs().ownPoints, ras_mesh(preview).vertices
+    start = np.array(own.GetNthControlPointPositionWorld(0))
+    step.drag(own, 0, np.add(start, [0, 0, 8]))
+    assert np.linalg.norm(ras_mesh(preview).vertices - before, axis=1).max() > 4
+    step.drag(own, 0, start)
+    for name in {"MEC", "LEC"} - {own.GetNthControlPointLabel(n) for n in range(3)}:
+        step.choose("Point", name)
+        answer(opened, step, points, 1)
+    assert statuses(step)["epicondylar_width"] == "observed"
+
+    step.click("Fit")
+    assert not step.widget("Fit").enabled
+    step.wait()
+    assert set(statuses(step).values()) == {"observed"}
+    assert step.sees("Left side.")
+    segment = opened.getFit().segments[0]
+    found, real = (
+        slicer.util.arrayFromSegmentBinaryLabelmap(*segment),
+        rasterise(femur.mesh, scans["left"][1]).voxels,
+    )
+    assert 2 * np.sum((found > 0) & (real > 0)) / (np.sum(found > 0) + np.sum(real > 0)) > 0.93
+
+    step.click("Open in Segment Editor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    assert (
+        editor.segmentationNode(),
+        editor.currentSegmentID(),
+        editor.sourceVolumeNode(),
+    ) == segment
+    found[: len(found) // 2] = 0
+    slicer.util.updateSegmentBinaryLabelmapFromArray(found, *segment)
+    slicer.util.selectModule("SurrogateSSM")
+
+    step.click("Measure")
+    step.wait()
+    measured = statuses(step, "Measured")
+    assert (measured["head_diameter"], measured["anteversion"]) == ("observed", "predicted")
+
+    step.click("Correct")
+    step.click_in_view(flip(femur.mesh.vertices[100]))
+    step.click("Fit")
+    step.wait()
+    assert opened.getFit().segments[0].segmentID != segment.segmentID
+    assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(*segment), found)
+
+    shown = step.texts()
+    reopen()
+    assert step.texts() == shown
+
+    export = user.within("5. Export")
+    for button, name in {"Report": "r.html", "Table": "t.csv", "Transform": "t.h5"}.items():
+        export.answer(tmp_path / name)
+        export.click(button)
+        assert export.sees(name)
+    assert user.urls == [(tmp_path / "r.html").as_uri()]
+    rows = csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())
+    values = {row["measurement"]: float(row["value"]) for row in rows}
+    assert values == pytest.approx(opened.getFit().measurements, abs=0.01)
+
+
+def test_an_empty_image_gives_a_fit_that_says_so(opened, scanned):
+    femur, step = scanned
+    clicks = {name: femur.landmarks[name] for name in ("SFH", "SGT", "MEC", "LEC")}
+    slicer.util.arrayFromVolume(opened.getFitInputs().volume)[:] = 0
+    step.choose("Point list", point_list(clicks))
+    step.click("Fit")
+    step.wait()
+    assert step.sees("Do not trust this result.")
+    assert step.sees(opened.getFit().reasons[0])
+
+
+def test_a_partial_bone_alone_is_completed(opened, user, new_femur):
+    step, mesh = user.within("4. Fit to image"), new_femur.mesh
+    heights = mesh.triangle_centres[:, 2]
+    step.choose("Partial bone", model_node(mesh.subset(heights > np.median(heights)), "top"))
+    step.click("Fit")
+    step.wait()
+    assert statuses(step)["femur_length"] == "predicted"
+    assert step.sees("Only a fit to an image has a segment.")
+
+
+def test_skipping_starting_again_and_changing_the_image(opened, scanned, scans):
+    femur, step = scanned
+    step.click("Place")
+    first = opened.getAskedPoint().name
+    step.click("Skip")
+    assert opened.getAskedPoint().name != first
+    answer(opened, step, truth(femur), 1)
+    step.click("Start again")
+    assert opened.getFitInputs().ownPoints.GetNumberOfControlPoints() == 0
+    step.click("Place")
+    assert opened.getAskedPoint().name == first
+    answer(opened, step, truth(femur), 1)
+    step.answer(True)
+    step.choose("Image", volume_node(scans["right"][1], "Next"))
+    assert not step.widget("Start again").enabled
+
+
+def test_deleting_the_image_does_not_choose_its_neighbour(opened, scanned, scans, scene):
+    _, step = scanned
+    volume_node(scans["right"][1], "Another patient")
+    scene.RemoveNode(opened.getFitInputs().volume)
+    assert not step.sees("Another patient")
+    assert opened.getFitInputs().volume is None
+
+
+def test_a_sample_and_the_model_are_exported_as_they_are(opened, user, tmp_path):
+    user.within("3. Patient").click("Draw samples")
+    export = user.within("5. Export")
+    assert export.sees("A transform needs a fit.")
+    export.choose("Shape", "SSM sample 2")
+    export.answer(tmp_path / "sample.ply")
+    export.click("Shape...")
+    shown = flip(ras_mesh(slicer.util.getNode("SSM sample 2")).vertices)
+    assert read_mesh(tmp_path / "sample.ply").vertices == pytest.approx(shown, abs=1e-3)
+    export.answer(tmp_path / "copy")
+    export.click("Model file")
+    assert np.array_equal(load(tmp_path / "copy.ssm").variances, opened.getModel().variances)
+
+    (tmp_path / "copy.ssm").write_text("precious")
+    export.answer(tmp_path / "copy")
+    export.answer(False)
+    export.click("Model file")
+    assert (tmp_path / "copy.ssm").read_text() == "precious"
+    export.answer(tmp_path / "table.xls")
+    export.click("Table")
+    assert ".csv" in user.take_error()

@@ -1,0 +1,203 @@
+"""Opening, building, judging and exploring a model."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import slicer
+
+from slicer_rig import desktop
+from slicer_rig.nodes import add, flip, model_node, ras_mesh, table_node
+from surrogate_ssm.io.meshes import write_mesh
+
+
+def node_ids(scene):
+    return {node.GetID() for node in scene.GetNodes()}
+
+
+def visible(logic):
+    return [node.GetName() for node in logic.getShapes() if node.GetDisplayNode().GetVisibility()]
+
+
+@pytest.fixture
+def folder(small_femurs, tmp_path):
+    for femur in small_femurs[:4]:
+        write_mesh(tmp_path / "fémurs 1" / f"{femur.id}.ply", femur.mesh)
+    return tmp_path / "fémurs 1"
+
+
+def test_without_a_model_each_step_says_what_is_missing(user):
+    for step in ("2. Measurements", "3. Patient", "4. Fit to image", "5. Export"):
+        assert user.within(step).texts() == ["Open or build a model first."]
+    build = user.within("Build a model")
+    assert not build.widget("Build").enabled
+    assert build.sees("Choose a folder of shapes, or nodes.")
+
+
+@pytest.mark.parametrize("how", ["button", "drop"])
+def test_opening_a_model(panel, user, small_femur_file, how):
+    if how == "drop":
+        assert user.drop(small_femur_file).GetName() == "SSM mean"
+    else:
+        user.answer(small_femur_file)
+        user.click("Open a model")
+    assert user.sees("12 shapes of 12 people")
+    assert visible(panel.logic) == ["SSM mean"]
+
+
+def test_the_model_is_brought_into_the_3d_view(panel, user, small_femur_file):
+    camera = add("Camera").GetCamera()
+    user.answer(small_femur_file)
+    user.click("Open a model")
+    rays = ras_mesh(panel.logic.showMean()).vertices - camera.GetPosition()
+    cosines = rays @ camera.GetDirectionOfProjection() / np.linalg.norm(rays, axis=1)
+    assert 0.7 < np.degrees(np.arccos(cosines.min())) / (camera.GetViewAngle() / 2) < 1
+
+
+def test_a_file_that_is_no_model_is_refused_and_loses_nothing(opened, user, tmp_path):
+    (path := tmp_path / "notes.ssm").write_text("not a model")
+    user.answer(path)
+    user.click("Open a model")
+    assert "notes.ssm" in user.take_error()
+    user.drop(path)
+    assert "Traceback" not in user.take_error()
+    assert user.sees("12 shapes")
+
+
+def test_building_from_a_folder_then_mending_the_model(panel, user, folder, small_femurs):
+    logic, ids, stages = panel.logic, [femur.id for femur in small_femurs[:4]], set()
+    user.browse("Folder of shapes", folder)
+    user.type("Vertices", 500)
+    user.click("Build")
+    assert not user.widget("Try the example").enabled
+    user.wait(lambda: stages.update(user.texts()) or not desktop.busy())
+    assert {"Building the model", "Cancel", "50%"} <= stages
+    assert [row[0] for row in user.rows("Quality")] == ids
+    assert not user.sees("Cancel")
+
+    user.click_row("Quality", ids[1])
+    assert visible(logic) == [f"SSM fit to {ids[1]}", f"SSM original of {ids[1]}"]
+    fitted, _original = (
+        ras_mesh(n).vertices for n in logic.getShapes() if n.GetDisplayNode().GetVisibility()
+    )
+    spread = [np.argmin(fitted[:, 2]), np.argmax(fitted[:, 2]), np.argmax(fitted[:, 1])]
+    user.click("Points on it")
+    for vertex in spread:
+        user.click_in_view(fitted[vertex])
+    assert not user.widget("Refit").enabled
+    assert user.sees("three on the mean")
+    user.click("Points on the mean")
+    for vertex in spread:
+        user.click_in_view(ras_mesh(slicer.util.getNode("SSM mean to compare")).vertices[vertex])
+    before = logic.getModel()
+    user.click("Refit")
+    user.wait()
+    assert logic.getModel() is not before
+    assert logic.getQuality()[1].surfaceError < 1
+
+    mirrored = user.rows("Quality")[2][3]
+    user.click_row("Quality", ids[2])
+    assert not logic.getRefitPoints()
+    user.choose("Its side", user.options("Its side")[1 if small_femurs[2].side == "right" else 2])
+    user.click("Refit")
+    user.wait()
+    assert user.rows("Quality")[2][3] != mirrored
+
+    user.answer(True)
+    user.click("Leave out")
+    assert [row[0] for row in user.rows("Quality")] == [ids[0], ids[1], ids[3]]
+    assert visible(logic) == ["SSM mean"]
+
+
+def test_building_from_nodes_and_a_table_node(panel, user, small_femurs):
+    femurs = small_femurs[:4]
+    nodes = [model_node(femur.mesh, femur.id) for femur in femurs]
+    table = table_node({"id": [f.id for f in femurs], "height (cm)": [f.height for f in femurs]})
+    user.choose("Or nodes", *nodes[:3])
+    user.choose("Or table node", table)
+    user.type("Vertices", 500)
+    user.click("Build")
+    user.wait()
+    assert panel.logic.getRows()["height"].unit == "cm"
+    assert user.sees("3 shapes")
+    assert all(
+        np.allclose(ras_mesh(n).vertices, flip(f.mesh.vertices), atol=1e-3)
+        for n, f in zip(nodes, femurs, strict=True)
+    )
+
+
+@pytest.mark.parametrize("how", ["cancel", "close the scene"])
+def test_work_that_is_ended_leaves_no_trace(opened, user, folder, scene, how):
+    user.browse("Folder of shapes", folder)
+    before, model = node_ids(scene), opened.getModel()
+    user.click("Build")
+    (process,) = desktop.busy()
+    work = Path(process.arguments()[1])
+    assert work.is_dir()
+    if how == "cancel":
+        user.click("Cancel")
+    else:
+        scene.Clear()
+    user.wait()
+    assert not work.exists()
+    assert user.widget("Build").enabled
+    if how == "cancel":
+        assert (node_ids(scene), opened.getModel()) == (before, model)
+    else:
+        assert opened.getModel() is None
+
+
+def test_a_mistake_found_by_the_child_names_the_field_and_not_a_flag(user, folder):
+    user.browse("Folder of shapes", folder)
+    user.type("Vertices", 5)
+    user.click("Build")
+    user.wait()
+    assert user.take_error().startswith("'Vertices' must be from")
+    user.type("Labels", "femur")
+    user.click("Build")
+    assert "whole numbers" in user.take_error()
+
+
+def test_a_child_that_dies_or_cannot_start_is_reported(user, folder, monkeypatch):
+    user.browse("Folder of shapes", folder)
+    user.click("Build")
+    (process,) = desktop.busy()
+    process.kill()
+    user.wait()
+    assert "stopped with status" in user.take_error()
+    monkeypatch.setattr("sys.executable", str(folder / "absent"))
+    user.click("Build")
+    user.wait()
+    assert user.take_error().startswith("Cannot start")
+    assert user.widget("Build").enabled
+
+
+def test_nothing_is_installed_without_asking(user, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr("SurrogateSSMLib.panel.dialogs.find_spec", lambda _name: None)
+    shutil.copy(__file__, table := tmp_path / "subjects.XLSX")
+    user.browse("Folder of shapes", folder)
+    user.browse("Table file", table)
+    user.answer(False)
+    user.click("Build")
+    assert (user.installed, desktop.busy()) == ([], [])
+    user.answer(True)
+    user.click("Build")
+    assert user.installed == ["openpyxl"]
+    user.click("Cancel")
+
+
+def test_mode_sliders_and_the_variance_plot(opened, user):
+    model = opened.getModel()
+    user.slide("Mode 2", -2)
+    explored = ras_mesh(slicer.util.getNode("SSM explored shape")).vertices
+    assert model.project(flip(explored))[:2] / model.variances[:2] ** 0.5 == pytest.approx(
+        [0, -2], abs=1e-3
+    )
+    user.click("Variance plot")
+    assert slicer.app.layoutManager().layout == slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpPlotView
+    user.click("Back to the mean")
+    assert (user.widget("Mode 2").value, visible(opened)) == (0, ["SSM mean"])
+    user.slide("Mode 1", 1)
+    user.within("3. Patient")
+    assert visible(opened) == ["SSM mean"]

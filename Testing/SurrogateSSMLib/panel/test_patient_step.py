@@ -1,0 +1,105 @@
+"""Entering what is known."""
+
+import numpy as np
+import pytest
+import slicer
+
+from slicer_rig.nodes import add, flip, put_under, ras_mesh
+
+
+@pytest.fixture
+def step(opened, user):
+    return user.within("3. Patient")
+
+
+def mean_node():
+    return slicer.util.getNode("SSM mean")
+
+
+def test_the_shape_follows_a_slider_and_the_colour_scale_stays(opened, step):
+    scale, before = mean_node().GetDisplayNode().GetScalarRange(), step.texts()
+    assert "100 %" in before
+    step.slide("femur_length", 480)
+    shown = opened.getModel().measure(flip(ras_mesh(mean_node()).vertices))
+    assert shown["femur_length"] == pytest.approx(480, abs=1)
+    assert opened.getDistribution().given == {"femur_length": 480}
+    assert step.widget("femur_length").checked
+    assert mean_node().GetDisplayNode().GetScalarRange() == scale
+    assert f"{100 * opened.getDistribution().remaining_variability:.0f} %" in step.texts()
+    height = opened.getRows()["height"]
+    assert step.sees(f"predicted {height.scale.text(height.predicted)} cm (95 %:")
+    step.check("femur_length", False)
+    assert step.texts() == before
+
+
+def test_typing_choosing_and_forgetting(opened, step):
+    step.type("height", 181.5)
+    step.choose("sex", "F")
+    step.choose("Method", "Kernel density")
+    patient = opened.getDistribution()
+    assert (patient.given, patient.method) == ({"height": 181.5, "sex": "F"}, "kde")
+    step.click("Forget all values")
+    patient = opened.getDistribution()
+    assert (patient.given, patient.method) == ({}, "kde")
+
+
+def test_an_unusual_combination_gets_a_warning(opened, step):
+    rows = opened.getRows()
+    step.slide("femur_length", rows["femur_length"].scale.high - 2)
+    assert not step.sees("extrapolation")
+    step.slide("height", rows["height"].scale.low + 1)
+    assert step.sees("No training shape comes near this combination")
+
+
+def test_the_panel_follows_the_console_and_changes_nothing(opened, step):
+    opened.condition({"height": 300.123, "sex": "M"})
+    assert step.sees("300.1 cm")
+    assert step.sees("lies outside the training data")
+    assert opened.getDistribution().given == {"height": 300.123, "sex": "M"}
+
+
+def test_a_value_follows_a_line_until_it_is_set_by_hand(opened, step):
+    step.choose("Value", "femur_length")
+    step.click("Draw it")
+    step.click_in_view([0, 0, 0])
+    assert not opened.getDistribution().given
+    line = step.click_in_view([0, 0, 450])
+    assert opened.getDistribution().given == {"femur_length": 450}
+    step.drag(line, 1, [0, 0, 430])
+    assert step.sees("430 mm")
+    put_under(line, np.diag([1, 1, 1.1, 1]))
+    assert step.sees("473 mm")
+    step.slide("femur_length", 460)
+    step.drag(line, 1, [0, 0, 400])
+    assert opened.getDistribution().given == {"femur_length": pytest.approx(460)}
+
+
+def test_a_signed_angle_follows_the_users_own_angle(opened, user, step):
+    angle = add("MarkupsAngle", "mine")
+    for point in ([1, 0, 0], [0, 0, 0], [np.cos(0.1), np.sin(0.1), 0]):
+        angle.AddControlPoint(point)
+    step.choose("Value", "femur_length")
+    step.choose("Follows", angle)
+    assert "line" in user.take_error()
+    step.choose("Value", "anteversion")
+    step.choose("Follows", angle)
+    step.choose("Sign", "Negative")
+    assert opened.getDistribution().given == {"anteversion": pytest.approx(-np.degrees(0.1))}
+    slicer.mrmlScene.RemoveNode(angle)
+    assert not step.sees("follows")
+
+
+def test_samples_and_modes_reuse_their_nodes(opened, step, scene):
+    step.click("Draw samples")
+    step.type("Remaining mode", 2)
+    first, count = ras_mesh(slicer.util.getNode("SSM sample 1")).vertices, scene.GetNumberOfNodes()
+    step.click("Draw samples")
+    step.type("Remaining mode", 1)
+    assert not np.allclose(ras_mesh(slicer.util.getNode("SSM sample 1")).vertices, first)
+    assert scene.GetNumberOfNodes() == count
+    assert {"SSM mode 1 at -2 SD", "SSM mode 1 at +2 SD"} <= {
+        n.GetName() for n in opened.getShapes()
+    }
+    step.type("Samples", 0)
+    step.type("Remaining mode", 0)
+    assert opened.getShapes() == [mean_node()]
