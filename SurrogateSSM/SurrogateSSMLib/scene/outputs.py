@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import slicer
 
 _FOLDER_UID = ("SurrogateSSM", "Outputs")
+_SYNTHETIC = " (synthetic)"
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Outputs:
 
     def _labelled(self, name: str) -> str:
         name = name.replace("&", "+")  # Slicer cannot reopen a scene with it in a file's name
-        return f"{name} (synthetic)" if self.synthetic else name
+        return f"{name.removesuffix(_SYNTHETIC)}{_SYNTHETIC}" if self.synthetic else name
 
 
 def _put_in_folder(node: slicer.vtkMRMLNode) -> None:

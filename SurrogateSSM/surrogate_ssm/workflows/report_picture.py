@@ -64,7 +64,7 @@ def picture(
     discs: list[Floats] = []
     for number, (name, drawn) in enumerate(figures.items(), 1):
         anchor, ink = hosts[name](drawn.label_at)[:2], colours[name]
-        discs.append(_free_place(anchor, discs, strokes))
+        discs.append(_free_place(anchor, discs, strokes, views[0].bottom))
         x, y = discs[-1].round()
         parts.append(
             f'<path stroke="{ink}" stroke-width="1.5" d="{_path([np.array([anchor, (x, y)])])}"/>'
@@ -158,15 +158,17 @@ def _best(views: Sequence[_View], drawn: Figure) -> _View:
     return max(views, key=size)
 
 
-def _free_place(anchor: Floats, discs: Sequence[Floats], lines: Sequence[Floats]) -> Floats:
+def _free_place(
+    anchor: Floats, discs: Sequence[Floats], lines: Sequence[Floats], bottom: float
+) -> Floats:
     """The first spot on a spiral around the anchor that covers no disc, and if it can no line."""
     steps = np.arange(200)
     spots = anchor + _DISC * (2.5 + steps / 16)[:, None] * np.c_[np.cos(steps), np.sin(steps)]
     apart = KDTree([anchor, *discs]).query(spots)[0] > 2.4 * _DISC
     along = [np.linspace(each[:-1, :2], each[1:, :2], 60).reshape(-1, 2) for each in lines]
     clear = KDTree(np.vstack([anchor, *along])).query(spots)[0] > 1.5 * _DISC
-    below_captions = spots[:, 1] > _MARGIN
-    return np.asarray(spots[np.argmax(2 * (apart & below_captions) + clear)])
+    between_captions = (spots[:, 1] > _MARGIN) & (spots[:, 1] < bottom)
+    return np.asarray(spots[np.argmax(2 * (apart & between_captions) + clear)])
 
 
 def _own_part(drawn: Figure, flip: Affine, axes: Sequence[Floats]) -> Figure:
