@@ -45,13 +45,11 @@ class ToyWidget(ScriptedLoadableModuleWidget):
         self.volume, self.shapes = slicer.qMRMLNodeComboBox(), slicer.qMRMLCheckableNodeComboBox()
         self.volume.nodeTypes = ["vtkMRMLScalarVolumeNode"]
         self.shapes.nodeTypes = ["vtkMRMLModelNode"]
-        self.segment = slicer.qMRMLSegmentSelectorWidget()
-        self.place = slicer.qSlicerMarkupsPlaceWidget()
-        for widget in (self.volume, self.shapes, self.segment, self.place):
+        for widget in (self.volume, self.shapes):
             widget.setMRMLScene(slicer.mrmlScene)
         self.path, self.name, self.side = ctk.ctkPathLineEdit(), qt.QLineEdit(), qt.QComboBox()
         self.side.addItems([_("Left"), _("Right")])
-        for label in ("Volume", "Shapes", "Segment", "Place", "Path", "Name", "Side"):
+        for label in ("Volume", "Shapes", "Path", "Name", "Side"):
             form.addRow(_(f"{label}:"), getattr(self, label.lower()))
 
         group = ctk.ctkCollapsibleGroupBox()

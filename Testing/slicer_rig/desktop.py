@@ -21,15 +21,13 @@ from slicer_rig.pythonqt.binding import QtCore, QtWidgets, is_alive, settle
 from slicer_rig.pythonqt.module import module_of, qt
 from slicer_rig.pythonqt.proxy import StandIn, created, offer, unwrap
 from slicer_rig.record import record
-from slicer_rig.widgets import ctk, markups, parts, selectors
+from slicer_rig.widgets import ctk, parts, selectors
 
 _SLICES = {"Red": "Axial", "Green": "Coronal", "Yellow": "Sagittal"}
 _OFFSCREEN_NOISE = ("This plugin does not support", "XDG_RUNTIME_DIR", "QFontDatabase")
 _WIDGETS = (
     selectors.qMRMLNodeComboBox,
     selectors.qMRMLCheckableNodeComboBox,
-    selectors.qMRMLSegmentSelectorWidget,
-    markups.qSlicerMarkupsPlaceWidget,
     qSlicerScriptedLoadableModuleWidget,
 )
 

@@ -4,7 +4,7 @@ import ctk
 import pytest
 import slicer
 
-from slicer_rig.nodes import add, point_list
+from slicer_rig.nodes import add
 
 
 def heard(widget, signature):
@@ -74,23 +74,3 @@ def test_nodes_are_ticked(panel, user):
     user.choose("Shapes", c, "a")
     assert panel.shapes.checkedNodes() == (a, c)
     assert user.sees("a, c")
-
-
-def test_a_segment_is_chosen(panel, user):
-    seen, node = heard(panel.segment, "currentSegmentChanged(QString)"), add("Segmentation")
-    for name in ("Femur", "Tibia"):
-        node.GetSegmentation().AddEmptySegment(name.lower(), name)
-    user.choose("Segment", node, "Tibia")
-    assert (panel.segment.currentNodeID(), seen) == (node.GetID(), ["femur", "tibia"])
-
-
-def test_the_place_button_fills_the_next_unplaced_point(panel, user):
-    points = point_list({"a": (0, 0, 0), "b": (0, 0, 0)})
-    points.UnsetNthControlPointPosition(1)
-    panel.place.setCurrentNode(points)
-    panel.place.placeMultipleMarkups = slicer.qSlicerMarkupsPlaceWidget.ForcePlaceSingleMarkup
-    seen = heard(panel.place, "activeMarkupsPlaceModeChanged(bool)")
-    user.click("PlaceButton")
-    user.click_in_view((1, 2, 3))
-    assert slicer.util.arrayFromMarkupsControlPoints(points).tolist() == [[0, 0, 0], [1, 2, 3]]
-    assert seen == [True, False]

@@ -20,11 +20,10 @@ from slicer_rig.widgets.parts import CaptionedComboBox
 from slicer_rig.widgets.selectors import (
     qMRMLCheckableNodeComboBox,
     qMRMLNodeComboBox,
-    qMRMLSegmentSelectorWidget,
 )
 
 _LISTS = (W.QTableWidget, W.QListWidget)
-_CHOOSERS = (qMRMLSegmentSelectorWidget, qMRMLNodeComboBox, W.QComboBox)
+_CHOOSERS = (qMRMLNodeComboBox, W.QComboBox)
 _FIELDS = (ctkSliderWidget, ctkPathLineEdit, W.QAbstractSpinBox, W.QLineEdit)
 _CONTROLS = (*_LISTS, *_CHOOSERS, *_FIELDS, W.QAbstractButton, W.QSlider, W.QProgressBar)
 
@@ -79,22 +78,16 @@ class User:
 
     @_act
     def choose(self, name, *choices):
-        """An item's text, a node or None; a segmentation and a segment's name; or nodes to tick."""
+        """An item's text, a node or None; or nodes to tick."""
         box = self._reach(name, _CHOOSERS)
         if isinstance(box, qMRMLCheckableNodeComboBox):
             nodes = [box.nodes()[_index(box.combo, choice)] for choice in choices]
             for node in box.nodes():
                 (box.check if node in nodes else box.uncheck)(node)
             return
-        if isinstance(box, qMRMLSegmentSelectorWidget):
-            combos = [*filter(seeing.reachable, (box.segmentations.combo, box.segments))]
-        else:
-            combos = [getattr(box, "combo", box)]
-        for combo, choice in zip(combos[: len(choices)], choices, strict=True):
-            index = _index(combo, choice)
-            combo.setCurrentIndex(index)
-            combo.activated.emit(index)
-            combo.textActivated.emit(combo.itemText(index))
+        combo, (choice,) = getattr(box, "combo", box), choices
+        combo.setCurrentIndex(index := _index(combo, choice))
+        combo.activated.emit(index)
 
     @_act
     def options(self, name):

@@ -38,8 +38,9 @@ class Part:
     def __init__(self, desk: Desk, title: str = "", *, folded: bool = False) -> None:
         self.desk, self.logic = desk, desk.logic
         self.widget = ctk.ctkCollapsibleGroupBox() if title else qt.QWidget()
-        self.form = qt.QFormLayout(self.widget)
-        self.form.fieldGrowthPolicy = qt.QFormLayout.AllNonFixedFieldsGrow
+        self.form = qt.QGridLayout(self.widget)  # in Qt 5 a QFormLayout's hidden rows take room
+        self.form.setColumnStretch(1, 1)
+        self._rows: list[tuple[qt.QWidget, qt.QWidget | None]] = []
         self._button_rows: list[tuple[dict[Button, qt.QPushButton], Note]] = []
         if title:
             self.widget.title = title
@@ -75,25 +76,34 @@ class Part:
                 widget.toolTip = tip(reason or button.help)
             note.say(*dict.fromkeys(reasons))
 
+    def add_row(self, widget: qt.QWidget, label: qt.QWidget | None = None) -> None:
+        """Without a label it spans the form."""
+        if label is None:
+            self.form.addWidget(widget, len(self._rows), 0, 1, 2)
+        else:
+            self.form.addWidget(label, len(self._rows), 0)
+            self.form.addWidget(widget, len(self._rows), 1)
+        self._rows.append((widget, label))
+
     def add_buttons(self, *buttons: Button) -> None:
         """A row of them."""
         row = {button: qt.QPushButton(button.text) for button in buttons}
         for button, widget in row.items():
             widget.objectName = button.name
             self.on(widget, "clicked()", button.action)
-        self.form.addRow(side_by_side(*row.values()))
+        self.add_row(side_by_side(*row.values()))
         self._button_rows.append((row, self.add_note("hint")))
 
     def add_note(self, tone: Tone = "plain", text: str = "") -> Note:
         """Across the form."""
         note = Note(tone, text)
-        self.form.addRow(note.widget)
+        self.add_row(note.widget)
         return note
 
     def add_field(self, label: str, widget: qt.QWidget, help: str = "") -> qt.QWidget:
         """A row with a label."""
         widget.toolTip = tip(help)
-        self.form.addRow(label, widget)
+        self.add_row(widget, qt.QLabel(label))
         return widget
 
     def add_choice(
@@ -116,7 +126,7 @@ class Part:
         """Across the form."""
         box = qt.QCheckBox(text)
         box.toolTip = tip(help)
-        self.form.addRow(box)
+        self.add_row(box)
         self.on(box, "clicked()", action or str)
         return box
 
@@ -127,7 +137,8 @@ class Part:
 
     def show_field(self, widget: qt.QWidget, visible: bool) -> None:
         """Along with its label."""
-        widget.visible = self.form.labelForField(widget).visible = visible
+        (label,) = (label for field, label in self._rows if field is widget and label is not None)
+        widget.visible = label.visible = visible
 
     def on(self, widget: qt.QObject, signal: str, action: Action) -> None:
         """The panel is brought up to date after the action."""

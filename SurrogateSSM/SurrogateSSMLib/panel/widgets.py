@@ -12,6 +12,7 @@ import slicer
 
 T = TypeVar("T")
 
+_MOST_ROWS = 8
 _STYLES = {
     "plain": "",
     "hint": "color: gray",
@@ -72,9 +73,8 @@ class Choice(Generic[T]):
 class Table:
     """Rows of text, of which one can be selected. A row is known by its first cell."""
 
-    def __init__(self, name: str, headers: Sequence[str], most_rows: int = 8) -> None:
+    def __init__(self, name: str, headers: Sequence[str]) -> None:
         self.widget = table = qt.QTableWidget(0, len(headers))
-        self._most_rows = most_rows
         self._shown: object = None
         self.keys: list[str] = []
         table.objectName = name
@@ -84,7 +84,9 @@ class Table:
         table.wordWrap = False
         table.verticalHeader().visible = False
         table.verticalHeader().defaultSectionSize = table.fontMetrics().height() + 8
-        table.horizontalHeader().stretchLastSection = True
+        table.horizontalHeader().setSectionResizeMode(qt.QHeaderView.ResizeToContents)
+        table.horizontalHeader().setSectionResizeMode(0, qt.QHeaderView.Stretch)
+        table.horizontalHeader().highlightSections = False
 
     def show(
         self,
@@ -104,9 +106,7 @@ class Table:
                 item = self._item(row, column, text, cells[0] in faint)
                 if ticked is not None and not column:
                     item.setCheckState(qt.Qt.Checked if text in ticked else qt.Qt.Unchecked)
-        for column in range(table.columnCount - 1):
-            table.resizeColumnToContents(column)
-        lines = min(max(len(rows), 1), self._most_rows)
+        lines = min(max(len(rows), 1), _MOST_ROWS)
         body = lines * table.verticalHeader().defaultSectionSize + 2 * table.frameWidth
         table.setFixedHeight(body + table.horizontalHeader().sizeHint.height())
         self.select(selected)

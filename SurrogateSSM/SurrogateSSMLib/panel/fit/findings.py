@@ -18,7 +18,7 @@ class FindingsView:
         self._title, self._distrust = part.add_note(), part.add_note("failure")
         self._warnings = part.add_note("warning")
         self._table = Table(name, [_("Measurement"), _("Value"), _("95 % interval"), _("Status")])
-        part.form.addRow(self._table.widget)
+        part.add_row(self._table.widget)
 
     def show(self, found: Findings | None, title: str = "") -> None:
         """Nothing, for None. A measurement that the model no longer has is left out."""

@@ -21,7 +21,7 @@ class Listing(Part):
         super().__init__(desk, _("Definitions (tick to draw)"))
         self._files = dialogs.Files()
         self._table = Table("Measurements", [_("Name"), _("Value"), _("In the population")])
-        self.form.addRow(self._table.widget)
+        self.add_row(self._table.widget)
         self.on(self._table.widget, "cellChanged(int,int)", self._draw)
         self.on(self._table.widget, "itemSelectionChanged()", str)
         self._left_out = self.add_note("warning")

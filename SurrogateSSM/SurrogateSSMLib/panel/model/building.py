@@ -45,7 +45,7 @@ class Building(Part):
             _("Landmarks:"), path_box(), _("A file of points on some of the shapes. Optional.")
         )
         self._more = _Options(desk)
-        self.form.addRow(self._more.widget)
+        self.add_row(self._more.widget)
         help = _("The panel stays usable while the model is built.")
         self.add_buttons(Button(_("Build"), self._build, help, self._missing))
 

@@ -20,11 +20,11 @@ class Quality(Part):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, _("Training shapes"), folded=True)
-        headers = [_("Shape"), _("Error (mm)"), _("Folds"), _("Mirrored"), _("Warnings")]
+        headers = [_("Shape"), _("Error (mm)"), _("Folds"), _("Mirrored"), "⚠"]
         self._table, self._files = Table("Quality", headers), dialogs.Files()
         self._remarks: dict[str | None, list[str]] = {}
         self._absent: dict[str | None, str] = {}  # why the shown shape's original is not there
-        self.form.addRow(self._table.widget)
+        self.add_row(self._table.widget)
         self.on(self._table.widget, "itemSelectionChanged()", self._show)
         self._note = self.add_note("warning")
         self._side = self.add_choice(_("Its side:"), Choice[ShapeSide | None]())
@@ -64,7 +64,7 @@ class Quality(Part):
                     f"{each.surfaceError:.2f}",
                     str(each.foldedTriangles),
                     _("yes") if each.mirrored else _("no"),
-                    " ".join(self._remarks[each.id]),
+                    "⚠" * bool(each.warnings),
                 ]
                 for each in shapes
             ]

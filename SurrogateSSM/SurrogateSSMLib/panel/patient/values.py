@@ -13,7 +13,7 @@ from surrogate_ssm.model.surrogate import Value
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
-from SurrogateSSMLib.panel.widgets import Choice, Note, tip
+from SurrogateSSMLib.panel.widgets import Choice, Note, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, quantity, suffix
 from SurrogateSSMLib.scene.rows import Row, Scale
 
@@ -23,12 +23,12 @@ class Values(Part):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
-        self._holder = qt.QVBoxLayout()
+        self._holder = side_by_side()
         self._sheet: Part | None = None
         self._entries: dict[str, _Entry] = {}
         help = _("The share of the population's variability that the known values leave.")
         self._share = self.add_field(_("Remaining variability:"), qt.QProgressBar(), help)
-        self.form.addRow(self._holder)
+        self.add_row(self._holder)
         self._empty, self._warnings = self.add_note("hint"), self.add_note("warning")
         help = _("Makes every value unknown, for the next patient.")
         self.add_buttons(Button(_("Forget all values"), self._forget, help, self._none_known))
@@ -46,8 +46,8 @@ class Values(Part):
         rows = self.logic.getRows()
         if self._sheet is None:
             self._sheet = sheet = Part(self.desk)
-            sheet.form.verticalSpacing = 2
-            self._holder.addWidget(sheet.widget)
+            sheet.form.setVerticalSpacing(2)
+            self._holder.layout().addWidget(sheet.widget)
             self._entries = {
                 name: _Number(sheet, row, row.scale) if row.scale else _Category(sheet, row)
                 for name, row in rows.items()
@@ -75,8 +75,9 @@ class _Entry(ABC):
     def __init__(self, sheet: Part, row: Row, editor: qt.QWidget, signal: str) -> None:
         self._known, self._note = qt.QCheckBox(row.name.replace("&", "&&")), Note("hint")
         self._known.objectName, self._known.toolTip = row.name, tip(row.description)
-        sheet.form.addRow(self._known, editor)
-        sheet.form.addRow("", self._note.widget)
+        sheet.add_row(editor, self._known)
+        sheet.add_row(self._note.widget)
+        self._note.widget.alignment = qt.Qt.AlignRight | qt.Qt.AlignTop
         self._note.widget.wordWrap = False  # a row that grew would move the slider in use
         self._note.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
         sheet.on(editor, signal, lambda: sheet.logic.setValue(row.name, self._value()))
