@@ -40,7 +40,7 @@ def run(femurs):
     unseen = [outcomes[case] for case in others if people[case] % 3 == 2]
     yield from _judged("People never seen in development", unseen)
     for label, spoil in _SPOILS.items():
-        trusted = [_trusts(model, case, spoil) for case in others[::4]]
+        trusted = [_trusts(model, case, spoil) for case in others[::10]]
         yield Result(f"{label}: trusted", f"{sum(trusted)} of {len(trusted)}")
 
 

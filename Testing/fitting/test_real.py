@@ -2,7 +2,10 @@ import numpy as np
 import SimpleITK as sitk
 
 import surrogate_ssm
+from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.images import read_volume
 from surrogate_ssm.io.meshes import read_mesh
 
 
@@ -29,3 +32,13 @@ def test_a_real_fragment_becomes_a_whole_femur(real_femur_model, data):
     assert Locator(fit.mesh).closest(read_mesh(file).vertices[::5]).distances.mean() < 0.5
     assert 350 < fit.measurements["femur_length"] < 550
     assert fit.share_seen < 0.95
+
+
+def test_a_real_mri_is_trusted_and_its_negative_is_not(data):
+    folder = data / "hippocampus-msd"
+    *training, new = sorted((folder / "labels").glob("*.nii.gz"))[:13]
+    model = surrogate_ssm.build(training, images=folder / "images", vertices=800)
+    image = read_volume(folder / "images" / new.name)
+    negative = Volume(-image.voxels.astype(float), image.index_to_lps)
+    assert fit_patient(model.condition(), images=[image]).trusted
+    assert "contrast" in fit_patient(model.condition(), images=[negative]).reasons[0]

@@ -7,7 +7,7 @@ from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.registration import Registered
-from surrogate_ssm.fitting.patches import STEP, Patches
+from surrogate_ssm.fitting.patches import Patches, true_answers
 from surrogate_ssm.fitting.scan import Scan
 from surrogate_ssm.geometry.affine import MIRROR, nearest_rotation, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -18,7 +18,6 @@ from surrogate_ssm.progress import Progress
 
 _SITES, _VERTICES_PER_SITE = 400, 8
 _REACH = 8  # steps each way from the true surface
-_RAMP = 1.5  # the filters learn the signed distance up to so many units, and only its sign beyond
 _RIDGE = 0.003
 _FINEST_UNIT = 1 / 150  # of the organ's size, so that the window spans anatomy and not just pixels
 
@@ -31,9 +30,7 @@ def learn_appearance(
     spacings = [np.cbrt(np.prod(read().spacing)) for _, read in cases[:5]]
     unit = max(float(np.median(spacings)), _FINEST_UNIT * float(np.sqrt(mean.area)))
     patches = Patches(mean, unit)
-    answers = np.tile(
-        np.clip(STEP * np.arange(-_REACH, _REACH + 1) / _RAMP, -1, 1), members.shape[1]
-    )
+    answers = np.tile(true_answers(_REACH), members.shape[1])
 
     products = np.zeros((len(members), FEATURES + 2, FEATURES + 2))
     turns, centres, extents = [], [], []

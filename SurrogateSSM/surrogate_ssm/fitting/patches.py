@@ -16,6 +16,12 @@ _WINDOW = 4  # each way along the normal
 _LINES = np.array([[0, 0], [1.5, 0], [-1.5, 0], [0, 1.5], [0, -1.5]])  # parallel to it
 _INSIDE, _AROUND = np.arange(-3.0, -0.9), np.arange(-3.0, 6.0)
 _LIKE_THE_ORGAN = 0.2  # of the range of intensities
+_RAMP = 1.5  # the filters learn the signed distance up to so many units, and only its sign beyond
+
+
+def true_answers(steps: int) -> Floats:
+    """What a filter should say at so many steps each way from the true surface, from −1 to 1."""
+    return np.asarray(np.clip(STEP * np.arange(-steps, steps + 1) / _RAMP, -1, 1))
 
 
 class Patches:

@@ -9,6 +9,7 @@ from scipy.special import chdtri
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.bone_edges import BoneEdges
 from surrogate_ssm.fitting.estimate import Estimate
+from surrogate_ssm.fitting.learned_edges import LearnedEdges
 from surrogate_ssm.fitting.observations import Observations
 from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.search import LEAST_SUPPORT, ImageSearch
@@ -24,6 +25,7 @@ _FAR_VALUE = 0.5  # of the population's standard deviation
 _FEWEST_SITES = 10
 _REGION = 0.06  # of the model's size: 15 mm on a femur
 _ABOVE_CHANCE = 0.2
+_LEAST_EXPLAINED = 0.5
 _WEAK = 0.45  # of the support that the better half of the surface has
 _MOST_WEAK = 0.04  # of the surface in the image
 _FAR_SURFACE, _MOST_FAR = 6.0, 0.05  # in the surface's errors; of the known part
@@ -56,6 +58,15 @@ def _from_image(
         yield (
             "The image shows no surface where the fit lies. Check the points and the image."
             + " This model recognises only bone in a CT of Hounsfield units." * in_ct
+        )
+    elif (
+        isinstance(image.boundary, LearnedEdges)
+        and image.boundary.explained(estimate.shape.transformed(estimate.pose), vertices)
+        < _LEAST_EXPLAINED
+    ):
+        yield (
+            "Around the fit, the image is unlike those that the model learned from. "
+            "Check that it is of the same modality and contrast, and any points."
         )
     else:
         points = estimate.shape.vertices[vertices]
