@@ -104,6 +104,17 @@ class ModelLogic(RevisingLogic):
         folder = Folder()
         return Job(folder, ["demo", "--quick", *flags(out=folder.path)], take)
 
+    def downloadJob(self, *, source: AnyPath | None = None) -> Job[ShapeModel]:
+        """Make a model of public femurs the scene's, as ``surrogate-ssm download`` does.
+
+        Their licence allows no commercial use. It needs ``openpyxl``.
+        """
+        folder = Folder()
+        options = flags(out=folder.path / "model.ssm", source=source)
+        return Job(
+            folder, ["download", "vsd-femur", *options], lambda r: self.loadModel(r["model"])
+        )
+
     def loadModel(self, path: AnyPath) -> ShapeModel:
         """Make the model in a ``.ssm`` file the scene's."""
         return self.setModel(load(path))

@@ -38,6 +38,7 @@ def without_flags(message: str) -> str:
         "landmarks": _("Landmarks"),
         "segment": _("Segment"),
         "side": _("Side"),
+        "source": _("From a copy of them"),
         "template": _("Template"),
         "vertices": _("Vertices"),
     }
@@ -76,6 +77,11 @@ class Files:
         """None if the user cancels."""
         window = slicer.util.mainWindow()
         return self._chosen(qt.QFileDialog.getOpenFileName(window, title, str(self._folder), kinds))
+
+    def folder(self, title: str) -> Path | None:
+        """Likewise."""
+        window = slicer.util.mainWindow()
+        return self._chosen(qt.QFileDialog.getExistingDirectory(window, title, str(self._folder)))
 
     def to_save(self, title: str, kinds: str, name: str) -> Path | None:
         """A name typed without an ending gets that of the suggested ``name``."""

@@ -56,4 +56,4 @@ def text(model: Result) -> str:
     )
     overview += "\nIt has learned the organ's appearance from images." * model["appearance"]
     landmarks = f"Landmarks: {', '.join(model['landmarks'])}" if model["landmarks"] else ""
-    return paragraphs(model, quality, overview, landmarks, surrogates)
+    return paragraphs(model, quality, overview, landmarks, surrogates, model["credit"])

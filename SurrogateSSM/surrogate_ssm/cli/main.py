@@ -9,7 +9,7 @@ from io import TextIOWrapper
 from typing import NoReturn
 
 from surrogate_ssm import __version__
-from surrogate_ssm.cli import build, condition, demo, fit, info, measure, register, revise
+from surrogate_ssm.cli import build, condition, demo, download, fit, info, measure, register, revise
 from surrogate_ssm.cli.layout import Result
 from surrogate_ssm.cli.progress import DISPLAYS
 from surrogate_ssm.errors import InputError
@@ -17,6 +17,7 @@ from surrogate_ssm.progress import Progress
 
 _COMMANDS = {
     "demo": demo,
+    "download": download,
     "build": build,
     "revise": revise,
     "info": info,

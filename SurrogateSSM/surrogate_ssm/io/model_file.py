@@ -64,6 +64,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         "total_variance": pca.total_variance,
         "variance": model.training.variance,
         "synthetic": model.synthetic,
+        "credit": model.credit,
         "shapes": [asdict(record) for record in model.training.records],
         "landmarks": model.landmarks.names,
         "definitions": to_document(model.definitions),
@@ -193,6 +194,7 @@ def _model(manifest: dict[str, Any], archive: zipfile.ZipFile) -> ShapeModel:
         synthetic=bool(manifest["synthetic"]),
         warnings=tuple(map(str, manifest["warnings"])),
         appearance=appearance,
+        credit=str(manifest.get("credit", "")),
     ).with_variables(variables)
 
 

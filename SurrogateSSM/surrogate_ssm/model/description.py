@@ -28,6 +28,7 @@ def describe_model(model: ShapeModel) -> dict[str, Any]:
         "side": model.side,
         "alignment": model.space.alignment,
         "synthetic": model.synthetic,
+        "credit": model.credit,
         "appearance": model.appearance is not None,
         "variances": model.variances.tolist(),
         "total_variance": model.space.pca.total_variance,

@@ -49,6 +49,7 @@ class ShapeModel:
     synthetic: bool = False
     warnings: tuple[str, ...] = ()
     appearance: Appearance | None = None
+    credit: str = ""  # the source and licence of public data that it was made from
 
     def __repr__(self) -> str:
         shapes, vertices, _ = self.training.shapes.shape

@@ -102,10 +102,10 @@ def build_from(
     shapes = ShapeSet(sources, progress)
     cohort, warnings = _cohort(shapes.ids, table)
 
-    anatomy = Anatomy(keeps_side=template is not None)
+    anatomy, credit = Anatomy(keeps_side=template is not None), ""
     if isinstance(template, ShapeModel):
         anatomy = Anatomy(template.landmarks, template.definitions, template.side, keeps_side=True)
-        template = template.mean_mesh
+        credit, template = template.credit, template.mean_mesh
     wanted = anatomy.definitions | (definitions or Definitions())
     known = {*anatomy.landmarks.names, *wanted.landmarks()}
     placed = place_landmarks(points, shapes, template, known, wanted)
@@ -128,7 +128,7 @@ def build_from(
     )
     if images:
         model = replace(model, appearance=_appearance(model, found.fits, images, progress))
-    return noted(model, *warnings, *placed.warnings, *left_out)
+    return noted(replace(model, credit=credit), *warnings, *placed.warnings, *left_out)
 
 
 def _table(path: Path) -> Table:

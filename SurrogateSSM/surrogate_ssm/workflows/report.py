@@ -52,7 +52,7 @@ def write_report(
     drawn = [name for name in findings.measurements if name in model.definitions.named]
     remarks = [each for each in findings.warnings if each not in findings.reasons]
     inputs = {"Seen": _evidence(findings, mesh, seen), "Given": _given(findings, model)}
-    texts = (*findings.reasons, *remarks, *inputs.values())
+    texts = (*findings.reasons, *remarks, *inputs.values(), model.credit)
     lines = sum(ceil(len(text) / _LETTERS_PER_LINE) for text in texts)
     words = _FIXED + _ROW * len(findings.rows) + _LINE * lines
     height = max(_PAGE - words, _LEAST_PICTURE)
@@ -72,7 +72,7 @@ def write_report(
 {_table(findings, drawn)}
 {f"<p><b>Warnings</b></p>{_bullets(remarks)}" * bool(remarks)}
 <p class="small">SurrogateSSM {__version__}, with a model of {len(model.training.records)} shapes
-from {people}. Predictions and intervals hold only for patients like them.</p>
+from {people}. Predictions and intervals hold only for patients like them. {escape(model.credit)}</p>
 </main></body></html>
 """
     with replacing(path) as temporary:

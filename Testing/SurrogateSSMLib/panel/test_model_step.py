@@ -187,6 +187,18 @@ def test_nothing_is_installed_without_asking(user, folder, tmp_path, monkeypatch
     user.click("Cancel")
 
 
+def test_the_public_femurs_come_only_after_their_licence(user, tmp_path):
+    user.answer(False)
+    user.click("Download real femurs")
+    assert "CC BY-NC-SA 4.0" in user.dialogs[-1].text
+    assert desktop.busy() == []
+    user.answer(tmp_path)
+    user.answer(True)
+    user.click("From a copy of them")
+    user.wait()
+    assert user.take_error().startswith(f"In {tmp_path}, Bones/z001.mat is missing")
+
+
 def test_mode_sliders_and_the_variance_plot(opened, user):
     model = opened.getModel()
     user.slide("Mode 2", -2)

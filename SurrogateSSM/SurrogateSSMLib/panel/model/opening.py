@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from slicer.i18n import tr as _
 
 from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.download import notice
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
@@ -29,6 +32,20 @@ class Opening(Part):
                 name="example",
             ),
         )
+        self.add_buttons(
+            Button(
+                _("Download real femurs..."),
+                self._download,
+                _("Builds a model of 35 public femurs, for non-commercial use."),
+                desk.runner.missing,
+            ),
+            Button(
+                _("From a copy of them..."),
+                self._use_copy,
+                _("The same without a network, from a folder of the files fetched by hand."),
+                desk.runner.missing,
+            ),
+        )
         self._about, self._warnings = self.add_note(), self.add_note("warning")
 
     def refresh(self) -> None:
@@ -36,13 +53,23 @@ class Opening(Part):
             self._about.say(_("The scene has no model yet."))
         else:
             synthetic = _("These shapes are synthetic. Do not use them for a patient.")
-            self._about.say(_described(model), synthetic * model.synthetic)
+            self._about.say(_described(model), synthetic * model.synthetic, model.credit)
         self._warnings.say(*map(dialogs.without_flags, model.warnings if model else ()))
 
     def _open(self) -> None:
         if path := self._files.to_open(_("Open a model"), _("Shape models (*.ssm)")):
             self.logic.loadModel(path)
             views.frame(self.logic.showMean())
+
+    def _download(self, source: Path | None = None) -> None:
+        question = _("{notice}\n\nBuild this model?").format(notice=notice())
+        if dialogs.confirm(question) and dialogs.installed("openpyxl", _("Reading their table")):
+            job = self.logic.downloadJob(source=source)
+            self.desk.runner.start(_("Fetching the femurs"), job, lambda _m: self.frame_shapes())
+
+    def _use_copy(self) -> None:
+        if folder := self._files.folder(_("The folder that holds Bones and ManualLandmarks")):
+            self._download(folder)
 
     def _try_example(self) -> None:
         self.desk.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
