@@ -99,6 +99,8 @@ class User:
     def type(self, name, text):
         """Over what is there, key by key, and then Enter."""
         field = self._reach(name, _FIELDS)
+        if isinstance(field, ctkSliderWidget) and not field.spinBoxVisible:
+            field = self._reach(name, W.QAbstractSpinBox)
         field = getattr(field, "spin", None) or getattr(field, "edit", field)
         assert not field.isReadOnly(), f"{name!r} is read-only"
         _type(field, text)

@@ -1,9 +1,13 @@
 """The scriptable logic: nodes in, nodes out, and one file for each section of the panel."""
 
+import slicer
+
 from SurrogateSSMLib.logic.export import ExportLogic
 from SurrogateSSMLib.logic.measurements import MeasurementLogic
 from SurrogateSSMLib.logic.model import ModelLogic
 from SurrogateSSMLib.logic.patient import PatientLogic
+from SurrogateSSMLib.scene.fit_inputs import INPUT_ROLES
+from SurrogateSSMLib.scene.fitted import hide_segmentations
 
 
 class SurrogateSSMLogic(ModelLogic, MeasurementLogic, PatientLogic, ExportLogic):
@@ -12,3 +16,14 @@ class SurrogateSSMLogic(ModelLogic, MeasurementLogic, PatientLogic, ExportLogic)
     All instances share that state. A mistake raises `surrogate_ssm.InputError` and changes nothing.
     Nodes are in RAS, as everywhere in Slicer; the arrays of the library's objects are in LPS.
     """
+
+    def newPatient(self) -> None:
+        """Forget the values, the fit's inputs and points, and the results. Segments are hidden."""
+        patient = self.getDistribution()
+        with slicer.util.NodeModify(self.getParameterNode()):
+            self.condition({}, patient.method, bandwidth=patient.bandwidth)
+            self.place(None)
+            self.setFitInputs(**dict.fromkeys([*INPUT_ROLES, "segment", "side"]))
+            self.clearPoints()
+            self.clearResults()
+            hide_segmentations(self._outputs())

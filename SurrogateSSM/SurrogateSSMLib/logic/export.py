@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import slicer
 
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes import write_mesh
@@ -64,10 +63,10 @@ class ExportLogic(FitLogic):
         write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
 
     def exportTable(self, path: AnyPath) -> None:
-        """Write the measurements of `getResult`, or else the given and predicted values."""
+        """Write the measurements of `getResult`, or else of `preview`, or else the prediction."""
         if Path(path).suffix.lower() not in (".csv", ".tsv"):
             raise InputError(f"Cannot write {path}. End the table's name with .csv or .tsv.")
-        write_findings(Path(path), self.getResult() or self._prediction(), self._model().synthetic)
+        write_findings(Path(path), self.getResult() or self._guess()[1], self._model().synthetic)
 
     def exportTransform(
         self, path: AnyPath, transform: slicer.vtkMRMLTransformNode | None = None
@@ -81,26 +80,31 @@ class ExportLogic(FitLogic):
         save_transform(transform, Path(path))
 
     def exportReport(self, path: AnyPath) -> None:
-        """Write one page of HTML on `getResult`, or else on the shape that the values predict."""
+        """Write one page of HTML on what `exportTable` writes."""
         if Path(path).suffix.lower() not in (".html", ".htm"):
             raise InputError(f"Cannot write {path}. End the report's name with .html.")
-        model, result = self._model(), self.getResult()
-        if result is None:
-            mesh = self._state().placement.mesh(model, self.getDistribution().mean_shape())
-            seen: Floats = np.zeros(len(mesh.vertices))
-        else:
-            mesh = own_mesh(node := result.surfaceNode)
-            seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
-            if not _still_gives(result, model, mesh):
-                raise InputError(
-                    f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
-                    "not match the numbers. Fit or measure again."
-                )
-        write_report(Path(path), model, mesh, seen > 0.5, result or self._prediction())
+        model, found = self._model(), self.getResult()
+        if found is None:
+            mesh, guess = self._guess()
+            write_report(Path(path), model, mesh, np.zeros(len(mesh.vertices), bool), guess)
+            return
+        mesh = own_mesh(node := found.surfaceNode)
+        seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
+        if not _still_gives(found, model, mesh):
+            raise InputError(
+                f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
+                "not match the numbers. Fit or measure again."
+            )
+        write_report(Path(path), model, mesh, seen > 0.5, found)
 
-    def _prediction(self) -> Findings:
-        side = self._state().placement.side(self._model())
-        return Findings.predicted_by(self.getDistribution(), side)
+    def _guess(self) -> tuple[Mesh, Findings]:
+        """From the points if they give a shape, and else from the values alone."""
+        fit, preview = self._from_points()
+        if fit:
+            return fit.mesh, preview
+        patient, placement = self.getDistribution(), self._state().placement
+        findings = Findings.predicted_by(patient, placement.side(patient.model))
+        return placement.mesh(patient.model, patient.mean_shape()), findings
 
 
 def _still_gives(findings: Findings, model: ShapeModel, mesh: Mesh) -> bool:

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Sequence
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -86,6 +88,14 @@ class FitLogic(PointingLogic):
         fit, measured = self.getFit(), self.getMeasured()
         return measured or fit if Latest.read(self.getParameterNode()).measured else fit or measured
 
+    def isFitCurrent(self) -> bool:
+        """Whether there is a fit, made from the values and the `getFitInputs` as they are now."""
+        try:
+            inputs = self._inputs_id(**self.getFitInputs().arguments)
+        except InputError:
+            return False
+        return LastFit.read(self.getParameterNode()).inputsID == inputs
+
     def clearResults(self) -> None:
         """Remove the last fit and the last shape measured. Their segments stay."""
         outputs = Outputs(self.getParameterNode())
@@ -151,10 +161,12 @@ class FitLogic(PointingLogic):
             clickError,
         )
         check = self._guard([*several(points), *several(surface), *images])
+        inputs = self._inputs_id(points, surface, segment, volumes, side, freeForm)
 
         def show(summary: dict[str, Any], folder: Path) -> Fitted:
             check()
-            outputs, known = self._outputs(), {"given": patient.used, "evidence": task.evidence}
+            outputs = self._outputs()
+            known = {"given": patient.used, "evidence": task.evidence, "inputsID": inputs}
             with slicer.util.NodeModify(outputs.parameters):
                 fitted = show_fitted(outputs, patient.model, summary, folder, [*images], **known)
                 self.setFitInputs(showPreview=False)  # it would cover the fit, as would the mean
@@ -163,6 +175,18 @@ class FitLogic(PointingLogic):
             return fitted
 
         return task, show
+
+    def _inputs_id(
+        self, points: Any, surface: Any, segment: Any, volumes: Any, side: Any, freeForm: bool
+    ) -> str:
+        """Nodes count by name, since their IDs change when a scene is imported."""
+        patient, placed = self.getDistribution(), read_lists(several(points))
+        inputs = (
+            sorted((name, [f"{x:z.2f}" for x in at]) for name, at in placed.items()),
+            [node.GetName() for node in (*several(surface), *several(volumes))],
+            (sorted(patient.given.items()), patient.method, segment, side, bool(freeForm)),
+        )
+        return sha256(json.dumps(inputs).encode()).hexdigest()
 
     def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
         """Checks that nodes are evidence. Returns a check that they and the model are unchanged."""

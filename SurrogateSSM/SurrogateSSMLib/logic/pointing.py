@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import slicer
 from slicer.i18n import tr as _
 
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.result import Fit
@@ -17,6 +21,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
+from surrogate_ssm.workflows.findings import evidence_of
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN
@@ -32,7 +37,7 @@ from SurrogateSSMLib.scene.fit_inputs import (
 from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide, unhide
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape
+from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape, spread_of
 from SurrogateSSMLib.scene.results import only
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.surfaces import read_surface
@@ -43,6 +48,8 @@ _ANYWHERE = "Any point of the true surface, where the fit misses it"
 
 class PointingLogic(ExploringLogic):
     """The start of the fourth step. None of it changes a point list of the user's."""
+
+    _previewed: tuple[Side | None, Floats] | None = None  # the last preview's side and spread
 
     def getFitInputs(self) -> FitInputs:
         """What is chosen for the fit. ``fit(**inputs.arguments)`` runs it."""
@@ -107,14 +114,19 @@ class PointingLogic(ExploringLogic):
 
         Call it whenever either changes. Points that give no shape yield a ``message``, no error.
         """
-        inputs, fit = self.getFitInputs(), None
-        try:
-            fit = self._fit_to_points(inputs)
-            result = Preview.of(reworded_summary(fit.summary()), given=fit.patient.used)
-        except InputError as error:
-            result = Preview(message=reworded(str(error)))
-        self._show_preview(fit if inputs.showPreview else None)
+        (fit, result), self._previewed = self._from_points(), None
+        shown = fit if self.getFitInputs().showPreview else None
+        if shown and shown.mesh.is_surface:
+            self._previewed = shown.side, spread_of(shown)
+        self._show_preview(shown)
         return result
+
+    def dragPreview(self) -> None:
+        """For each step of a drag: quicker, as it keeps the last preview's side and band width."""
+        inputs = self.getFitInputs()
+        if self._previewed and inputs.showPreview:
+            with suppress(InputError):  # the preview after the drag will tell
+                self._show_preview(self._fit_to_points(replace(inputs, side=self._previewed[0])))
 
     def showFit(self) -> None:
         """If there is a preview or a fit, hide the mean and all that is drawn with it.
@@ -155,6 +167,7 @@ class PointingLogic(ExploringLogic):
 
     def _forget(self) -> None:
         super()._forget()
+        self._previewed = None
         outputs = Outputs(parameters := self.getParameterNode())
         unhide(outputs, WHILE_FITTING)
         ask(outputs, None)
@@ -179,6 +192,18 @@ class PointingLogic(ExploringLogic):
                 self.showFit()
         return self.getAskedPoint()
 
+    def _from_points(self) -> tuple[Fit | None, Preview]:
+        inputs = self.getFitInputs()
+        try:
+            fit, evidence = (
+                self._fit_to_points(inputs),
+                evidence_of((), read_lists(inputs.pointLists)),
+            )
+        except InputError as error:
+            return None, Preview(message=reworded(str(error)))
+        summary = reworded_summary(fit.summary())
+        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence)
+
     def _fit_to_points(self, inputs: FitInputs) -> Fit:
         patient, points = self.getDistribution(), read_lists(inputs.pointLists)
         missing = (1 if inputs.side else 3) - len(landmarks_among(patient.model, points))
@@ -201,7 +226,9 @@ class PointingLogic(ExploringLogic):
             marked[name] = model.locate(host.vertices)[name]
         with slicer.util.NodeModify(outputs.parameters):
             show_shape(outputs, ours, on_slices=bool(fit))
-            show_band(outputs, fit)
+            show_band(
+                outputs, fit.mesh if fit else None, self._previewed[1] if self._previewed else None
+            )
             mark(outputs, marked)
             if ours and not shown:  # the mean lies elsewhere, and would mislead
                 self.showFit()

@@ -13,6 +13,7 @@ from SurrogateSSMLib.logic import SurrogateSSMLogic
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.runner import Runner
 
+_PAUSE = 250  # ms
 _Markups, _Scene = slicer.vtkMRMLMarkupsNode, slicer.vtkMRMLScene
 _SCENE_CHANGES = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
 _NODE_CHANGES = (
@@ -59,9 +60,10 @@ class Desk:
         self.logic, self.runner, self.dragging = logic, Runner(self.update_soon), False
         self.model: ShapeModel | None = None  # as of the last update
         self._update, self._updating = update, False
-        self._timer = qt.QTimer()
-        self._timer.setSingleShot(True)
-        self._timer.connect("timeout()", self.update)
+        self._timer, self._pause = qt.QTimer(), qt.QTimer()
+        for timer in (self._timer, self._pause):
+            timer.setSingleShot(True)
+            timer.connect("timeout()", self.update)
         self._nodes = Observers(
             dict.fromkeys(_NODE_CHANGES, self.update_soon)
             | {
@@ -89,6 +91,15 @@ class Desk:
         """Any number of calls make one update."""
         self._timer.start(0)
 
+    def update_after_a_pause(self) -> None:
+        """For what is too slow to do at every step of a slider. Each call starts the pause anew."""
+        self._pause.start(_PAUSE)
+
+    @property
+    def pausing(self) -> bool:
+        """Whether that update is still to come."""
+        return bool(self._pause.active)
+
     def update(self) -> None:
         """Now, unless the scene is being loaded or closed."""
         self._timer.stop()
@@ -107,6 +118,7 @@ class Desk:
         self._let_go()
         self._scene.observe(())
         self._timer.stop()
+        self._pause.stop()
         self.model = None
 
     def _let_go(self) -> None:

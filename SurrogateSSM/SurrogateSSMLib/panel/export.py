@@ -12,17 +12,19 @@ from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.fit.pointing import Pointing
 from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.wording import out_of_date
 
 
 class Export(Part):
     """The table and the report are of the last result, and the part says which that is."""
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, desk: Desk, pointing: Pointing) -> None:
         super().__init__(desk)
-        self._files = dialogs.Files()
-        self._subject = self.add_note()
+        self._files, self._pointing = dialogs.Files(), pointing
+        self._subject, self._stale = self.add_note(), self.add_note("warning")
         self.add_buttons(
             Button(_("Report..."), self._report, _("One page, with predicted values marked.")),
             Button(_("Table..."), self._table, _("Each measurement with its interval and status.")),
@@ -54,11 +56,13 @@ class Export(Part):
         self._written.say("")
 
     def refresh(self) -> None:
-        if result := self.logic.getResult():
+        result = self.logic.getResult() or self._pointing.preview
+        if result.evidence:
             subject = _("The report and the table are of the result from {evidence}.")
             self._subject.say(subject.format(evidence=", ".join(result.evidence)))
         else:
             self._subject.say(_("The report and the table hold what the known values predict."))
+        self._stale.say(out_of_date(self.logic))
         self._shape.offer({node.GetID(): node.GetName() for node in self.logic.getShapes()})
 
     def _report(self) -> None:

@@ -9,9 +9,10 @@ from typing import ClassVar, TypeVar
 import ctk
 import qt
 import slicer
+from slicer.i18n import tr as _
 
 from surrogate_ssm.model.shape_model import ShapeModel
-from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.widgets import Choice, Note, Tone, node_box, side_by_side, tip
 
@@ -129,6 +130,11 @@ class Part:
         self.add_row(box)
         self.on(box, "clicked()", action or str)
         return box
+
+    def may_replace_model(self) -> bool:
+        """If the scene has one, the user is asked."""
+        question = _("Replace this model? Unless saved, it is lost, with its patient's entries.")
+        return self.desk.model is None or dialogs.confirm(question)
 
     def frame_shapes(self) -> None:
         """Bring the module's visible shapes into the 3D views."""

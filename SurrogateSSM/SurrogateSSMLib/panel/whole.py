@@ -77,13 +77,13 @@ class Panel:
                 Fitting(desk, pointing),
                 Measuring(desk),
             ],
-            _("5. Export"): [Export(desk)],
+            _("5. Export"): [Export(desk, pointing)],
         }
         self.steps = [Step(title, parts) for title, parts in steps.items()]
         self._open: Step | None = self.steps[0]
-        self._damage = Note("warning")
+        self._notice = Note("warning")
         self.steps[0].widget.collapsed = False
-        for widget in (desk.runner.widget, self._damage.widget, *(s.widget for s in self.steps)):
+        for widget in (desk.runner.widget, self._notice.widget, *(s.widget for s in self.steps)):
             layout.addWidget(widget)
         layout.addStretch(1)
         for step in self.steps:
@@ -115,10 +115,11 @@ class Panel:
             watched = [node for part in parts for node in part.watched() if node is not None]
         except InputError as error:  # a dialog would come back with every update
             self._adopt(None)
-            self._damage.say(str(error))
+            self._notice.say(str(error))
             parts, watched = [], []
         else:
-            self._damage.say("")
+            synthetic = self.desk.model is not None and self.desk.model.synthetic
+            self._notice.say(_("This model is synthetic. Do not use it for a patient.") * synthetic)
         for part in parts:
             with dialogs.reporting():
                 part.follow()

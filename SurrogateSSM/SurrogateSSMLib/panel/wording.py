@@ -1,10 +1,13 @@
-"""Numbers as the panel writes them."""
+"""What several parts of the panel say alike."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.scene.rows import Scale
+from SurrogateSSMLib.logic import SurrogateSSMLogic
+from SurrogateSSMLib.scene.rows import Row, Scale
 
 _SYMBOLS = {"deg": "°", "mm2": " mm²", "mm3": " mm³", "": ""}
 
@@ -22,3 +25,18 @@ def quantity(value: float, unit: str, scale: Scale) -> str:
 def interval(low: float, high: float, scale: Scale) -> str:
     """Without a dash, which could be a minus."""
     return _("{low} to {high}").format(low=scale.text(low), high=scale.text(high))
+
+
+def known_values(rows: Mapping[str, Row]) -> list[str]:
+    """Like ``height 180.0 cm``."""
+    return [
+        f"{name} {quantity(float(row.value), row.unit, row.scale) if row.scale else row.value}"
+        for name, row in rows.items()
+        if row.value is not None
+    ]
+
+
+def out_of_date(logic: SurrogateSSMLogic) -> str:
+    """A warning, if the fit is."""
+    stale = logic.getFit() and not logic.isFitCurrent()
+    return _("The inputs or values have changed since the last fit. Fit again.") if stale else ""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import slicer
@@ -13,6 +13,7 @@ from SurrogateSSMLib.scene.fit_inputs import OWN_POINTS
 from SurrogateSSMLib.scene.markups import add_unplaced, write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results import only
+from SurrogateSSMLib.scene.stored import Stored
 
 MARKER = "AskedMarker"
 
@@ -26,6 +27,14 @@ class Question:
     pointsNode: slicer.vtkMRMLMarkupsFiducialNode
 
 
+@dataclass(frozen=True)
+class TakenBack(Stored):
+    """Where the point that waits lay before it was asked for again."""
+
+    name: str | None = None
+    position: Sequence[float] = ()
+
+
 def asked(outputs: Outputs) -> str | None:
     """The name of the point that waits to be placed."""
     if (node := only(outputs, OWN_POINTS)) is None:
@@ -36,19 +45,25 @@ def asked(outputs: Outputs) -> str | None:
 def ask(outputs: Outputs, name: str | None) -> None:
     """Make this the only point that waits, since Slicer gives a click to the first that does.
 
-    A landmark that was placed before is taken back.
+    A landmark that was placed before is taken back, and returns if no click follows.
     """
     if (node := only(outputs, OWN_POINTS)) is None:
         if name is None:
             return
         node = outputs.add(OWN_POINTS, "vtkMRMLMarkupsFiducialNode", "SSM points")
+    last, taken = TakenBack.read(outputs.parameters), TakenBack()
     with slicer.util.NodeModify(node):
         for index in _waiting(node)[::-1]:
+            unanswered = node.GetNthControlPointLabel(index) == last.name
             node.RemoveNthControlPoint(index)
+            if unanswered:
+                node.AddControlPoint(last.position, last.name)
         if name is not None:
             if name != CORRECTION and (earlier := node.GetControlPointIndexByLabel(name)) >= 0:
+                taken = TakenBack(name, [*node.GetNthControlPointPosition(earlier)])
                 node.RemoveNthControlPoint(earlier)
             add_unplaced(node, name)
+    taken.write(outputs.parameters)
 
 
 def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:

@@ -50,7 +50,10 @@ def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
 
 
 def reworded(text: str, names: Mapping[str, str] | None = None) -> str:
-    """A message of the command's, without its flags, and with nodes' names in place of files'."""
+    """A message of the command's, without its flags, with RAS, and with nodes' names for files'."""
+    text = re.sub(
+        r"LPS \((-?\d+), (-?\d+),", lambda at: f"RAS ({-int(at[1])}, {-int(at[2])},", text
+    )
     words = {**_FLAGS, **(names or {})}
     pattern = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
     return re.sub(pattern, lambda found: words[found[0]], text)

@@ -59,11 +59,15 @@ class Segment(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class LastFit(Findings, Stored):
-    """The part of `Fitted` that is not in nodes. Fits with one ``modelID`` correspond."""
+    """The part of `Fitted` that is not in nodes. Fits with one ``modelID`` correspond.
+
+    The ``inputsID`` changes with anything that the fit was given, but for the contents of nodes.
+    """
 
     shareSeen: float = 0.0
     nextPoint: str | None = None
     modelID: str = ""
+    inputsID: str = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,6 +121,12 @@ def show_fitted(
     fit.write(outputs.parameters)
     Latest().write(outputs.parameters)
     return _fitted(outputs, surface)
+
+
+def hide_segmentations(outputs: Outputs) -> None:
+    """Each shows again with the next fit to its volume."""
+    for node in outputs.nodes(_SEGMENTATIONS):
+        node.SetDisplayVisibility(False)
 
 
 def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
@@ -189,6 +199,7 @@ def _segment(
     segment_id = write_segment(node, mask, volume, marked("SSM fit", fit))
     node.GetSegmentation().GetSegment(segment_id).SetColor(_GREEN if fit.trusted else _RED)
     node.SetAttribute(_SEGMENT, segment_id)
+    node.SetDisplayVisibility(True)
 
 
 def _provide(

@@ -38,13 +38,19 @@ def show_shape(outputs: Outputs, mesh: Mesh | None, *, on_slices: bool = False) 
         node.GetDisplayNode().SetVisibility2D(on_slices)
 
 
-def show_band(outputs: Outputs, fit: Fit | None) -> None:
+def spread_of(fit: Fit) -> Floats:
+    """The standard deviation along each vertex's normal, (v,), in mm."""
+    every, estimate = Anchors.at_vertices(np.arange(len(fit.mesh.vertices))), fit.estimate
+    return np.hypot(estimate.spread(every, fit.mesh.vertex_normals), estimate.latent.fine_error)
+
+
+def show_band(outputs: Outputs, mesh: Mesh | None, spread: Floats | None) -> None:
     """Two outlines on the slices, within which the true surface should lie. None removes them."""
-    meshes = _band(fit) if fit and fit.mesh.is_surface else []
+    meshes = [] if mesh is None or spread is None else _band(mesh, spread)
     names = [f"SSM preview at {step:+d} SD" for step in _DEVIATIONS[: len(meshes)]]
     nodes = _provide(outputs, BAND, names, (0.3, 0.8, 1.0), 1)
-    for node, mesh in zip(nodes, meshes, strict=True):
-        write_surface(node, mesh)
+    for node, offset in zip(nodes, meshes, strict=True):
+        write_surface(node, offset)
         node.GetDisplayNode().SetVisibility3D(False)
 
 
@@ -58,14 +64,12 @@ def _provide(
     return outputs.provide(role, "vtkMRMLModelNode", names, dress)
 
 
-def _band(fit: Fit) -> list[Mesh]:
-    mesh, estimate = fit.mesh, fit.estimate
-    every, tree = Anchors.at_vertices(np.arange(len(mesh.vertices))), KDTree(mesh.vertices)
-    sd = np.hypot(estimate.spread(every, mesh.vertex_normals), estimate.latent.fine_error)
+def _band(mesh: Mesh, spread: Floats) -> list[Mesh]:
+    tree = KDTree(mesh.vertices)
 
     def offset(steps: Floats) -> Mesh:
         moved = mesh.vertices + steps[:, None] * mesh.vertex_normals
         clear = tree.query(moved, eps=0.1)[0] >= _CLEARANCE * np.abs(steps)
         return mesh.with_vertices(moved).subset(clear[mesh.triangles].all(axis=1))
 
-    return [offset(step * sd) for step in _DEVIATIONS]
+    return [offset(step * spread) for step in _DEVIATIONS]

@@ -72,7 +72,8 @@ def write_report(
 {_table(findings, drawn)}
 {f"<p><b>Warnings</b></p>{_bullets(remarks)}" * bool(remarks)}
 <p class="small">SurrogateSSM {__version__}, with a model of {len(model.training.records)} shapes
-from {people}. Predictions and intervals hold only for patients like them. {escape(model.credit)}</p>
+from {people}. Predictions and intervals hold only for patients like them.
+{escape(model.credit)}</p>
 </main></body></html>
 """
     with replacing(path) as temporary:

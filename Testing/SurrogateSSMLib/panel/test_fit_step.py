@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import slicer
 
+from slicer_rig import mouse
 from slicer_rig.nodes import flip, model_node, point_list, ras_mesh, volume_node
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
@@ -87,14 +88,17 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     measured = statuses(step, "Measured")
     assert (measured["head_diameter"], measured["anteversion"]) == ("observed", "predicted")
 
+    assert not step.sees("have changed since")
     step.click("Correct")
     step.click_in_view(flip(femur.mesh.vertices[100]))
+    assert step.sees("have changed since")
     step.click("Fit")
     step.wait()
     assert opened.getFit().segments[0].segmentID != segment.segmentID
     assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(*segment), found)
 
     shown = step.texts()
+    assert not step.sees("have changed since")
     reopen()
     assert step.texts() == shown
 
@@ -120,6 +124,61 @@ def test_an_empty_image_gives_a_fit_that_says_so(opened, scanned):
     assert step.sees(opened.getFit().reasons[0])
 
 
+def test_nothing_of_one_patient_stays_for_the_next(opened, user, scanned, scans, clicks):
+    femur, step = scanned
+    opened.condition({"sex": "F", "height": 170})
+    step.choose("Side", "Left")
+    step.choose("Point list", clicks(femur))
+    assert step.sees("Also uses: sex F, height 170.0 cm, 'Points'.")
+    segmentation = opened.fit(**opened.getFitInputs().arguments).segments[0].segmentationNode
+    step.expand("Measure a segment or model")
+    assert step.sees(segmentation.GetName())
+
+    step.answer(False)
+    step.choose("Image", volume_node(scans["left"][1], "Later"))
+    assert step.sees("Fitted to CT, 4 points")
+    assert step.sees("have changed since")
+    step.answer(True)
+    step.choose("Image", image := volume_node(scans["right"][1], "Next"))
+    inputs = opened.getFitInputs()
+    assert (inputs.volume, inputs.points, inputs.side) == (image, None, None)
+    assert (opened.getDistribution().given, opened.getResult()) == ({}, None)
+    assert not step.sees(segmentation.GetName())
+    assert not segmentation.GetDisplayVisibility()
+
+
+def test_the_preview_follows_a_drag_and_the_values_and_is_exported(
+    opened, user, scanned, clicks, tmp_path
+):
+    femur, step = scanned
+    step.choose("Point list", points := clicks(femur))
+    shapes = [slicer.util.getNode(name) for name in ("SSM preview", "SSM preview at +2 SD")]
+    tops, start = [], points.GetNthControlPointPositionWorld(0)
+
+    def look():
+        step.wait()
+        tops.append([ras_mesh(node).vertices[:, 2].max() for node in shapes])
+
+    look()
+    mouse.drag(points, 0, np.add(start, [0, 0, 8]), look)
+    assert (np.diff(tops, axis=0) > 0.5).all()
+
+    step.wait()
+    before = step.rows("Results")
+    user.within("3. Patient").slide("anteversion", 20)
+    step.within("Landmarks on the patient").wait()
+    assert step.rows("Results") != before
+
+    export = user.within("5. Export")
+    assert export.sees("the result from 4 points")
+    for button, name in {"Table": "t.csv", "Report": "r.html"}.items():
+        export.answer(tmp_path / name)
+        export.click(button)
+    assert "epicondylar_width" in (text := (tmp_path / "t.csv").read_text("utf-8-sig"))
+    assert "observed" in text
+    assert "4 points" in (tmp_path / "r.html").read_text("utf-8")
+
+
 def test_a_partial_bone_alone_is_completed(opened, user, new_femur):
     step, mesh = user.within("4. Fit to image"), new_femur.mesh
     heights = mesh.triangle_centres[:, 2]
@@ -130,21 +189,27 @@ def test_a_partial_bone_alone_is_completed(opened, user, new_femur):
     assert step.sees("Only a fit to an image has a segment.")
 
 
-def test_skipping_starting_again_and_changing_the_image(opened, scanned, scans):
+def test_skipping_clearing_and_asking_again(opened, scanned):
     femur, step = scanned
     step.click("Place")
     first = opened.getAskedPoint().name
     step.click("Skip")
     assert opened.getAskedPoint().name != first
     answer(opened, step, truth(femur), 1)
-    step.click("Start again")
+    step.click("Clear points")
     assert opened.getFitInputs().ownPoints.GetNumberOfControlPoints() == 0
     step.click("Place")
     assert opened.getAskedPoint().name == first
     answer(opened, step, truth(femur), 1)
+    step.choose("Point", f"{first} ✓")
+    step.choose("Point", "LT")
+    own = opened.getFitInputs().ownPoints
+    assert own.GetNthControlPointPosition(own.GetControlPointIndexByLabel(first)) == pytest.approx(
+        truth(femur)[first]
+    )
     step.answer(True)
-    step.choose("Image", volume_node(scans["right"][1], "Next"))
-    assert not step.widget("Start again").enabled
+    step.click("New patient")
+    assert not step.widget("Clear points").enabled
 
 
 def test_deleting_the_image_does_not_choose_its_neighbour(opened, scanned, scans, scene):

@@ -58,6 +58,7 @@ def test_the_model_is_brought_into_the_3d_view(panel, user, small_femur_file):
 def test_a_file_that_is_no_model_is_refused_and_loses_nothing(opened, user, tmp_path):
     (path := tmp_path / "notes.ssm").write_text("not a model")
     user.answer(path)
+    user.answer(True)
     user.click("Open a model")
     assert "notes.ssm" in user.take_error()
     user.drop(path)
@@ -131,6 +132,10 @@ def test_building_from_nodes_and_a_table_node(panel, user, small_femurs):
 def test_work_that_is_ended_leaves_no_trace(opened, user, folder, scene, how):
     user.browse("Folder of shapes", folder)
     before, model = node_ids(scene), opened.getModel()
+    user.answer(False)
+    user.click("Build")
+    assert desktop.busy() == []
+    user.answer(True)
     user.click("Build")
     (process,) = desktop.busy()
     work = Path(process.arguments()[1])

@@ -43,6 +43,14 @@ def test_typing_choosing_and_forgetting(opened, step):
     assert (patient.given, patient.method) == ({}, "kde")
 
 
+@pytest.mark.parametrize(
+    ("name", "value"), [("weight", 140), ("height", 105), ("anteversion", -55), ("age", 47.5)]
+)
+def test_a_typed_value_is_kept_even_beyond_the_slider(opened, step, name, value):
+    step.type(name, value)
+    assert opened.getDistribution().given == {name: value}
+
+
 def test_an_unusual_combination_gets_a_warning(opened, step):
     rows = opened.getRows()
     step.slide("femur_length", rows["femur_length"].scale.high - 2)
@@ -53,7 +61,7 @@ def test_an_unusual_combination_gets_a_warning(opened, step):
 
 def test_the_panel_follows_the_console_and_changes_nothing(opened, step):
     opened.condition({"height": 300.123, "sex": "M"})
-    assert step.sees("300.1 cm")
+    assert step.sees("300.12 cm")
     assert step.sees("lies outside the training data")
     assert opened.getDistribution().given == {"height": 300.123, "sex": "M"}
 
@@ -66,9 +74,9 @@ def test_a_value_follows_a_line_until_it_is_set_by_hand(opened, step):
     line = step.click_in_view([0, 0, 450])
     assert opened.getDistribution().given == {"femur_length": 450}
     step.drag(line, 1, [0, 0, 430])
-    assert step.sees("430 mm")
+    assert step.sees("430.0 mm")
     put_under(line, np.diag([1, 1, 1.1, 1]))
-    assert step.sees("473 mm")
+    assert step.sees("473.0 mm")
     step.slide("femur_length", 460)
     step.drag(line, 1, [0, 0, 400])
     assert opened.getDistribution().given == {"femur_length": pytest.approx(460)}

@@ -20,6 +20,7 @@ from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
+from SurrogateSSMLib.scene.evidence import reworded
 from SurrogateSSMLib.scene.markups import read_points
 from SurrogateSSMLib.scene.shapes import shape_sources
 from SurrogateSSMLib.scene.surfaces import read_surface
@@ -162,3 +163,7 @@ def test_unusable_volumes_are_refused():
     put_under(warped, warp(np.square))
     with pytest.raises(InputError, match="non-linear"):
         read_volume(warped)
+
+
+def test_a_position_in_a_message_is_in_ras():
+    assert reworded("worst around LPS (12, -30, 0)") == "worst around RAS (-12, 30, 0)"

@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
-from SurrogateSSMLib.panel.part import Part
+from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice
 
 _VOLUMES = ["vtkMRMLScalarVolumeNode"]
@@ -19,6 +19,13 @@ class Images(Part):
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
+        self.add_buttons(
+            Button(
+                _("New patient"),
+                lambda: self._offer_to_forget(_("Go on to another patient?")),
+                _("Forgets all that was entered for this one. Their segments stay, hidden."),
+            )
+        )
         self._volume = self.add_nodes(_("Image:"), _VOLUMES, self._choose_image)
         self._side = self.add_choice(
             _("Side:"),
@@ -34,16 +41,21 @@ class Images(Part):
         self.show_field(self._side.widget, bool(self.desk.model and self.desk.model.side))
 
     def _choose_image(self) -> None:
+        """The first image of a patient may follow their values, but not a result."""
         volume, before = self._volume.currentNode(), self.logic.getFitInputs()
+        entered = self.logic.getDistribution().given or before.side or before.surface
+        earlier = self.logic.getResult() or any(map(views.placed, before.pointLists))
+        if volume not in (None, before.volume) and (earlier or (before.volume and entered)):
+            self._offer_to_forget(_("Is this image of another patient?"))
         self.logic.setFitInputs(volume=volume)
-        if volume is None or volume is before.volume:
-            return
-        views.show_image(volume)
-        question = _("Start again, without the points and the fit of the last image?")
-        placed = before.volume and before.ownPoints and views.placed(before.ownPoints)
-        if placed and dialogs.confirm(question):
-            self.logic.clearPoints()
-            self.logic.clearResults()
+        if volume:
+            views.show_image(volume)
+
+    def _offer_to_forget(self, question: str) -> None:
+        effect = _("Yes forgets the known values, the points, the other inputs and the fit.")
+        if dialogs.confirm(f"{question} {effect}"):
+            views.stop_placing()
+            self.logic.newPatient()
 
 
 class MoreInputs(Part):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import slicer
 from slicer.i18n import tr as _
 
+from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.findings import FindingsView
@@ -13,7 +14,7 @@ from SurrogateSSMLib.panel.part import Button, Part
 
 
 class Measuring(Part):
-    """Until the user chooses a shape, it offers the segment of the last fit."""
+    """It offers the segment of each new fit, which takes the place of the user's last choice."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, _("Measure a segment or model"), folded=True)
@@ -21,15 +22,19 @@ class Measuring(Part):
         help = _("Finds the model's landmarks on the shape, and measures it.")
         self.add_buttons(Button(_("Measure"), self._measure, help, self._missing))
         self._findings = FindingsView(self, "Measured")
+        self._offered: object = None, None
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self._offered = None, None
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self._shape.node]
 
     def refresh(self) -> None:
-        node, segment = self._shape.node, self._shape.segment
-        if node is None and (fit := self.logic.getFit()) and fit.segments:
-            node, segment, _volume = fit.segments[0]
-        self._shape.show(node, segment)
+        fit, chosen = self.logic.getFit(), (self._shape.node, self._shape.segment)
+        latest = fit.segments[0][:2] if fit and fit.segments else (None, None)
+        self._shape.show(*(chosen if chosen[0] and latest == self._offered else latest))
+        self._offered = latest
         measured = self.logic.getMeasured()
         title = _("Of {shape}.").format(shape=measured.evidence[0]) if measured else ""
         self._findings.show(measured, title)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import slicer
 from slicer.i18n import tr as _
 
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
@@ -15,13 +18,21 @@ from SurrogateSSMLib.scene.evidence import CORRECTION
 from SurrogateSSMLib.scene.preview import Preview
 
 
+class _Basis(NamedTuple):
+    points: object
+    side: str | None
+    shown: bool
+    patient: ShapeDistribution
+
+
 class Pointing(Part):
     """Clicks follow one another until there is a shape. Then the mouse is free to drag points."""
 
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk, _("Landmarks on the patient"))
         self.preview = Preview()
-        self._previewed: object = None
+        self._seen: _Basis | None = None
+        self._previewed: _Basis | None = None
         self._awaited: str | None = None
         self._point = self.add_choice(
             _("Point:"),
@@ -36,9 +47,9 @@ class Pointing(Part):
             ),
             Button(_("Skip"), self._skip, _("Asks for another landmark."), self._none_asked),
             Button(
-                _("Start again"),
+                _("Clear points"),
                 self._clear,
-                _("Removes the points and the fit, but no segment."),
+                _("Removes the points placed here and the fit, but no segment."),
                 self._untouched,
             ),
         )
@@ -59,7 +70,8 @@ class Pointing(Part):
         views.stop_placing()
 
     def adopt(self, model: ShapeModel | None) -> None:
-        self.preview, self._previewed, self._awaited = Preview(), None, None
+        self.preview = Preview()
+        self._seen = self._previewed = self._awaited = None
 
     def enter(self) -> None:
         self.logic.showFit()
@@ -71,10 +83,14 @@ class Pointing(Part):
     def follow(self) -> None:
         inputs = self.logic.getFitInputs()
         points = [views.placed(node) for node in inputs.pointLists]
-        now = self.logic.getDistribution(), points, inputs.side, inputs.showPreview
-        if now != self._previewed:
-            self._previewed = now
-            self.preview = self.logic.preview()
+        now = _Basis(points, inputs.side, inputs.showPreview, self.logic.getDistribution())
+        if self.desk.dragging and self._seen and points != self._seen.points:
+            self.logic.dragPreview()
+        if any(points) and self._seen and now.patient is not self._seen.patient:
+            self.desk.update_after_a_pause()
+        if now != self._previewed and not (self.desk.dragging or self.desk.pausing):
+            self._previewed, self.preview = now, self.logic.preview()
+        self._seen = now
         if self._awaited and self.logic.getAskedPoint() is None:
             answered, self._awaited = self._awaited, None
             if answered != CORRECTION and any(points):
@@ -88,7 +104,9 @@ class Pointing(Part):
             choices[name] = f"{name} ✓" if name in placed - {CORRECTION} else name
         self._point.offer(choices)
         self._point.show(question.name if question else None)
-        self._where.say(*_instructions(question), self.preview.message)
+        self._where.say(
+            *_instructions(question), "" if self._no_landmarks() else self.preview.message
+        )
         self._show.checked = inputs.showPreview
 
     def _no_landmarks(self) -> str:
@@ -97,12 +115,14 @@ class Pointing(Part):
         return _("The model has no landmarks. Place some in step 2.")
 
     def _none_asked(self) -> str:
-        return "" if self.logic.getAskedPoint() else _("Press Place to be asked for a point.")
+        if self.logic.getAskedPoint():
+            return ""
+        return self._no_landmarks() or _("Press Place to be asked for a point.")
 
     def _untouched(self) -> str:
         own = self.logic.getFitInputs().ownPoints
         begun = (own and views.placed(own)) or self.logic.getResult()
-        return "" if begun else _("No point is placed yet.")
+        return "" if begun else self._no_landmarks() or _("No point was placed here yet.")
 
     def _place(self) -> None:
         self._await(self.logic.getAskedPoint() or self.logic.askForPoint())

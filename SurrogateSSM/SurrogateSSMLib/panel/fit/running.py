@@ -10,6 +10,7 @@ from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.findings import FindingsView
 from SurrogateSSMLib.panel.fit.pointing import Pointing
 from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.wording import known_values, out_of_date
 from SurrogateSSMLib.scene.evidence import CORRECTION
 
 
@@ -18,7 +19,7 @@ class Fitting(Part):
 
     def __init__(self, desk: Desk, pointing: Pointing) -> None:
         super().__init__(desk)
-        self._pointing = pointing
+        self._pointing, self._also = pointing, self.add_note()
         self.add_buttons(
             Button(
                 _("Fit"), self._fit, _("Fits to all inputs and known values."), self._missing, "fit"
@@ -36,15 +37,25 @@ class Fitting(Part):
                 self._no_segment,
             ),
         )
+        self._stale = self.add_note("warning")
         self._findings = FindingsView(self, "Results")
 
     def refresh(self) -> None:
-        preview, fit = self._pointing.preview, self.logic.getFit()
-        if self.logic.getFitInputs().showPreview and not preview.message:
-            self._findings.show(preview, _("From the points alone."))
+        preview, fit, inputs = (
+            self._pointing.preview,
+            self.logic.getFit(),
+            self.logic.getFitInputs(),
+        )
+        folded = filter(None, (inputs.secondVolume, inputs.points, inputs.surface))
+        also = [*known_values(self.logic.getRows()), *(f"'{node.GetName()}'" for node in folded)]
+        self._also.say(_("Also uses: {inputs}.").format(inputs=", ".join(also)) * bool(also))
+        self._stale.say(out_of_date(self.logic))
+        if inputs.showPreview and not preview.message:
+            self._findings.show(preview, _("From the points, not yet from the image."))
         elif fit:
-            title = _("The fit saw {share:.0f} % of the surface.")
-            self._findings.show(fit, title.format(share=100 * fit.shareSeen))
+            title = _("Fitted to {evidence}. It saw {share:.0f} % of the surface.")
+            evidence = ", ".join(fit.evidence)
+            self._findings.show(fit, title.format(evidence=evidence, share=100 * fit.shareSeen))
         else:
             self._findings.show(None)
 

@@ -63,6 +63,8 @@ class Building(Part):
         )
         if workbook and not dialogs.installed("openpyxl", _("Reading an Excel workbook")):
             return
+        if not self.may_replace_model():
+            return
         with slicer.util.WaitCursor():
             job = self.logic.buildJob(
                 [*filter(None, [_path(self._folder)]), *self._nodes.checkedNodes()],

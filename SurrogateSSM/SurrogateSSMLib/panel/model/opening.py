@@ -23,7 +23,12 @@ class Opening(Part):
         super().__init__(desk)
         self._files = dialogs.Files()
         self.add_buttons(
-            Button(_("Open a model..."), self._open, _("A .ssm file. You can also drop one here.")),
+            Button(
+                _("Open a model..."),
+                self._open,
+                _("A .ssm file. You can also drop one on Slicer."),
+                desk.runner.missing,
+            ),
             Button(
                 _("Try the example"),
                 self._try_example,
@@ -52,18 +57,19 @@ class Opening(Part):
         if (model := self.desk.model) is None:
             self._about.say(_("The scene has no model yet."))
         else:
-            synthetic = _("These shapes are synthetic. Do not use them for a patient.")
-            self._about.say(_described(model), synthetic * model.synthetic, model.credit)
+            self._about.say(_described(model), model.credit)
         self._warnings.say(*map(dialogs.without_flags, model.warnings if model else ()))
 
     def _open(self) -> None:
-        if path := self._files.to_open(_("Open a model"), _("Shape models (*.ssm)")):
+        path = self._files.to_open(_("Open a model"), _("Shape models (*.ssm)"))
+        if path and self.may_replace_model():
             self.logic.loadModel(path)
             views.frame(self.logic.showMean())
 
     def _download(self, source: Path | None = None) -> None:
         question = _("{notice}\n\nBuild this model?").format(notice=notice())
-        if dialogs.confirm(question) and dialogs.installed("openpyxl", _("Reading their table")):
+        agreed = dialogs.confirm(question) and self.may_replace_model()
+        if agreed and dialogs.installed("openpyxl", _("Reading their table")):
             job = self.logic.downloadJob(source=source)
             self.desk.runner.start(_("Fetching the femurs"), job, lambda _m: self.frame_shapes())
 
@@ -72,7 +78,8 @@ class Opening(Part):
             self._download(folder)
 
     def _try_example(self) -> None:
-        self.desk.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
+        if self.may_replace_model():
+            self.desk.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
 
     def _show(self, example: Example) -> None:
         self.logic.setFitInputs(volume=example.volumeNode)

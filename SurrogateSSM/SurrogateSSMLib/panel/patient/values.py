@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
+from functools import partial
 
 import ctk
 import qt
@@ -16,6 +17,9 @@ from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice, Note, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, quantity, suffix
 from SurrogateSSMLib.scene.rows import Row, Scale
+
+_MOVED, _ANY = "valueChanged(double)", 1e12
+_BOX_LINES = 7  # its width, in heights of a line
 
 
 class Values(Part):
@@ -72,7 +76,7 @@ class Values(Part):
 
 
 class _Entry(ABC):
-    def __init__(self, sheet: Part, row: Row, editor: qt.QWidget, signal: str) -> None:
+    def __init__(self, sheet: Part, row: Row, editor: qt.QWidget) -> None:
         self._known, self._note = qt.QCheckBox(row.name.replace("&", "&&")), Note("hint")
         self._known.objectName, self._known.toolTip = row.name, tip(row.description)
         sheet.add_row(editor, self._known)
@@ -80,12 +84,8 @@ class _Entry(ABC):
         self._note.widget.alignment = qt.Qt.AlignRight | qt.Qt.AlignTop
         self._note.widget.wordWrap = False  # a row that grew would move the slider in use
         self._note.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
-        sheet.on(editor, signal, lambda: sheet.logic.setValue(row.name, self._value()))
-        sheet.on(
-            self._known,
-            "clicked()",
-            lambda: sheet.logic.setValue(row.name, self._value() if self._known.checked else None),
-        )
+        self._set = partial(sheet.logic.setValue, row.name)
+        sheet.on(self._known, "clicked()", self._tick)
 
     def show(self, row: Row) -> None:
         self._known.checked = row.value is not None
@@ -94,6 +94,9 @@ class _Entry(ABC):
             self._note.say(_("follows '{markup}'").format(markup=row.followed.GetName()))
         else:
             self._note.say(self._prediction(row) if row.value is None else _("known"))
+
+    def _tick(self) -> None:
+        self._set(self._value() if self._known.checked else None)
 
     @abstractmethod
     def _value(self) -> Value | None: ...
@@ -106,28 +109,33 @@ class _Entry(ABC):
 
 
 class _Number(_Entry):
+    """The box is not the slider's own, which would drop the digits that lead beyond its ends."""
+
     def __init__(self, sheet: Part, row: Row, scale: Scale) -> None:
-        self._scale, self._slider = scale, ctk.ctkSliderWidget()
-        self._slider.decimals, self._slider.suffix = scale.decimals, suffix(row.unit)
-        self._slider.maximum, self._slider.minimum = scale.maximum, scale.minimum
-        self._slider.singleStep, self._slider.pageStep = scale.step, 10 * scale.step
+        self._scale = scale
+        self._shown: Value | None = None
+        self._slider = slider = ctk.ctkSliderWidget()
+        slider.spinBoxVisible, slider.decimals = False, scale.decimals
+        slider.maximum, slider.minimum = scale.maximum, scale.minimum
+        slider.singleStep, slider.pageStep = scale.step, 10 * scale.step
         seen = interval(scale.low, scale.high, scale)
-        self._slider.toolTip = _("In the population: {range}").format(range=seen)
-        super().__init__(sheet, row, self._slider, "valueChanged(double)")
+        slider.toolTip = _("In the population: {range}").format(range=seen)
+        self._box = box = qt.QDoubleSpinBox()
+        box.decimals, box.suffix, box.singleStep = scale.decimals + 1, suffix(row.unit), scale.step
+        box.minimum, box.maximum, box.keyboardTracking = -_ANY, _ANY, False
+        box.setFixedWidth(_BOX_LINES * box.fontMetrics().height())
+        super().__init__(sheet, row, side_by_side(slider, box))
+        sheet.on(slider, _MOVED, lambda: self._set(round(slider.value, scale.decimals)))
+        sheet.on(box, _MOVED, lambda: self._set(self._value()))
 
     def _value(self) -> float:
-        return round(float(self._slider.value), self._scale.decimals)
+        return float(self._box.value)
 
     def _put(self, value: Value) -> None:
-        """A value from a markup or a script may lie beyond the slider's ends."""
-        slider, number = self._slider, float(value)
-        if not slider.minimum <= number <= slider.maximum:
-            slider.minimum, slider.maximum = (
-                min(slider.minimum, number),
-                max(slider.maximum, number),
-            )
-        if number != self._value():
-            slider.value = number
+        """Only a new one, so that an update does not undo what is being typed."""
+        if value != self._shown:
+            self._shown = value
+            self._slider.value = self._box.value = float(value)
 
     def _prediction(self, row: Row) -> str:
         assert row.interval95
@@ -140,7 +148,8 @@ class _Number(_Entry):
 class _Category(_Entry):
     def __init__(self, sheet: Part, row: Row) -> None:
         self._choice = Choice({level: level for level in row.probabilities})
-        super().__init__(sheet, row, self._choice.widget, "activated(int)")
+        super().__init__(sheet, row, self._choice.widget)
+        sheet.on(self._choice.widget, "activated(int)", lambda: self._set(self._value()))
 
     def _value(self) -> str | None:
         return self._choice.value
