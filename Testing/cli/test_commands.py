@@ -106,7 +106,8 @@ def test_measure_works_in_the_shapes_own_frame(run, small_femur_file, new_femur)
     assert Path("out/other.ply").exists()
 
 
-def test_the_demo_needs_no_data_and_says_that_it_is_synthetic(run):
+def test_the_demo_needs_no_data_and_says_that_it_is_synthetic(run, monkeypatch):
+    monkeypatch.setattr("surrogate_ssm.workflows.example._PEOPLE", 12)  # `.ci/run` runs it whole
     demo = run("demo", "--out", "demo", "--json").json
     assert (demo["synthetic"], demo["warnings"]) == (True, [])
     assert demo["surface_error"]["conditional"] < demo["surface_error"]["mean"]
