@@ -10,6 +10,7 @@ from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.samples.femurs import synthetic_femur
 from toy_shapes import model_of, motion, pebble, pebbles, sphere
 
 
@@ -72,7 +73,19 @@ def test_both_ends_fix_what_lies_between(anyone, completed, new_femur):
 def test_height_narrows_the_missing_part(anyone, completed, top, new_femur):
     fit = fit_patient(anyone.model.condition({"height": new_femur.height}), surface=top)
     assert rms(fit.deviations) < rms(completed.deviations)
-    assert apart(fit.mesh, new_femur.mesh) < apart(completed.mesh, new_femur.mesh)
+
+
+def test_height_brings_the_missing_part_closer_on_average(anyone):
+    """Not for everyone: some people's femurs are long or short for their height."""
+    errors = [
+        [
+            apart(fit_patient(patient, surface=piece(femur, 0, 1 / 3)).mesh, femur.mesh)
+            for patient in (anyone, anyone.condition({"height": femur.height}))
+        ]
+        for femur in map(synthetic_femur, range(12, 20))
+    ]
+    without, with_height = np.mean(errors, axis=0)
+    assert with_height < without
 
 
 def test_points_beyond_a_piece_add_to_it(anyone, top, new_femur):
