@@ -9,8 +9,10 @@ import slicer
 
 from slicer_rig.nodes import add, model_node, point_list, table_node
 from surrogate_ssm import InputError, build, save
+from surrogate_ssm.cli.main import execute
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.progress import silent
 from SurrogateSSM import SurrogateSSMLogic
 from SurrogateSSMLib.scene.volumes import read_volume
 from toy_shapes import pebbles
@@ -106,15 +108,16 @@ def test_discarding_the_folder_ends_a_working_child(temporary):
     assert not any(temporary.iterdir())
 
 
-def test_the_example_is_reused_and_outlives_its_folder(scene, reopen, monkeypatch, tmp_path):
-    (tmp_path / "matplotlib.py").write_text("raise ImportError('Slicer has none')")
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+def test_the_example_is_reused_and_outlives_its_folder(scene, reopen, monkeypatch):
+    """On fewer femurs, in this process. The self test makes it whole, in a child."""
+    monkeypatch.setattr("surrogate_ssm.workflows.example._QUICK_PEOPLE", 10)
+    monkeypatch.setattr("surrogate_ssm.workflows.example._QUICK_VERTICES", 2000)
     logic = SurrogateSSMLogic()
     job = logic.exampleJob()
-    ended = subprocess.run(job.command, capture_output=True, encoding="utf-8", check=True)
-    first = job.take(json.loads(ended.stdout))
+    result = execute([*map(str, job.arguments)], silent)
+    first = job.take(result)
     count = scene.GetNumberOfNodes()
-    example = job.finish(0, ended.stdout, ended.stderr)
+    example = job.finish(0, json.dumps(result), "")
     assert (example.volumeNode, example.pointsNode) == (first.volumeNode, first.pointsNode)
     assert scene.GetNumberOfNodes() == count
     assert (example.model.synthetic, example.model.warnings) == (True, ())

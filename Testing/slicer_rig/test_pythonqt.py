@@ -2,11 +2,13 @@
 
 import weakref
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
 import qt
 
+from slicer_rig.pythonqt.binding import PACKAGES
 from slicer_rig.pythonqt.proxy import unwrap
 
 pytestmark = pytest.mark.usefixtures("panel")
@@ -39,7 +41,17 @@ def test_a_property_hides_its_getter_and_assigning_it_reaches_the_widget():
         ("qt.QThread", AttributeError),
         ("qt.Qt.CheckState.Checked", AttributeError),
         ("class Mine(qt.QWidget): pass", TypeError),
-        # In only one version of Qt, or not the same in both:
+    ],
+)
+def test_mistakes_raise(mistake, error):
+    with pytest.raises(error):
+        exec(mistake)
+
+
+@pytest.mark.skipif(not all(map(find_spec, PACKAGES.values())), reason="needs both Qt 5 and Qt 6")
+@pytest.mark.parametrize(
+    ("mistake", "error"),
+    [
         ("qt.QComboBox().connect('currentIndexChanged(QString)', print)", ValueError),
         ("qt.QVBoxLayout().setMargin", AttributeError),
         ("qt.QVBoxLayout().contentsMargins", AttributeError),
@@ -47,7 +59,7 @@ def test_a_property_hides_its_getter_and_assigning_it_reaches_the_widget():
         ("qt.Qt.MidButton", AttributeError),
     ],
 )
-def test_mistakes_raise(mistake, error):
+def test_what_differs_between_the_versions_raises(mistake, error):
     with pytest.raises(error):
         exec(mistake)
 

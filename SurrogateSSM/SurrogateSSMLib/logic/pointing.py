@@ -103,7 +103,7 @@ class PointingLogic(ExploringLogic):
             self._ask(None)
 
     def clearPoints(self) -> None:
-        """Start again, as for another patient: empty the module's list, and forget the skips."""
+        """Empty the module's list, and forget the skips."""
         with slicer.util.NodeModify(self.getParameterNode()):
             if (own := self.setFitInputs(skipped=(), showPreview=True).ownPoints) is not None:
                 own.RemoveAllControlPoints()
