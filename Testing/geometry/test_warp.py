@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy.interpolate import RBFInterpolator
 
 from patients import voxel_positions
 from surrogate_ssm.geometry.affine import MIRROR, Affine
@@ -25,6 +26,16 @@ def test_it_takes_the_source_to_the_target_and_its_inverse_comes_back():
     warp = Warp(SOURCE, motion(0)(BENT))
     assert length(warp(SOURCE) - warp.target).max() < 0.01
     assert length(warp.inverse()(warp(INSIDE)) - INSIDE).max() < 0.5
+
+
+def test_it_is_scipys_spline_also_far_from_the_origin():
+    source = SOURCE + 1500
+    warp = Warp(source, motion(0)(BENT))
+    spline = RBFInterpolator(
+        source, warp.similarity.inverse()(warp.target) - source, kernel="linear"
+    )
+    points = np.vstack([INSIDE, SOURCE, 2 * SOURCE]) + 1500
+    assert_allclose(warp(points), warp.similarity(points + spline(points)), atol=1e-4)
 
 
 def test_it_does_not_depend_on_the_targets_pose():

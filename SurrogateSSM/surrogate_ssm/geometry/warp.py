@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,6 +15,8 @@ from surrogate_ssm.geometry.volume import Volume
 
 _KNOTS = 1500
 _CELLS = 120_000
+_BATCH = 32  # points whose distances to the knots stay in the processor's cache
+_SMOOTHING = 1e-6  # lets two knots coincide
 _MARGIN = 0.15  # of the points' diagonal
 
 
@@ -54,16 +55,27 @@ class Warp:
         return Volume(self._displacement(grid(np.moveaxis(indices, 0, -1) * 1.0)), grid)
 
     def _displacement(self, points: Floats) -> Floats:
-        return np.asarray(self._spline(points.reshape(-1, 3))).reshape(points.shape)
+        """Distances come from one matrix product, several times faster than SciPy's spline."""
+        knots, weights, shift = self._spline
+        centre = knots.mean(axis=0)
+        here, there = points.reshape(-1, 3) - centre, knots - centre
+        left = np.column_stack([here, np.sum(here**2, axis=1), np.ones(len(here))])
+        right = np.vstack([-2 * there.T, np.ones(len(there)), np.sum(there**2, axis=1)])
+        moves = np.empty_like(here)
+        for start in range(0, len(here), _BATCH):
+            squares = left[start : start + _BATCH] @ right
+            moves[start : start + _BATCH] = np.sqrt(np.abs(squares, squares), squares) @ weights
+        return np.reshape(moves + shift, points.shape)
 
     @cached_property
-    def _spline(self) -> Callable[[Floats], Floats]:
-        from scipy.interpolate import RBFInterpolator
+    def _spline(self) -> tuple[Floats, Floats, Floats]:
+        """Knots, their weights and a shift. In three dimensions the kernel is the distance."""
+        from scipy.spatial.distance import cdist
 
-        knots = np.unique(spread(self.source, np.ones(len(self.source)), _KNOTS))
-        moves = self.similarity.inverse()(self.target[knots]) - self.source[knots]
-        # In three dimensions the thin-plate kernel is the distance itself.
-        spline: Callable[[Floats], Floats] = RBFInterpolator(
-            self.source[knots], moves, kernel="linear", smoothing=1e-6
-        )
-        return spline
+        chosen = np.unique(spread(self.source, np.ones(len(self.source)), _KNOTS))
+        knots, ones = self.source[chosen], np.ones((len(chosen), 1))
+        moves = self.similarity.inverse()(self.target[chosen]) - knots
+        kernel = cdist(knots, knots) - _SMOOTHING * np.eye(len(knots))
+        system = np.block([[kernel, ones], [ones.T, np.zeros((1, 1))]])
+        solved = np.linalg.solve(system, np.vstack([moves, np.zeros(3)]))
+        return knots, solved[:-1], solved[-1]
