@@ -57,8 +57,8 @@ class ExportLogic(FitLogic):
         whole = (
             isinstance(shape, slicer.vtkMRMLModelNode) and shape.GetPolyData() is shape.GetMesh()
         )
-        comment = provenance(self._model()) if shape in self.getShapes() else ""
-        comment += ", not trusted" * bool(comment and shape.GetName().startswith(DISTRUST))
+        trusted = not shape.GetName().startswith(DISTRUST)
+        comment = provenance(self._model(), trusted) if shape in self.getShapes() else ""
         scalars = point_values(shape.GetMesh()) if whole else {}
         write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
 

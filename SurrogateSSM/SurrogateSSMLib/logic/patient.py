@@ -21,7 +21,7 @@ from SurrogateSSMLib.scene.placement import Placement
 from SurrogateSSMLib.scene.rows import Row, rows
 from SurrogateSSMLib.scene.state import State
 
-_MOST_SAMPLES = 100
+MOST_SAMPLES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -117,9 +117,9 @@ class PatientLogic(LogicBase):
 
     def showSamples(self, count: int, *, seed: int = 0) -> list[slicer.vtkMRMLModelNode]:
         """Random shapes, in place of those shown before. A count of 0 removes them."""
-        if not 0 <= count <= _MOST_SAMPLES:
+        if not 0 <= count <= MOST_SAMPLES:
             raise InputError(
-                f"Show from 0 to {_MOST_SAMPLES} samples, not {count}. "
+                f"Show from 0 to {MOST_SAMPLES} samples, not {count}. "
                 "For more, use getDistribution().sample_shapes."
             )
         return self._adopt(replace(self._state(), seed=seed), {SAMPLES: count}).nodes(SAMPLES)

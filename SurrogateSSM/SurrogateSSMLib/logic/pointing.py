@@ -38,7 +38,6 @@ from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide, unhide
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape, spread_of
-from SurrogateSSMLib.scene.results import only
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.surfaces import read_surface
 from SurrogateSSMLib.scene.volumes import read_volume
@@ -217,7 +216,7 @@ class PointingLogic(ExploringLogic):
         if (model := self.getModel()) is None:
             return
         outputs, ours = self._outputs(), fit.mesh if fit else None
-        name, fitted, shown = asked(outputs), only(outputs, FITTED_SURFACE), outputs.nodes(PREVIEW)
+        name, fitted, shown = asked(outputs), outputs.only(FITTED_SURFACE), outputs.nodes(PREVIEW)
         marked: dict[str, Any] = {}
         if name in described(model):
             host = ours or (None if fitted is None else read_surface(fitted))

@@ -6,6 +6,7 @@ import numpy as np
 import slicer
 
 from SurrogateSSMLib.scene.fitted import Segment
+from SurrogateSSMLib.scene.markups import indices_with
 
 
 def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:
@@ -66,8 +67,7 @@ def placed(node: slicer.vtkMRMLMarkupsNode) -> list[tuple[str, tuple[float, ...]
     """Each placed point's label and world position, to tell whether a list has changed."""
     return [
         (node.GetNthControlPointLabel(index), tuple(node.GetNthControlPointPositionWorld(index)))
-        for index in range(node.GetNumberOfControlPoints())
-        if node.GetNthControlPointPositionStatus(index) == node.PositionDefined
+        for index in indices_with(node, node.PositionDefined)
     ]
 
 

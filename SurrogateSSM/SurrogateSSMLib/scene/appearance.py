@@ -5,8 +5,7 @@ from __future__ import annotations
 import slicer
 
 from surrogate_ssm.model.shape_model import ShapeModel
-
-UNCERTAINTY = "uncertainty_mm"
+from surrogate_ssm.workflows.findings import UNCERTAINTY
 
 Colour = tuple[float, float, float]
 
@@ -25,6 +24,20 @@ def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width
     display.SetOpacity(opacity)
     display.SetVisibility2D(True)
     display.SetSliceIntersectionThickness(width)
+
+
+def labels_in_3d(
+    node: slicer.vtkMRMLMarkupsNode, colour: Colour, *, glyph: float, text: float, occluded: float
+) -> None:
+    """Locked points of these sizes, on no slice. Behind a surface their opacity is ``occluded``."""
+    node.SetLocked(True)
+    display = node.GetDisplayNode()
+    display.SetSelectedColor(*colour)
+    display.SetGlyphScale(glyph)
+    display.SetTextScale(text)
+    display.SetVisibility2D(False)
+    display.SetOccludedVisibility(True)
+    display.SetOccludedOpacity(occluded)
 
 
 def see_through(node: slicer.vtkMRMLModelNode, wanted: bool) -> None:

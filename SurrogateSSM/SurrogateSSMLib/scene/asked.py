@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import slicer
 
 from surrogate_ssm.arrays import Floats
+from SurrogateSSMLib.scene.appearance import labels_in_3d
 from SurrogateSSMLib.scene.evidence import CORRECTION
 from SurrogateSSMLib.scene.fit_inputs import OWN_POINTS
-from SurrogateSSMLib.scene.markups import add_unplaced, write_points
+from SurrogateSSMLib.scene.markups import add_unplaced, indices_with, write_points
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import only
 from SurrogateSSMLib.scene.stored import Stored
 
 MARKER = "AskedMarker"
@@ -37,7 +37,7 @@ class TakenBack(Stored):
 
 def asked(outputs: Outputs) -> str | None:
     """The name of the point that waits to be placed."""
-    if (node := only(outputs, OWN_POINTS)) is None:
+    if (node := outputs.only(OWN_POINTS)) is None:
         return None
     return next((str(node.GetNthControlPointLabel(index)) for index in _waiting(node)), None)
 
@@ -47,7 +47,7 @@ def ask(outputs: Outputs, name: str | None) -> None:
 
     A landmark that was placed before is taken back, and returns if no click follows.
     """
-    if (node := only(outputs, OWN_POINTS)) is None:
+    if (node := outputs.only(OWN_POINTS)) is None:
         if name is None:
             return
         node = outputs.add(OWN_POINTS, "vtkMRMLMarkupsFiducialNode", "SSM points")
@@ -86,21 +86,9 @@ def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
 
 
 def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
-    node.SetLocked(True)
-    display = node.GetDisplayNode()
-    display.SetSelectedColor(0.1, 1.0, 0.3)
-    display.SetGlyphScale(4)
-    display.SetTextScale(4)
-    display.SetVisibility2D(False)
-    display.SetOccludedVisibility(True)
-    display.SetOccludedOpacity(0.6)
+    labels_in_3d(node, (0.1, 1.0, 0.3), glyph=4, text=4, occluded=0.6)
 
 
 def _waiting(node: slicer.vtkMRMLMarkupsNode) -> list[int]:
     """A point that follows the mouse still waits."""
-    return [
-        index
-        for index in range(node.GetNumberOfControlPoints())
-        if node.GetNthControlPointPositionStatus(index)
-        in (node.PositionUndefined, node.PositionPreview)
-    ]
+    return indices_with(node, node.PositionUndefined, node.PositionPreview)

@@ -11,8 +11,8 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.findings import UNCERTAINTY
 from SurrogateSSMLib.scene.appearance import (
-    UNCERTAINTY,
     colour_by_uncertainty,
     outline,
     see_through,

@@ -12,6 +12,7 @@ from surrogate_ssm.anatomy.figures import figure
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.shape_model import ShapeModel
+from SurrogateSSMLib.scene.appearance import labels_in_3d
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.rows import Scale
@@ -77,14 +78,8 @@ def _lines_node(outputs: Outputs, role: str, name: str, width: int) -> slicer.vt
 
 
 def _dress_labels(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
-    node.SetLocked(True)
-    display = node.GetDisplayNode()
-    display.SetSelectedColor(1, 1, 1)
-    display.SetGlyphScale(0.7)
-    display.SetTextScale(2.5)
-    display.GetTextProperty().ShadowOff()
-    display.GetTextProperty().SetBackgroundColor(0, 0, 0)
-    display.GetTextProperty().SetBackgroundOpacity(0.6)
-    display.SetVisibility2D(False)
-    display.SetOccludedVisibility(True)
-    display.SetOccludedOpacity(1)
+    labels_in_3d(node, (1, 1, 1), glyph=0.7, text=2.5, occluded=1)
+    text = node.GetDisplayNode().GetTextProperty()
+    text.ShadowOff()
+    text.SetBackgroundColor(0, 0, 0)
+    text.SetBackgroundOpacity(0.6)

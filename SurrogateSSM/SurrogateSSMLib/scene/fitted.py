@@ -25,7 +25,6 @@ from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results import (
     Latest,
     marked,
-    only,
     own_mesh,
     read_result,
     show_landmarks,
@@ -87,7 +86,7 @@ class Fitted(LastFit):
 
 def read_fitted(outputs: Outputs) -> Fitted | None:
     """The scene's, unless its surface was deleted."""
-    surface = only(outputs, FITTED_SURFACE)
+    surface = outputs.only(FITTED_SURFACE)
     return None if surface is None else _fitted(outputs, surface)
 
 
@@ -143,9 +142,9 @@ def _fitted(outputs: Outputs, surface: slicer.vtkMRMLModelNode) -> Fitted:
         **vars(LastFit.read(outputs.parameters)),
         mesh=own_mesh(surface),
         surfaceNode=surface,
-        landmarksNode=only(outputs, _LANDMARKS),
-        tableNode=only(outputs, _TABLE),
-        transformNode=only(outputs, _TRANSFORM),
+        landmarksNode=outputs.only(_LANDMARKS),
+        tableNode=outputs.only(_TABLE),
+        transformNode=outputs.only(_TRANSFORM),
         segments=tuple(
             Segment(node, node.GetAttribute(_SEGMENT), node.GetNodeReference(_VOLUME))
             for node in outputs.nodes(_LAST_SEGMENTATIONS)

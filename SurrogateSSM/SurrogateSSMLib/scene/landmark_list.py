@@ -18,7 +18,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS
-from SurrogateSSMLib.scene.markups import write_points
+from SurrogateSSMLib.scene.markups import indices_with, write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored
 
@@ -42,7 +42,7 @@ class LandmarkList:
     @property
     def node(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:
         """If the scene has the list."""
-        return next(iter(self.outputs.nodes(LANDMARKS)), None)
+        return self.outputs.only(LANDMARKS)
 
     def write(self, model: ShapeModel, shape: Mesh) -> None:
         """Make it the model's landmarks, whatever it held."""
@@ -105,8 +105,7 @@ class LandmarkList:
                 names.get(node.GetNthControlPointID(index)),
                 RAS_TO_LPS(np.array(node.GetNthControlPointPositionWorld(index))),
             )
-            for index in range(node.GetNumberOfControlPoints())
-            if node.GetNthControlPointPositionStatus(index) == node.PositionDefined
+            for index in indices_with(node, node.PositionDefined)
         ]
 
 

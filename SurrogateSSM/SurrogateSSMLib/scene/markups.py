@@ -17,18 +17,23 @@ from SurrogateSSMLib.scene.shapes import shape_id
 from SurrogateSSMLib.scene.tables import write_table
 
 
+def indices_with(node: slicer.vtkMRMLMarkupsNode, *statuses: int) -> list[int]:
+    """The control points whose position has one of these statuses."""
+    indices = range(node.GetNumberOfControlPoints())
+    return [index for index in indices if node.GetNthControlPointPositionStatus(index) in statuses]
+
+
 def read_points(node: slicer.vtkMRMLMarkupsNode) -> dict[str, Floats]:
     """The placed control points by their labels, in world LPS. Only "surface" may recur."""
     require(node, "vtkMRMLMarkupsNode", "a Markups point list")
     points: dict[str, Floats] = {}
-    for index in range(node.GetNumberOfControlPoints()):
-        if node.GetNthControlPointPositionStatus(index) == node.PositionDefined:
-            name = node.GetNthControlPointLabel(index).strip()
-            if name in points and name.casefold() == "surface":
-                name = f"{name} #{index + 1}"
-            if name in points:
-                raise InputError(f"'{node.GetName()}' has two points named '{name}'. Keep one.")
-            points[name] = RAS_TO_LPS(np.array(node.GetNthControlPointPositionWorld(index)))
+    for index in indices_with(node, node.PositionDefined):
+        name = node.GetNthControlPointLabel(index).strip()
+        if name in points and name.casefold() == "surface":
+            name = f"{name} #{index + 1}"
+        if name in points:
+            raise InputError(f"'{node.GetName()}' has two points named '{name}'. Keep one.")
+        points[name] = RAS_TO_LPS(np.array(node.GetNthControlPointPositionWorld(index)))
     return points
 
 

@@ -14,7 +14,7 @@ from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, marked, only, read_result, show_landmarks
+from SurrogateSSMLib.scene.results import Latest, marked, read_result, show_landmarks
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 
@@ -39,12 +39,12 @@ class Measured(LastMeasured):
 
 def read_measured(outputs: Outputs) -> Measured | None:
     """The scene's, unless its surface was deleted."""
-    if (surface := only(outputs, MEASURED_SURFACE)) is None:
+    if (surface := outputs.only(MEASURED_SURFACE)) is None:
         return None
     return Measured(
         **vars(LastMeasured.read(outputs.parameters)),
         surfaceNode=surface,
-        landmarksNode=only(outputs, MEASURED_LANDMARKS),
+        landmarksNode=outputs.only(MEASURED_LANDMARKS),
     )
 
 

@@ -24,6 +24,10 @@ class Outputs:
         found = (self.parameters.GetNthNodeReference(role, index) for index in range(count))
         return [node for node in found if node is not None]
 
+    def only(self, role: str) -> slicer.vtkMRMLNode | None:
+        """The role's one node, unless the user deleted it."""
+        return next(iter(self.nodes(role)), None)
+
     def provide(
         self,
         role: str,

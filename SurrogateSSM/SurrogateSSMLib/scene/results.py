@@ -31,11 +31,6 @@ class Latest(Stored):
     measured: bool = False
 
 
-def only(outputs: Outputs, role: str) -> slicer.vtkMRMLNode | None:
-    """The role's one node, unless the user deleted it."""
-    return next(iter(outputs.nodes(role)), None)
-
-
 def marked(name: str, *results: Findings) -> str:
     """A node's name, which says if it is to be distrusted."""
     return name if all(each.trusted for each in results) else f"{DISTRUST} {name}"

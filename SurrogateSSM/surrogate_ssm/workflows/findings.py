@@ -14,6 +14,9 @@ from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.wording import counted, listed
+from surrogate_ssm.workflows.folders import UNTRUSTED
+
+UNCERTAINTY = "uncertainty_mm"
 
 _SUMMARISED = ("side", "measurements", "units", "intervals95", "status", "reasons", "warnings")
 
@@ -79,6 +82,11 @@ class Findings:
         return not self.reasons
 
     @property
+    def remarks(self) -> list[str]:
+        """The warnings that are no reasons for distrust."""
+        return [each for each in self.warnings if each not in self.reasons]
+
+    @property
     def rows(self) -> list[Row]:
         """The numbers, then the categories."""
         rows = [
@@ -98,10 +106,10 @@ def evidence_of(names: Iterable[str], points: Collection[str]) -> list[str]:
 
 def scalars_of(fit: Fit) -> dict[str, Floats]:
     """What a fitted surface carries at each vertex."""
-    return {"uncertainty_mm": fit.uncertainty(), "seen": fit.seen * 1.0}
+    return {UNCERTAINTY: fit.uncertainty(), "seen": fit.seen * 1.0}
 
 
 def write_findings(path: Path, findings: Findings, synthetic: bool) -> None:
     """A table in which every row says if it is not to be believed, since rows get copied."""
-    note = ", ".join(["not trusted"] * (not findings.trusted) + ["synthetic"] * synthetic)
+    note = ", ".join([UNTRUSTED] * (not findings.trusted) + ["synthetic"] * synthetic)
     write_table(path, [*Row._fields, "note"], [(*row, note) for row in findings.rows])

@@ -29,8 +29,6 @@ from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
 
 SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
-UNTRUSTED = "not trusted"
-"""In the header of such a fit's meshes."""
 
 _POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 _LABELS = re.compile(r"labels(_\d+)?\.(nii\.gz|nrrd)")
@@ -91,18 +89,15 @@ def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
 
 def write_in_space(result: Fit, folder: Path) -> None:
     """The fitted surface with its uncertainty, and the transform onto it."""
-    write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=_comment(result))
+    comment = provenance(result.patient.model, result.trusted)
+    write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=comment)
     write_warp(folder / TRANSFORM, result.transform_from())
-
-
-def _comment(result: Fit) -> str:
-    return provenance(result.patient.model) + f", {UNTRUSTED}" * (not result.trusted)
 
 
 def _write(result: Fit, evidence: Sequence[str], images: Sequence[Volume], folder: Path) -> None:
     model = result.patient.model
     findings = Findings.of(result.summary(), given=result.patient.used, evidence=evidence)
-    write_mesh(folder / SHAPE, result.mesh, comment=_comment(result))
+    write_mesh(folder / SHAPE, result.mesh, comment=provenance(model, result.trusted))
     write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
     write_in_space(result, folder)
     write_points(folder / _POINTS, result.landmarks, result.status)

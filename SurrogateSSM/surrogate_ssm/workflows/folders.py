@@ -8,12 +8,14 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.model.shape_model import ShapeModel
 
-FROM_SYNTHETIC = "from a synthetic model"
+FROM_SYNTHETIC, UNTRUSTED = "from a synthetic model", "not trusted"
 
 
-def provenance(model: ShapeModel) -> str:
+def provenance(model: ShapeModel, trusted: bool = True) -> str:
     """The comment in the header of a mesh that comes from a model."""
-    return "SurrogateSSM" + f", {FROM_SYNTHETIC}" * model.synthetic
+    return (
+        "SurrogateSSM" + f", {FROM_SYNTHETIC}" * model.synthetic + f", {UNTRUSTED}" * (not trusted)
+    )
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

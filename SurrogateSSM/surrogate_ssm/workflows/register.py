@@ -8,8 +8,8 @@ from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.io.meshes import read_mesh, read_mesh_header
 from surrogate_ssm.io.transforms import write_warp
-from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM, UNTRUSTED
-from surrogate_ssm.workflows.folders import FROM_SYNTHETIC
+from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM
+from surrogate_ssm.workflows.folders import FROM_SYNTHETIC, UNTRUSTED
 
 
 def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:

@@ -50,7 +50,7 @@ def write_report(
 ) -> None:
     """``mesh`` is the model's, on the patient. ``seen``, (v,), marks what the evidence showed."""
     drawn = [name for name in findings.measurements if name in model.definitions.named]
-    remarks = [each for each in findings.warnings if each not in findings.reasons]
+    remarks = findings.remarks
     inputs = {"Seen": _evidence(findings, mesh, seen), "Given": _given(findings, model)}
     texts = (*findings.reasons, *remarks, *inputs.values(), model.credit)
     lines = sum(ceil(len(text) / _LETTERS_PER_LINE) for text in texts)

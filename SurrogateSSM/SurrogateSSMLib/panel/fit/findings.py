@@ -27,7 +27,7 @@ class FindingsView:
         sides = {"left": _("Left side."), "right": _("Right side."), None: ""}
         self._title.say(f"{title} {sides[found.side]}".strip())
         self._distrust.say(*[_("Do not trust this result.")] * (not found.trusted), *found.reasons)
-        self._warnings.say(*(each for each in found.warnings if each not in found.reasons))
+        self._warnings.say(*found.remarks)
         rows = [
             [
                 name,

@@ -6,11 +6,12 @@ import qt
 from slicer.i18n import tr as _
 
 from surrogate_ssm.model.distribution import Method
+from SurrogateSSMLib.logic.patient import MOST_SAMPLES
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice
 
-_SAMPLES, _MOST_SAMPLES = 5, 100
+_SAMPLES = 5
 
 
 class Remaining(Part):
@@ -28,7 +29,7 @@ class Remaining(Part):
             _("Remaining mode:"), _("Shows the shapes at −2σ and +2σ along this mode.")
         )
         self._samples = self._add_count(_("Samples:"), _("Random shapes that remain possible."))
-        self._samples.maximum = _MOST_SAMPLES
+        self._samples.maximum = MOST_SAMPLES
         self.on(self._mode, "valueChanged(int)", self._show_mode)
         self.on(self._samples, "valueChanged(int)", self._show_samples)
         self.add_buttons(Button(_("Draw samples"), self._draw, _("Draws new random shapes.")))
