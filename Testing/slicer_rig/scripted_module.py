@@ -2,7 +2,6 @@
 
 import sys
 import unittest
-from pathlib import Path
 
 import slicer
 
@@ -11,9 +10,6 @@ class ScriptedLoadableModule:
     def __init__(self, parent):
         self.parent = parent
         self.moduleName = type(self).__name__
-
-    def resourcePath(self, filename):
-        return str(Path(self.parent.path).parent / "Resources" / filename)
 
     def runTest(self, msec=100, **options):
         test = getattr(sys.modules[self.__module__], f"{self.moduleName}Test")()
@@ -34,9 +30,6 @@ class ScriptedLoadableModuleWidget:
 
     def cleanup(self):
         """For a subclass to fill."""
-
-    def resourcePath(self, filename):
-        return str(Path(slicer.util.modulePath(self.moduleName)).parent / "Resources" / filename)
 
 
 class ScriptedLoadableModuleTest(unittest.TestCase):

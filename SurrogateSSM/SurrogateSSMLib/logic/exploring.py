@@ -107,10 +107,9 @@ class ExploringLogic(LogicBase):
             yield outputs
             for role in TRAINING if shown.shape is None else [EXPLORED]:
                 outputs.remove(role)
-            for role in (
-                REFIT_POINTS.values() if shown != Exploration.read(outputs.parameters) else ()
-            ):
-                outputs.remove(role)
+            if shown != Exploration.read(outputs.parameters):
+                for role in REFIT_POINTS.values():
+                    outputs.remove(role)
             hide(outputs, WHILE_EXPLORING)
             shown.write(outputs.parameters)
 

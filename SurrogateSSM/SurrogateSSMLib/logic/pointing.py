@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -18,6 +17,7 @@ from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
@@ -125,7 +125,9 @@ class PointingLogic(ExploringLogic):
         inputs = self.getFitInputs()
         if self._previewed and inputs.showPreview:
             with suppress(InputError):  # the preview after the drag will tell
-                self._show_preview(self._fit_to_points(replace(inputs, side=self._previewed[0])))
+                patient, points = self.getDistribution(), read_lists(inputs.pointLists)
+                side = self._previewed[0]
+                self._show_preview(_fit_to_points(patient, points, side, inputs.freeForm))
 
     def showFit(self) -> None:
         """If there is a preview or a fit, hide the mean and all that is drawn with it.
@@ -194,22 +196,12 @@ class PointingLogic(ExploringLogic):
     def _from_points(self) -> tuple[Fit | None, Preview]:
         inputs = self.getFitInputs()
         try:
-            fit, evidence = (
-                self._fit_to_points(inputs),
-                evidence_of((), read_lists(inputs.pointLists)),
-            )
+            patient, points = self.getDistribution(), read_lists(inputs.pointLists)
+            fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
         except InputError as error:
             return None, Preview(message=reworded(str(error)))
         summary = reworded_summary(fit.summary())
-        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence)
-
-    def _fit_to_points(self, inputs: FitInputs) -> Fit:
-        patient, points = self.getDistribution(), read_lists(inputs.pointLists)
-        missing = (1 if inputs.side else 3) - len(landmarks_among(patient.model, points))
-        if missing > 0:
-            advice = _("Landmarks still needed to see the shape: {count}.")
-            raise InputError(advice.format(count=missing))
-        return fit_patient(patient, points=points, side=inputs.side, free_form=inputs.freeForm)
+        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
 
     def _show_preview(self, fit: Fit | None) -> None:
         """The asked point is marked on the preview, or on the fitted surface, or on a stand-in."""
@@ -245,3 +237,13 @@ class PointingLogic(ExploringLogic):
             inputs.volumes[0].GetRASBounds(bounds := [0.0] * 6)
             middle = RAS_TO_LPS(np.reshape(bounds, (3, 2)).mean(axis=1))
         return stand_in(patient, points, inputs.side, middle)
+
+
+def _fit_to_points(
+    patient: ShapeDistribution, points: Mapping[str, Floats], side: Side | None, free_form: bool
+) -> Fit:
+    missing = (1 if side else 3) - len(landmarks_among(patient.model, points))
+    if missing > 0:
+        advice = _("Landmarks still needed to see the shape: {count}.")
+        raise InputError(advice.format(count=missing))
+    return fit_patient(patient, points=points, side=side, free_form=free_form)

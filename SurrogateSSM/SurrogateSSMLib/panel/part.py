@@ -95,9 +95,9 @@ class Part:
         self.add_row(side_by_side(*row.values()))
         self._button_rows.append((row, self.add_note("hint")))
 
-    def add_note(self, tone: Tone = "plain", text: str = "") -> Note:
+    def add_note(self, tone: Tone = "plain") -> Note:
         """Across the form."""
-        note = Note(tone, text)
+        note = Note(tone)
         self.add_row(note.widget)
         return note
 

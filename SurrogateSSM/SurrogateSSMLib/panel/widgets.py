@@ -25,15 +25,12 @@ Tone = Literal["plain", "hint", "warning", "failure"]
 class Note:
     """Sentences, which take no room while there are none."""
 
-    def __init__(self, tone: Tone = "plain", text: str = "") -> None:
+    def __init__(self, tone: Tone = "plain") -> None:
         self.widget = qt.QLabel()
         self.widget.wordWrap = True
         self.widget.textFormat = qt.Qt.PlainText
         self.widget.styleSheet = _STYLES[tone]
-        if text:
-            self.widget.text = text  # shown without a parent, it would be a window
-        else:
-            self.widget.visible = False
+        self.widget.visible = False
 
     def say(self, *sentences: str) -> None:
         """A line for each."""

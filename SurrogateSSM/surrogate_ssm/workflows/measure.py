@@ -149,10 +149,8 @@ def _measured(
         reasons, scalars = [f"{source.id}: {reason}" for reason in fit.reasons], scalars_of(fit)
     else:
         fit, usual = as_whole(model, registered), model.training.usual_error or np.inf
-        note, fault = (
-            shapes.notes.get(index),
-            complaint(source.id, registered, model.mean_mesh, usual),
-        )
+        note = shapes.notes.get(index)
+        fault = complaint(source.id, registered, model.mean_mesh, usual)
         reasons, scalars = [fault] if fault else [], {}
     plausibility = model.plausibility(
         (MIRROR if fit.estimate.pose.mirrors else Affine())(fit.mesh.vertices)
