@@ -30,3 +30,12 @@ def test_an_open_surface_stays_one_disc():
     assert euler(mesh) == 1
     assert mesh.vertices[mesh.on_rim, 2].min() > -4
     assert mesh.area == pytest.approx(bowl.area, rel=0.08)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_rounding_in_the_surface_changes_no_vertex(seed):
+    surface = pebble(vertices=300)
+    noise = np.random.default_rng(seed).normal(0, 1e-11, surface.vertices.shape)
+    first, second = (remesh(surface.with_vertices(surface.vertices + x), 800) for x in (0, noise))
+    assert np.array_equal(first.triangles, second.triangles)
+    assert first.vertices == pytest.approx(second.vertices, abs=1e-8)

@@ -15,6 +15,7 @@ from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, length
 
 _FINE_EDGE = 0.4  # the longest edge of the fine copy, in edges of the result
+_GRID = 1e-4  # in the same
 _LLOYD_STEPS = 12
 _MENDING_STEPS = 12
 _RELAXING_STEPS = 8
@@ -23,7 +24,7 @@ _RELAXING_STEPS = 8
 def remesh(surface: Mesh, vertices: int) -> Mesh:
     """A connected surface again, with about so many vertices and near-equilateral triangles."""
     edge = np.sqrt(2 * surface.area / (np.sqrt(3) * vertices))
-    fine = _refined(surface, _FINE_EDGE * edge)
+    fine = _refined(_on_grid(surface, _GRID * edge), _FINE_EDGE * edge)
     graph = adjacency(fine, _edge_lengths(fine))
 
     def cells(seeds: Ints) -> tuple[Ints, Floats]:
@@ -51,6 +52,15 @@ def remesh(surface: Mesh, vertices: int) -> Mesh:
     return _relaxed(coarse.subset(np.ones(len(coarse.triangles), bool)), Locator(surface))
 
 
+def _on_grid(mesh: Mesh, about: float) -> Mesh:
+    """The same to the last bit, however the vertices were rounded on their way here.
+
+    Splitting edges makes exact ties, and one tie that falls the other way changes every seed.
+    """
+    step = 2 ** np.floor(np.log2(about))
+    return mesh.with_vertices(np.round(mesh.vertices / step) * step)
+
+
 def _edge_lengths(mesh: Mesh) -> Floats:
     return length(mesh.vertices[mesh.edges[:, 0]] - mesh.vertices[mesh.edges[:, 1]])
 
@@ -60,7 +70,7 @@ def _refined(mesh: Mesh, longest: float) -> Mesh:
     while (long := (lengths := _edge_lengths(mesh)) > longest).any():
         # Splitting an edge only where it is the longest of all its triangles keeps them joined.
         sides = mesh.edge_of_half_edge.reshape(-1, 3)
-        side = lengths.argsort().argsort()[sides].argmax(axis=1)
+        side = lengths.argsort(stable=True).argsort()[sides].argmax(axis=1)
         edge = sides[np.arange(len(sides)), side]
         split = long & (np.bincount(edge, minlength=len(long)) == mesh.triangles_per_edge)
         cut = split[edge]
