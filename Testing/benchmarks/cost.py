@@ -1,21 +1,16 @@
 """The whole build of the 35 femurs against rustcpd's registrations alone, each on one thread."""
 
-import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import rustcpd
-
-from surrogate_ssm.geometry.affine import MIRROR, superimpose
-from surrogate_ssm.io.shapes import read_shape
-
 from .child import cost_of
+from .cpd import Peer
 from .femurs import LANDMARKS, TABLE
 from .results import at_most, figure
+from .timing import seconds
 
-_CPD = {"alpha": 2, "beta": 4, "k": 10, "sigma2": 0.1, "low_rank_method": "pivoted_cholesky"}
-_CPD_LENGTH, _CPD_POINTS = 25, 5000
+_CPD = Peer("rustcpd", 5000, {"alpha": 2, "beta": 4, "k": 10, "sigma2": 0.1, "parallel": False})
 
 
 def run(femurs):
@@ -37,12 +32,6 @@ def _build(files):
 
 def _cpd_seconds(femurs, bone):
     """For the template onto one bone, whose side, pose and scale are given."""
-    template, fit = femurs.model.mean_shape(), femurs.fits[bone]
-    vertices = read_shape(femurs.files[bone], (), ()).vertices
-    target = np.random.default_rng(0).choice(vertices, _CPD_POINTS, replace=False)
-    pose = superimpose(fit.on_template_side, template, scaling=True)
-    target = pose(MIRROR(target) if fit.mirrored else target)
-    scale = _CPD_LENGTH / np.ptp(template, axis=0).max()
-    start = time.perf_counter()
-    rustcpd.register_deformable(scale * target, scale * template, parallel=False, **_CPD)
-    return time.perf_counter() - start
+    template = femurs.model.mean_shape()
+    problem = _CPD.problem(template, femurs.surface(bone), femurs.fits[bone])
+    return seconds(partial(_CPD.register, template, *problem))

@@ -1,5 +1,6 @@
 """The quick commands, against starting Python with numpy and scipy.linalg."""
 
+import os
 import subprocess
 import sys
 from functools import partial
@@ -25,15 +26,20 @@ def run(femurs):
             jobs[f"info, {what}"] = ["info", file]
             given = ["--set", "femur_length=440", "--set", "height=172"]
             jobs[f"condition, {what}"] = ["condition", file, *given]
-        baseline, *times = side_by_side(
-            partial(_python, "-c", "import numpy, scipy.linalg"),
-            *(partial(_python, "-m", "surrogate_ssm", *each) for each in jobs.values()),
-            rounds=1 if femurs.few else 9,
-        )
+        python = partial(_python, Path(folder) / "bytecode")
+        calls = [
+            partial(python, "-c", "import numpy, scipy.linalg"),
+            *(partial(python, "-m", "surrogate_ssm", *each) for each in jobs.values()),
+        ]
+        for warm_up in calls:
+            warm_up()
+        baseline, *times = side_by_side(*calls, rounds=1 if femurs.few else 9)
     yield figure("Importing numpy and scipy.linalg", baseline, "s")
     for what, taken in zip(jobs, times, strict=True):
         yield at_most(what, taken / baseline, 2.5, "times", 1)
 
 
-def _python(*arguments):
-    subprocess.run([sys.executable, *arguments], check=True, capture_output=True)
+def _python(bytecode, *arguments):
+    """With every module compiled once, as pip leaves them, even when run from a checkout."""
+    env = os.environ | {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(bytecode)}
+    subprocess.run([sys.executable, *arguments], check=True, capture_output=True, env=env)

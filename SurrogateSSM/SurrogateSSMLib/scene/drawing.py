@@ -13,6 +13,7 @@ from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.findings import UNCERTAINTY
 from SurrogateSSMLib.scene.appearance import (
+    BONE,
     colour_by_uncertainty,
     outline,
     see_through,
@@ -68,7 +69,7 @@ class Drawing:
             uncertainty = {UNCERTAINTY: self._patient.uncertainty()}
             self._write(node, self._patient.mean_shape(), **uncertainty)
             if new:
-                outline(node, (0.9, 0.85, 0.75), opacity=1, width=3)
+                outline(node, BONE, opacity=1, width=3)
                 colour_by_uncertainty(node, self._model)
 
     def _samples(self, count: int) -> None:

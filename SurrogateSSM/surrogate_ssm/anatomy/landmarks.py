@@ -9,7 +9,6 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.anchors import Anchors
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 
@@ -39,9 +38,7 @@ class Landmarks:
         """At the places on the mesh that are closest to the points."""
         if not points:
             return cls()
-        return cls(
-            tuple(points), Locator(mesh).closest(np.array([*points.values()], float)).anchors
-        )
+        return cls(tuple(points), _anchored(mesh, [*points.values()]))
 
     @classmethod
     def at_vertices(cls, names: Sequence[str]) -> Landmarks:
@@ -61,8 +58,8 @@ class Landmarks:
         for shape, points in placements:
             if not points:
                 continue
-            closest = Locator(shape).closest(np.array([position for _, position in points]))
-            for (name, _), vote in zip(points, closest.anchors.on(mean.vertices), strict=True):
+            anchors = _anchored(shape, [position for _, position in points])
+            for (name, _), vote in zip(points, anchors.on(mean.vertices), strict=True):
                 votes.setdefault(name, []).append(vote)
         return cls.at(mean, {name: _robust_mean(np.array(each)) for name, each in votes.items()})
 
@@ -91,6 +88,12 @@ class Landmarks:
             np.vstack([self.anchors.weights, newer.anchors.weights]),
         )
         return Landmarks(tuple(row), both[np.array([*row.values()], int)])
+
+
+def _anchored(mesh: Mesh, points: Sequence[Floats]) -> Anchors:
+    from surrogate_ssm.geometry.locator import Locator  # opening a model needs no scipy.spatial
+
+    return Locator(mesh).closest(np.array(points, float)).anchors
 
 
 def _robust_mean(points: Floats) -> Floats:

@@ -8,7 +8,7 @@ from surrogate_ssm.geometry.folds import unfolded
 from surrogate_ssm.geometry.graph import smoother
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import dot, unit
+from surrogate_ssm.geometry.vectors import dot, sums_by, unit
 
 _REFERENCE_VERTICES = 6000  # a finer mesh is stiffened to bend over the same distances
 _STIFFNESSES = (10.0, 10.0, 0.3, 0.3)
@@ -48,7 +48,7 @@ def _rim_to_rim(vertices: Floats, template: Mesh, surface: Mesh, otherwise: Floa
     if not (template.on_rim.any() and surface.on_rim.any()):
         return otherwise
     rim = np.flatnonzero(template.on_rim)
-    segments = Mesh(surface.vertices, surface.edges[surface.triangles_per_edge == 1][:, [0, 1, 1]])
+    segments = Mesh(surface.vertices, surface.rim_edges[:, [0, 1, 1]])
     closest = Locator(segments).closest(vertices[rim])
     near = closest.distances < _RIM_REACH * np.sqrt(template.area)
     pull = otherwise.copy()
@@ -65,6 +65,5 @@ def _pull_into_gaps(mesh: Mesh, cloud: Cloud, otherwise: Floats) -> Floats:
     vertex = vertices.nearest(cloud.points, cloud.normals)
     normal = unit(cloud.normals + mesh.vertex_normals[vertex])
     pulls = dot(cloud.points - mesh.vertices[vertex], normal)[:, None] * normal
-    total = otherwise.copy()
-    np.add.at(total, vertex, pulls)
+    total = otherwise + sums_by(vertex, pulls, len(otherwise))
     return np.asarray(total / (1 + np.bincount(vertex, minlength=len(total)))[:, None])

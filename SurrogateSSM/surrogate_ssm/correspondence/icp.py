@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.vectors import dot, principal_axes, rms, unit
 
 _CUBE_TURNS = Rotation.create_group("O").as_matrix()
@@ -59,9 +60,7 @@ class Poses:
             normal = unit(normals + onto.normals[match])
             offsets = onto.points[match] - points
             gaps = dot(offsets, normal)[..., None]
-            jacobian = np.concatenate(
-                [np.cross(points - middles[:, None], normal), size * normal], -1
-            )
+            jacobian = rigid_rows(points - middles[:, None], normal) * np.repeat([1, size], 3)
             prior = np.sum(gaps**2, axis=1) / (_INDEPENDENT_POINTS * tilt**2) * [1, 1, 1, 0, 0, 0]
             so_far = np.pad(Rotation.from_matrix(poses.turns).as_rotvec(), ((0, 0), (0, 3)))
             hessian = jacobian.mT @ jacobian + (prior + 1e-5 * count * size**2)[:, None] * np.eye(6)

@@ -42,7 +42,7 @@ class _Look:
 
     @classmethod
     def at(cls, mesh: Mesh) -> _Look:
-        start, end = mesh.vertices[mesh.edges[mesh.triangles_per_edge == 1].T]
+        start, end = mesh.vertices[mesh.rim_edges.T]
         gapes = bool(length(end - start).sum() > _LONG_RIM * np.sqrt(mesh.area))
         _, width, longest = extents(mesh)
         return cls(stumps(mesh), mesh.area, width, longest, gapes)

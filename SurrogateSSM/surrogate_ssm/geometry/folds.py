@@ -5,7 +5,7 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.geometry.graph import neighbour_mean
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import dot
+from surrogate_ssm.geometry.vectors import dot, sums_by
 
 _MOST_STEPS = 60
 _SAFELY = 0.1  # unfolding goes on until the cosines that decide a fold are this far from zero
@@ -46,5 +46,5 @@ def unfolded(mesh: Mesh, rest: Mesh) -> Mesh:
 
 def _cosines(mesh: Mesh, rest: Mesh) -> Floats:
     """Between the normals on both sides of each of ``rest``'s edges."""
-    sums = [np.bincount(rest.edge_of_half_edge, each.repeat(3)) for each in mesh.triangle_normals.T]
-    return np.asarray(np.sum(np.square(sums), axis=0) / 2 - 1)
+    sums = sums_by(rest.edge_of_half_edge, mesh.triangle_normals.repeat(3, axis=0))
+    return dot(sums, sums) / 2 - 1

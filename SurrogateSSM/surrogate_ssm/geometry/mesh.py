@@ -102,10 +102,15 @@ class Mesh:
         return np.bincount(self.edge_of_half_edge)
 
     @cached_property
+    def rim_edges(self) -> Ints:
+        """The edges along the border of an open surface, (r, 2), as their triangles run."""
+        return np.asarray(self.edges[self.triangles_per_edge == 1])
+
+    @cached_property
     def on_rim(self) -> Bools:
         """Which vertices lie on the border of an open surface, (v,)."""
         rim = np.zeros(len(self.vertices), bool)
-        rim[self.edges[self.triangles_per_edge == 1]] = True
+        rim[self.rim_edges] = True
         return rim
 
     def with_vertices(self, vertices: Floats) -> Mesh:

@@ -12,7 +12,7 @@ from surrogate_ssm.geometry.graph import adjacency
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import spread_distinct
-from surrogate_ssm.geometry.vectors import dot, length
+from surrogate_ssm.geometry.vectors import dot, length, means_by
 
 _FINE_EDGE = 0.4  # the longest edge of the fine copy, in edges of the result
 _GRID = 1e-4  # in the same
@@ -36,7 +36,7 @@ def remesh(surface: Mesh, vertices: int) -> Mesh:
     seeds = spread_distinct(fine.vertices, fine.vertex_areas, vertices)
     for _ in range(_LLOYD_STEPS):
         cell, _distances = cells(seeds)
-        centres = _weighted_means(fine.vertices, fine.vertex_areas, cell)
+        centres = means_by(cell, fine.vertices, fine.vertex_areas)
         seeds = np.sort(_least_in_each(cell, length(fine.vertices - centres[cell])))
 
     for _ in range(_MENDING_STEPS):
@@ -83,11 +83,6 @@ def _refined(mesh: Mesh, longest: float) -> Mesh:
     return mesh
 
 
-def _weighted_means(points: Floats, weights: Floats, group: Ints) -> Floats:
-    sums = np.column_stack([np.bincount(group, weights * column) for column in points.T])
-    return np.asarray(sums / np.maximum(np.bincount(group, weights), 1e-30)[:, None])
-
-
 def _least_in_each(group: Ints, values: Floats) -> Ints:
     """The index of the least value in each of the groups 0, 1, ..."""
     least = np.full(group.max() + 1, np.inf)
@@ -111,7 +106,7 @@ def _relaxed(mesh: Mesh, surface: Locator) -> Mesh:
     inner = ~mesh.on_rim[:, None]
     for _ in range(_RELAXING_STEPS):
         centres, areas = mesh.triangle_centres.repeat(3, axis=0), mesh.triangle_areas.repeat(3)
-        step = _weighted_means(centres, areas, mesh.triangles.ravel()) - mesh.vertices
+        step = means_by(mesh.triangles.ravel(), centres, areas) - mesh.vertices
         step -= dot(step, mesh.vertex_normals)[:, None] * mesh.vertex_normals
         mesh = mesh.with_vertices(surface.closest(mesh.vertices + inner * step, 4).points)
     return mesh

@@ -6,7 +6,7 @@ from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.graph import components
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.vectors import dot, length
+from surrogate_ssm.geometry.vectors import dot, length, means_by
 
 _SUBSTANTIAL = 0.05  # a piece with less of the largest one's area is a stray island
 _PROBES = 16  # the vertices of a piece that are tested for lying inside another
@@ -122,8 +122,7 @@ def _capped_volumes(mesh: Mesh) -> Floats:
     ends = mesh.half_edges[rim]
     loop = components(len(mesh.vertices), *ends.T)[ends[:, 0]]
     start, end = mesh.vertices[ends.T] - mesh.centre
-    sums = np.column_stack([np.bincount(loop, column) for column in (start + end).T])
-    apex = sums[loop] / (2 * np.bincount(loop)[loop, None])
+    apex = means_by(loop, (start + end) / 2)[loop]
     np.add.at(volumes, rim // 3, dot(apex, np.cross(end, start)) / 2)
     return volumes / 3
 

@@ -10,6 +10,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.graph import components
 from surrogate_ssm.geometry.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import means_by
 from surrogate_ssm.geometry.volume import Volume
 
 _MOST_VOXELS = 6e6
@@ -19,12 +20,11 @@ _THINNEST = 4e-3  # likewise: half the thickness of a skin that is only the erro
 
 def capped(mesh: Mesh) -> Mesh:
     """With each rim closed by a fan about its middle."""
-    rim = mesh.half_edges[mesh.triangles_per_edge[mesh.edge_of_half_edge] == 1]
+    rim = mesh.rim_edges
     if not len(rim):
         return mesh
     loop = np.unique(components(len(mesh.vertices), *rim.T)[rim[:, 0]], return_inverse=True)[1]
-    sums = [np.bincount(loop, column) for column in mesh.vertices[rim[:, 0]].T]
-    middles = np.transpose(sums / np.bincount(loop))
+    middles = means_by(loop, mesh.vertices[rim[:, 0]])
     fans = np.column_stack([rim[:, ::-1], len(mesh.vertices) + loop])
     return Mesh(np.vstack([mesh.vertices, middles]), np.vstack([mesh.triangles, fans]))
 

@@ -122,7 +122,7 @@ def _section(piece: Mesh, plane: Plane, depth: float) -> float:
 
 def _rim_planes(piece: Mesh, size: float) -> Iterator[Plane]:
     """For each flat rim with the piece behind it, a plane that just clears it."""
-    ends = piece.edges[piece.triangles_per_edge == 1]
+    ends = piece.rim_edges
     loop = components(len(piece.vertices), *ends.T)
     for number in np.unique(loop[ends]):
         points = piece.vertices[loop == number]

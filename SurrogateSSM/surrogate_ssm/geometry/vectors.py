@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats
+from surrogate_ssm.arrays import Floats, Ints
 
 
 def dot(a: Floats, b: Floats) -> Floats:
@@ -28,6 +28,18 @@ def rms(vectors: Floats) -> Floats:
 def rms_radius(points: Floats) -> float:
     """The root mean square distance of points, (n, 3), from their mean."""
     return float(rms(points - points.mean(axis=0)))
+
+
+def sums_by(group: Ints, vectors: Floats, groups: int = 0) -> Floats:
+    """The sum of the vectors, (n, 3), in each of at least so many groups, numbered from 0."""
+    return np.column_stack([np.bincount(group, column, groups) for column in vectors.T])
+
+
+def means_by(group: Ints, vectors: Floats, weights: Floats | None = None) -> Floats:
+    """The mean of the vectors, (n, 3), in each group. That of an empty one is zero."""
+    weights = np.ones(len(group)) if weights is None else weights
+    totals = np.maximum(np.bincount(group, weights), 1e-30)
+    return np.asarray(sums_by(group, weights[:, None] * vectors) / totals[:, None])
 
 
 def principal_axes(points: Floats) -> tuple[Floats, Floats]:

@@ -81,8 +81,8 @@ class Calibrated(Belief):
     def __init__(self, calibration: Calibration, observed: Observed) -> None:
         self._calibration, self._posteriors = calibration, cache(self._posterior)
         self._judgement = calibration.judged(tuple(observed.columns), tuple(observed.errors))
-        self.joint, self.observed = calibration.joint, observed
-        self.prior = self._prior(self._judgement.verdicts[SHAPE].rule)
+        prior = self._prior(self._judgement.verdicts[SHAPE].rule)
+        super().__init__(calibration.joint, prior, observed)
 
     @property
     def rule(self) -> Rule:
@@ -125,8 +125,8 @@ class Calibrated(Belief):
         return marginal.scaled(np.sqrt(self.variance(name) / own))
 
     def _prior(self, rule: int) -> Mixture:
-        bandwidth = self._judgement.rules[rule].bandwidth
-        return self.joint.kernel_density(bandwidth) if bandwidth else self.joint.gaussian
+        joint, bandwidth = self._calibration.joint, self._judgement.rules[rule].bandwidth
+        return joint.kernel_density(bandwidth) if bandwidth else joint.gaussian
 
     def _posterior(self, rule: int) -> Mixture:
         return self._narrowed(self._prior(rule), self._judgement.rules[rule].shrinkage)

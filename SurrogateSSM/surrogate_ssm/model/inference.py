@@ -8,7 +8,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import ndtri, stdtrit
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.geometry.affine import Affine, superimpose
@@ -16,12 +15,12 @@ from surrogate_ssm.geometry.procrustes import generalised_procrustes
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.parts import aligned, vertices_of
 from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.stats.marginals import Z95, student_widening
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.ridge import Ridge, folds
 
 _CONTACT = 0.05  # the share of a part's vertices, nearest the other, by which the two are joined
 _FAR = 2.0  # times the training shapes' greatest distance from their mean
-_Z95 = ndtri(0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,7 +132,7 @@ class Inference:
         total = squares.sum(axis=0)
         for out in folds(self._people):
             variances = (total - squares[out].sum(axis=0)) / np.sum(~out)
-            limit = _Z95 * _widening(len(np.unique(self._people[~out])))
+            limit = Z95 * _widening(len(np.unique(self._people[~out])))
             inside += int(np.sum(squares[out] <= limit**2 * variances))
         return inside / squares.size
 
@@ -158,8 +157,8 @@ def _leverage(weights: Floats) -> Floats:
 
 
 def _widening(people: int) -> float:
-    """Student's t, for a spread that is estimated from so many people."""
-    return float(stdtrit(max(people - 1, 1), 0.975) / _Z95)
+    """For a spread that is estimated from so many people."""
+    return student_widening(max(people - 1, 1))
 
 
 def _rows(shapes: Floats) -> Floats:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.joint import Joint
+from surrogate_ssm.stats.marginals import student_widening
 from surrogate_ssm.stats.trials import Moments, Rule, Trial
 
 if TYPE_CHECKING:
@@ -34,8 +34,8 @@ class Verdict:
 
     @property
     def widening(self) -> float:
-        """On a variance, so that a normal's 95 % interval is that of Student's t."""
-        return float(stdtrit(max(self.freedom, _LEAST_FREEDOM), 0.975) / ndtri(0.975)) ** 2
+        """On a variance, for its being an estimate."""
+        return student_widening(max(self.freedom, _LEAST_FREEDOM)) ** 2
 
 
 class Judgement:

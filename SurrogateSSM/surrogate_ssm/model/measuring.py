@@ -36,14 +36,12 @@ def on_coordinates(
 
         return Reading(gauge, probe).measurements()
 
-    batches = 1 + len(coordinates) * gauge.points_probed // _POINTS_AT_A_TIME
-    return _joined([*map(measured, np.array_split(coordinates, batches))])
+    return _joined([*map(measured, _batches(gauge, coordinates))])
 
 
 def on_shapes(gauge: Gauge, shapes: Floats) -> list[Surrogate]:
     """Of whole shapes, (n, v, 3)."""
-    batches = np.array_split(shapes, 1 + shapes.size // 2**22)
-    taken = _joined([gauge.read(batch.astype(float)).measurements() for batch in batches])
+    taken = _joined([gauge.read(batch).measurements() for batch in _batches(gauge, shapes)])
     return [Surrogate(name, values, _unit(gauge, name)) for name, values in taken.items()]
 
 
@@ -59,6 +57,10 @@ def on_stand_ins(gauge: Gauge, space: ShapeSpace, digest: Digest) -> list[Surrog
             surrogate = replace(surrogate, kept=replace(surrogate.tally, count=None, extremes=None))
         surrogates.append(surrogate)
     return surrogates
+
+
+def _batches(gauge: Gauge, rows: Floats) -> list[Floats]:
+    return np.array_split(rows, 1 + len(rows) * gauge.points_probed // _POINTS_AT_A_TIME)
 
 
 def _joined(batches: list[dict[str, Floats]]) -> dict[str, Floats]:

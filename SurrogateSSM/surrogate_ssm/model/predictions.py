@@ -10,7 +10,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.belief import Belief
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import error_of
-from surrogate_ssm.stats.marginals import central_interval, class_probabilities
+from surrogate_ssm.stats.marginals import Z95, central_interval, class_probabilities
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.distribution import ShapeDistribution
@@ -33,7 +33,7 @@ def prediction(patient: ShapeDistribution, surrogate: Surrogate) -> dict[str, An
         return entry | {"probabilities": dict(zip(surrogate.levels, shares.tolist(), strict=True))}
     error = error_of(value)
     if value is not None and (not error or surrogate.period):
-        mean, sd, interval = float(value), error, float(value) + 1.96 * error * np.array([-1, 1])
+        mean, sd, interval = float(value), error, float(value) + Z95 * error * np.array([-1, 1])
     elif surrogate.period:
         mean, sd, interval = _phase(belief, surrogate, surrogate.period)
     else:

@@ -1,12 +1,20 @@
 """Intervals and class probabilities under a mixture."""
 
 import numpy as np
-from scipy.special import ndtr, ndtri, softmax
+from scipy.special import ndtr, ndtri, softmax, stdtrit
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.stats.mixture import Mixture
 
+Z95 = float(ndtri(0.975))
+"""So many standard deviations either way hold 95 % of a normal."""
+
 _MOST_STEPS, _TOLERANCE = 60, 1e-10
+
+
+def student_widening(freedom: float) -> float:
+    """The factor on an estimated SD that makes a normal's 95 % interval that of Student's t."""
+    return float(stdtrit(freedom, 0.975)) / Z95
 
 
 def central_interval(mixture: Mixture, share: float = 0.95) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.geometry.vectors import dot
 from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.stats.marginals import Z95
 
-_Z95 = 1.96
 _RESAMPLES = 2000
 
 
@@ -41,7 +41,7 @@ class Scores:
         self, index: int, predicted: Prediction, shape: Floats, free: Mapping[str, Value]
     ) -> None:
         """``shape`` and ``free`` are the truth."""
-        miss, reach = shape - predicted.shape, _Z95 * predicted.deviations
+        miss, reach = shape - predicted.shape, Z95 * predicted.deviations
         squared = dot(miss, miss)
         self._squared += squared
         self.shapes.append(index)
