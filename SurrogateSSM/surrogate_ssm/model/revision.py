@@ -22,6 +22,14 @@ from surrogate_ssm.wording import listed
 
 def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
     """The model of the other shapes."""
+    revised = reviewed(of_the_others(model, ids))
+    if blank := [each.name for each in model.variables if each.name not in revised.surrogates]:
+        return noted(revised, f"No remaining shape has a value for {listed(blank)}.")
+    return revised
+
+
+def of_the_others(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
+    """The same, for passing use: its warnings are not worked out again."""
     training = model.training
     gone = {training.index(name) for name in ids}
     kept = [index for index in range(len(training.records)) if index not in gone]
@@ -31,7 +39,7 @@ def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
             f"{len(kept)}. Leave out fewer, or build it again with more."
         )
     variables = [variable.of_shapes(kept) for variable in model.variables]
-    revised = _relearned(
+    return _relearned(
         model.with_variables([each for each in variables if len(each.known)]),
         replace(
             training,
@@ -40,9 +48,6 @@ def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
             poses=None if training.poses is None else training.poses[kept],
         ),
     )
-    if blank := [each.name for each in variables if not len(each.known)]:
-        return noted(revised, f"No remaining shape has a value for {listed(blank)}.")
-    return revised
 
 
 def with_fit(
@@ -63,7 +68,8 @@ def with_fit(
     poses = None if training.poses is None else training.poses.copy()
     if poses is not None:
         poses[index] = mirroring(fit.mirrored).matrix
-    return _relearned(model, replace(training, records=tuple(records), shapes=shapes, poses=poses))
+    training = replace(training, records=tuple(records), shapes=shapes, poses=poses)
+    return reviewed(_relearned(model, training))
 
 
 def _relearned(model: ShapeModel, training: TrainingSet) -> ShapeModel:
@@ -79,4 +85,4 @@ def _relearned(model: ShapeModel, training: TrainingSet) -> ShapeModel:
     reduction = model.space.reduction
     space = ShapeSpace.fit(training.shapes, alignment, 1.0 if reduction else training.variance)
     model = replace(model, space=space, training=training)
-    return reviewed(reduced_again(model, reduction) if reduction else model)
+    return reduced_again(model, reduction) if reduction else model

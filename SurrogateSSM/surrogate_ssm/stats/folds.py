@@ -4,7 +4,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Ints
 
-MOST_FOLDS = 20
+MOST_FOLDS, FOLDS_OF_MANY = 20, 5
 
 
 def folds_of(groups: Ints, most: int = MOST_FOLDS) -> list[Bools]:

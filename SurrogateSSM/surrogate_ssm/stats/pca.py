@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.folds import folds_of
+from surrogate_ssm.stats.folds import FOLDS_OF_MANY, MOST_FOLDS, folds_of
 
 _BLOCK = 1024  # columns at a time, so that the rows are never copied whole
+_MANY_ROWS = 500  # each fold costs their cube
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,10 +83,10 @@ def scalar_products(rows: Floats, mean: Floats, directions: Floats) -> Floats:
 def left_out_residuals(gram: Floats, groups: Ints, modes: int) -> Floats:
     """How far each row lies from the span of so many modes of the other groups' rows, (n,).
 
-    Beyond twenty groups, a twentieth of them is left out at a time.
+    Beyond twenty groups, a twentieth of them is left out at a time; of many rows, a fifth.
     """
     squared = np.zeros(len(gram))
-    for out in folds_of(groups):
+    for out in folds_of(groups, MOST_FOLDS if len(gram) <= _MANY_ROWS else FOLDS_OF_MANY):
         if out.all():
             continue
         centred = centred_on(gram, ~out)

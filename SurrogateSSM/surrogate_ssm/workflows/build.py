@@ -105,6 +105,7 @@ def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo
     if inputs.cut != "keep" and not plan.given and (parts := squeezed(plan, model, found.fits)):
         found = found.subset([index for index in range(len(found.fits)) if index not in parts])
         plan = leaving_out(plan, parts, "The model of the others showed them to be parts.")
+        del model  # so that there are never two in memory
         model = _assembled(plan, found, statistics)
     if plan.images:
         model = replace(model, appearance=_appearance(model, found, plan.images, progress))
@@ -124,8 +125,6 @@ def _assembled(plan: Plan, found: Correspondence, how: Statistics) -> ShapeModel
 def _appearance(
     model: ShapeModel, found: Correspondence, images: ImageSources, progress: Progress
 ) -> Appearance:
-    if not model.mean_mesh.is_surface:
-        raise InputError("Appearance is learned along a surface, and the shapes are bare points.")
     cases = [
         (replace(fit, mirrored=record.mirrored), images[record.id])
         for record, fit in zip(model.training.records, found.fits, strict=True)

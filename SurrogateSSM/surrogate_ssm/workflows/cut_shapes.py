@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from math import ceil
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.whole import as_partial
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.review import doubtful
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.progress import Memo, Progress
@@ -22,6 +23,7 @@ from surrogate_ssm.workflows.landmark_input import distances_to
 from surrogate_ssm.workflows.plan import Plan
 
 _ROUGH = 1.8  # times the median surface error
+_ENOUGH_OTHERS = 200  # to tell a part by; more would only cost memory
 _ANOTHER_PART = "They do not hold the part that the others share."
 _OTHER_WAYS = (
     "--cut trim makes a model of the part that all share, and --cut keep takes them whole."
@@ -78,7 +80,9 @@ def squeezed(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[
     suspects = {*doubtful(model), *rough, *plan.triage.suspects} & {*plan.shapes.ids}
     if not suspects or len(records) - len(suspects) < FEWEST_SHAPES:
         return []
-    others = without(model, suspects)
+    sound = [each.id for each in records if each.id not in suspects]
+    kept = sound[:: ceil(len(sound) / _ENOUGH_OTHERS)]
+    others = of_the_others(model, {*plan.shapes.ids} - {*kept})
 
     def is_part(index: int) -> bool:
         fit = replace(fits[index], mirrored=records[index].mirrored)

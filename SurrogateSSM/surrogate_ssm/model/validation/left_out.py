@@ -11,7 +11,7 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Method
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.model.validation.curves import reconstruction_errors
@@ -91,7 +91,7 @@ def leave_out(model: ShapeModel, plan: Plan, progress: Progress) -> LeftOut:
     for fold in progress(np.unique(plan.folds).tolist(), "Leaving people out"):
         out: list[int] = np.flatnonzero(plan.folds == fold).tolist()
         try:
-            rest = without(model, [model.training.records[index].id for index in out])
+            rest = of_the_others(model, [model.training.records[index].id for index in out])
         except InputError:
             continue
         truths = {index: rest.space.aligned(shapes[index].astype(float)) for index in out}
