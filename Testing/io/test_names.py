@@ -1,6 +1,10 @@
+from pathlib import Path
+
 import pytest
 
-from surrogate_ssm.io.names import Identity, identify, parse_side
+from surrogate_ssm.io import shape_files
+from surrogate_ssm.io.names import Identity, bare_id, identify, parse_side
+from surrogate_ssm.io.suffixes import SHAPE_SUFFIXES
 
 
 @pytest.mark.parametrize(
@@ -25,3 +29,9 @@ def test_identify(shape_id, person, side):
 
 def test_parse_side():
     assert [parse_side(text) for text in (" L ", "RIGHT", "", "1")] == ["left", "right", None, None]
+
+
+@pytest.mark.parametrize("suffix", SHAPE_SUFFIXES)
+def test_a_cell_that_names_a_file_gives_that_files_id(suffix):
+    file = f"bones/p0.1_L{suffix.upper()}"
+    assert bare_id(file) == shape_files.shape_id(Path(file)) == "p0.1_L"

@@ -14,11 +14,11 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.statismo import (
-    STATISMO_SUFFIXES,
     StatismoModel,
     read_statismo,
     write_statismo,
 )
+from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
 
 MODEL = StatismoModel(
     np.array([[0, 0, 0], [10, 0, 0], [10, 10, 1], [0, 10, -2.5]]),

@@ -11,10 +11,11 @@ from surrogate_ssm.io.point_fcsv import read_fcsv_points
 from surrogate_ssm.io.point_json import read_json_points
 from surrogate_ssm.io.point_table import table_points
 from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
+from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, PLAIN_SUFFIXES
 from surrogate_ssm.io.tables import read_table
 from surrogate_ssm.io.text import read_text
 
-POINT_SUFFIXES = (".mrk.json", ".json", ".fcsv", ".csv", ".tsv", ".xlsx")
+POINT_SUFFIXES = (*MARKUP_SUFFIXES, *PLAIN_SUFFIXES, *WORKBOOK_SUFFIXES)
 """Lower-case endings of the files that ``read_points`` takes."""
 
 _SCHEMA = (

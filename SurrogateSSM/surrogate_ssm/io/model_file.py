@@ -16,13 +16,13 @@ from surrogate_ssm.anatomy.document import to_document
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.io.model_reading import APPEARANCE_NUMBERS, ModelReading, require
+from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
 from surrogate_ssm.io.unreadable import unreadable
 from surrogate_ssm.limits import MOST_MODEL_BYTES
 from surrogate_ssm.model.shape_model import ShapeModel
 
 FORMAT = "surrogate-ssm model"
 FORMAT_VERSION = 1
-MODEL_SUFFIXES = (".ssm", ".h5", ".hdf5", ".h5.json")
 
 _MANIFEST = "manifest.json"
 _MOST_MANIFEST_BYTES = 2**28
@@ -40,7 +40,8 @@ def save(model: ShapeModel, path: str | PathLike[str]) -> None:
 
 def load(path: str | PathLike[str]) -> ShapeModel:
     """Read a ``.ssm`` file, or import a Statismo or Scalismo model."""
-    if Path(path).suffix.lower() in (".h5", ".hdf5", ".json") and not zipfile.is_zipfile(path):
+    foreign = Path(path).name.lower().endswith((*STATISMO_SUFFIXES, ".json"))
+    if foreign and not zipfile.is_zipfile(path):
         from surrogate_ssm.io.foreign_models import import_model
 
         return import_model(Path(path))

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.io.cells import fold
+from surrogate_ssm.io.suffixes import SHAPE_SUFFIXES
 
 _SIDES: dict[str, Side] = {
     "l": "left",
@@ -19,10 +20,7 @@ _SIDE_WORD = re.compile(
     r"|(?<=\d)[LR](?![^\W_])"  # z001L
     r"|(?:Left|Right)(?![a-z])"  # LeftFemur3
 )
-_EXTENSION = re.compile(
-    r"\.(ply|stl|obj|vt[kpu]|(seg\.)?nrrd|nhdr|nii(\.gz)?|mh[ad]|(mrk\.)?json|f?csv|particles)$",
-    re.IGNORECASE,
-)
+_EXTENSION = re.compile(rf"({'|'.join(map(re.escape, SHAPE_SUFFIXES))})$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

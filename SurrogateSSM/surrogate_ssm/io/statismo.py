@@ -13,9 +13,8 @@ from surrogate_ssm.io.hdf5_binary import open_hdf5, write_hdf5
 from surrogate_ssm.io.hdf5_json import JsonTree, write_hdf5_json
 from surrogate_ssm.io.hdf5_tree import Group, Tree, check_size, read_numbers, read_scalar
 from surrogate_ssm.io.statismo_layout import basis_is_scaled, find_model, reference_of
+from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
 from surrogate_ssm.io.unreadable import unreadable
-
-STATISMO_SUFFIXES = (".h5", ".hdf5", ".h5.json")
 
 _GAUSSIAN = ("model/mean", "model/pcaBasis", "model/pcaVariance")
 _REFERENCE = ("representer/points", "representer/cells", "representer/reference")

@@ -1,4 +1,4 @@
-"""The file name endings of surfaces, images and point sets."""
+"""The file name endings of surfaces, images, point sets and models."""
 
 from pathlib import Path
 
@@ -8,9 +8,11 @@ PARTICLE_SUFFIXES = ("_local.particles", "_world.particles", ".particles")
 MARKUP_SUFFIXES = (".mrk.json", ".fcsv")
 PLAIN_SUFFIXES = (".csv", ".tsv", ".txt", ".json")
 POINT_SET_SUFFIXES = (*PARTICLE_SUFFIXES, *MARKUP_SUFFIXES, *PLAIN_SUFFIXES)
+SHAPE_SUFFIXES = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *POINT_SET_SUFFIXES)
+STATISMO_SUFFIXES = (".h5", ".hdf5", ".h5.json")
+MODEL_SUFFIXES = (".ssm", *STATISMO_SUFFIXES)
 
 
 def suffix_of(path: Path) -> str:
-    """The longest of these endings that the name has, in lower case, or an empty string."""
-    known = (*MESH_SUFFIXES, *IMAGE_SUFFIXES, *POINT_SET_SUFFIXES)
-    return max(filter(path.name.lower().endswith, known), key=len, default="")
+    """The longest ending of a shape that the name has, in lower case, or an empty string."""
+    return max(filter(path.name.lower().endswith, SHAPE_SUFFIXES), key=len, default="")

@@ -11,7 +11,8 @@ from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.definitions import read_definitions
-from surrogate_ssm.io.model_file import MODEL_SUFFIXES, load
+from surrogate_ssm.io.model_file import load
+from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent

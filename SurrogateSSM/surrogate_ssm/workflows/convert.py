@@ -11,8 +11,8 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.foreign_models import export_model
-from surrogate_ssm.io.model_file import MODEL_SUFFIXES, load, save
-from surrogate_ssm.io.statismo import STATISMO_SUFFIXES
+from surrogate_ssm.io.model_file import load, save
+from surrogate_ssm.io.suffixes import MODEL_SUFFIXES, STATISMO_SUFFIXES
 from surrogate_ssm.model.digesting import narrowed, shared
 from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel

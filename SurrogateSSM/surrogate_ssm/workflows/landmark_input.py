@@ -68,7 +68,8 @@ def read_landmarks(path: Path, shape_ids: Sequence[str]) -> list[PlacedPoint]:
     if path.is_dir():
         below = (f for f in path.glob("*/**/*") if suffix_of(f) in MARKUP_SUFFIXES)
         here = [f for f in path.iterdir() if f.name.lower().endswith(POINT_SUFFIXES) and owner(f)]
-        candidates = sorted(here or below)
+        surer = [f for f in here if suffix_of(f) != ".txt"]  # beside other kinds, text is a note
+        candidates = sorted(surer or below) or sorted(here)
         if not (files := [f for f in candidates if not f.name.startswith(".") and owner(f)]):
             raise InputError(
                 f"No landmark file in {path} is named after a shape. "
