@@ -4,7 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from surrogate_ssm import load
+from surrogate_ssm import load, save
+from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.tables import write_table
+from toy_shapes import model_of, pebbles
 
 NAN_OBJ = b"v 0 0 0\nv 1 0 0\nv 0 nan 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\n"
 
@@ -168,3 +172,28 @@ def test_a_file_where_a_folder_is_wanted(run, small_femur_file, pebble_folder, c
     Path("taken").touch()
     words = [word.format(model=small_femur_file) for word in command.split()]
     assert "taken" in run(*words, "--out", "taken").refusal
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "measure p1.mrk.json",
+        "measure completed",
+        "measure measurements.csv",
+        "track fitted_001.vtp",
+        "track .",
+        "track completed --points=frames.csv",
+    ],
+)
+def test_no_output_replaces_an_input(run, arguments):
+    shape, *_ = shapes = pebbles(3, vertices=8)
+    model = model_of(shapes)
+    save(model.with_landmarks({"top": model.space.mean[0]}), "m.ssm")
+    write_points(Path("p1.mrk.json"), dict(zip("abcdefgh", shape.vertices, strict=True)))
+    rows = [(name, n, *at) for name in ("p1", "p2") for n, at in enumerate(shape.vertices)]
+    for table in ("measurements.csv", "frames.csv"):
+        write_table(Path(table), ["id", "landmark", "x", "y", "z"], rows)
+    for mesh in ("completed/p1.vtp", "fitted_001.vtp"):
+        write_mesh(Path(mesh), shape)
+    command, *inputs = arguments.split()
+    assert "would replace an input" in run(command, "m.ssm", *inputs, "--out=.").refusal

@@ -8,6 +8,7 @@ import pytest
 from cycles import SHIFT, breath, breathing_model, frames
 from patients import apart
 from surrogate_ssm import load, save, track
+from surrogate_ssm.fitting.series import Timing, fit_series
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
@@ -15,6 +16,7 @@ from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.tables import read_table, write_table
+from toy_shapes import motion, sphere
 
 
 def test_a_column_is_declared_periodic_and_swept(run):
@@ -45,16 +47,51 @@ def test_a_series_takes_fewer_iterations_than_its_frames_alone(run):
         assert apart(read_mesh(Path(f"o/fitted_00{number}.vtp")), mesh) < 0.1
 
 
-def test_scans_need_points_in_the_first_frame_only(tmp_path):
+@pytest.fixture(scope="module")
+def model():
     model = breathing_model()
-    model = model.with_landmarks(dict(zip("abc", model.space.mean[[0, -1, 150]], strict=True)))
+    return model.with_landmarks(dict(zip("abc", model.space.mean[[0, -1, 150]], strict=True)))
+
+
+def scan_of(mesh):
     grid = Volume(np.zeros((75, 55, 45)), SHIFT @ Affine(2 * np.eye(3), np.array([-45, -55, -75])))
+    return Volume(700 * rasterise(mesh, grid).voxels.astype(np.int16), grid.index_to_lps)
+
+
+def test_scans_need_points_in_the_first_frame_only(model, tmp_path):
     for number, mesh in enumerate(series := frames(3)):
-        scan = Volume(700 * rasterise(mesh, grid).voxels.astype(np.int16), grid.index_to_lps)
-        write_volume(tmp_path / "scans" / f"{number}.nrrd", scan)
-    write_points(points := tmp_path / "p.mrk.json", model.locate(SHIFT(breath(5).vertices)))
-    fits = track(model, tmp_path / "scans", images=True, first=5, points=points).fits
-    assert [*map(apart, (fit.mesh for fit in fits), series)] == pytest.approx([0] * 3, abs=0.6)
+        write_volume(tmp_path / "scans" / f"{number}.nrrd", scan_of(mesh))
+    placed = model.locate(SHIFT(breath(5).vertices))
+    points = tmp_path / "p.mrk.json"
+    write_points(points, placed | {"guess": np.zeros(3)}, {"guess": "predicted"})
+    found = track(model, tmp_path / "scans", images=True, first=5, points=points)
+    assert [*map(apart, (x.mesh for x in found.fits), series)] == pytest.approx([0] * 3, abs=0.6)
+    assert found.summary()["warnings"][0].startswith("0: Points that are marked as predicted")
+
+
+def test_of_a_table_of_frames_the_first_frames_points_are_taken(model, tmp_path):
+    rows = []
+    for name, phase in (("f9", 5), ("f10", 55)):
+        write_mesh(tmp_path / "frames" / f"{name}.ply", breath(phase))
+        rows += [(name, n, *at) for n, at in model.locate(breath(phase).vertices).items()]
+    write_table(points := tmp_path / "all.csv", ["id", "landmark", "x", "y", "z"], rows)
+    first, _ = track(model, tmp_path / "frames", first=5, points=points).fits
+    assert first.clicks.points["a"] == pytest.approx(rows[0][2:], abs=1e-3)
+
+
+def test_a_first_surface_that_is_not_trusted_starts_no_other(model):
+    series = [sphere(30).transformed(motion(3)), breath(5)]
+    first, second = fit_series(model.condition(), series, Timing(None, [0, 1]))
+    assert (first.trusted, second.trusted) == (False, True)
+    assert apart(second.mesh, series[1]) < 0.1
+
+
+def test_after_a_first_scan_that_is_not_trusted_the_points_only_say_where_to_look(model):
+    points, shape = model.locate(SHIFT(breath(5).vertices)), frames(4)[1]
+    scans = [scan_of(sphere(12).transformed(SHIFT)), scan_of(shape)]
+    first, second = fit_series(model.condition(), scans, Timing(None, [0, 1]), points)
+    assert (first.trusted, second.trusted, second.clicks.points) == (False, True, {})
+    assert apart(second.mesh, shape) < 0.6
 
 
 def test_soft_exact_and_next_on_the_command_line(run, small_femur_file):

@@ -4,8 +4,9 @@ import pytest
 import surrogate_ssm
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.workflows.measure import measure_from
-from toy_shapes import box, motion, sources
+from surrogate_ssm.io.meshes import read_mesh_header
+from surrogate_ssm.workflows.measure import measure_from, write_measured
+from toy_shapes import box, model_of, motion, pebbles, sources
 
 
 def test_a_bone_and_its_mirror_image_measure_the_same(small_femur_model, new_femur):
@@ -40,3 +41,12 @@ def test_the_flat_ends_of_thick_slices_do_not_make_an_organ_partial(data):
     for shape in surrogate_ssm.measure(model, masks[6:10]):
         assert not shape.scalars, shape.warnings
         assert shape.surface_error < 0.5
+
+
+def test_the_mesh_of_a_doubtful_shape_says_so(tmp_path):
+    model = model_of(pebbles(12))
+    odd = model.mean_mesh.with_vertices(model.space.mean * [1, 1.4, 0.8])
+    shapes = measure_from(model, sources([model.mean_mesh, odd], ["usual", "odd"]))
+    write_measured(model, shapes, tmp_path)
+    assert "not trusted" in read_mesh_header(tmp_path / "odd.ply")
+    assert "not trusted" not in read_mesh_header(tmp_path / "usual.ply")

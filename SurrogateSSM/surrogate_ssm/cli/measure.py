@@ -22,14 +22,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
     from surrogate_ssm.workflows.folders import check_outputs
-    from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
-    from surrogate_ssm.workflows.sources import shape_sources
+    from surrogate_ssm.workflows.measure import measure_from, outputs_of, summarise, write_measured
+    from surrogate_ssm.workflows.sources import files_of, shape_sources
 
     model = load(given.model)
     sources = shape_sources(given.shapes, given.label, given.segment, like=model)
     if given.out:
-        meshes = [given.out / f"{each.id}.ply" for each in sources]
-        check_outputs(meshes, [Path(each.origin) for each in sources])
+        check_outputs(outputs_of(model, sources, given.out), files_of(given.shapes))
     shapes = measure_from(model, sources, progress, split=not given.no_split)
     if given.out:
         write_measured(model, shapes, given.out)

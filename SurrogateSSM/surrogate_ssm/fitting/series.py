@@ -48,12 +48,19 @@ def fit_series(
     points: Mapping[str, ArrayLike] | None = None,
     side: Side | None = None,
 ) -> Iterator[Fit]:
-    """``points`` are in the first frame. A frame that is not trusted starts no other."""
+    """``points`` are in the first frame. A frame that is not trusted starts no other.
+
+    Until one is trusted, a surface is fitted alone, and an image from where the points lie. They
+    are no evidence there, since the organ has moved.
+    """
     last: Fit | None = None
-    for frame, value in zip(frames, timing.values, strict=True):
+    for number, (frame, value) in enumerate(zip(frames, timing.values, strict=True)):
         now = patient.condition({timing.surrogate: value}) if timing.surrogate else patient
-        fit = fit_frame(now, frame, None if last else points, side, last)
-        last = fit if fit.trusted or not last else last
+        start = last
+        if number and not last and points and isinstance(frame, Volume):
+            start = fit_patient(now, points=points, side=side)
+        fit = fit_frame(now, frame, None if number else points, side, start)
+        last = fit if fit.trusted else last
         yield fit
 
 

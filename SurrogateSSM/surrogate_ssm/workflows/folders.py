@@ -42,8 +42,12 @@ def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
         check_writable(path)
 
 
+def own_files(folder: Path, own: re.Pattern[str]) -> list[Path]:
+    """Those that an earlier run may have written, by their names."""
+    return [file for file in folder.glob("*") if own.fullmatch(file.name) and file.is_file()]
+
+
 def clear_own_files(folder: Path, own: re.Pattern[str]) -> None:
     """Remove what an earlier run wrote and this one might not, so that the two do not mix."""
-    for file in folder.iterdir():
-        if own.fullmatch(file.name) and file.is_file():
-            file.unlink()
+    for file in own_files(folder, own):
+        file.unlink()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -39,6 +39,7 @@ COMPLETED = "completed"
 """A folder of its own, so that the meshes beside it can be given to ``build``."""
 
 _IMPLAUSIBLE = 1e-4
+_TABLE = "measurements.csv"
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,18 +147,27 @@ def summarise(model: ShapeModel, shapes: Sequence[MeasuredShape]) -> dict[str, A
     }
 
 
+def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource], folder: Path) -> Iterator[Path]:
+    """Every file that `write_measured` may write or remove. A source may hold both sides."""
+    for source in sources:
+        for side in ("", "_L", "_R"):
+            mesh, completed, points = _files(folder, source.id + side)
+            yield from (mesh, completed, points) if model.landmarks.names else (mesh, completed)
+    yield folder / _TABLE
+
+
 def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: Path) -> None:
     """Each shape's mesh and landmarks, and one table of all their measurements."""
     for shape in shapes:
         comment = provenance(model, shape.trusted)
-        write_mesh(folder / f"{shape.id}.ply", shape.mesh, comment=comment)
-        completed = folder / COMPLETED / f"{shape.id}.vtp"
+        mesh, completed, points = _files(folder, shape.id)
+        write_mesh(mesh, shape.mesh, comment=comment)
         if shape.scalars:
             write_mesh(completed, shape.mesh, scalars=shape.scalars, comment=comment)
         elif completed.is_file():
             completed.unlink()
         if shape.landmarks:
-            write_points(folder / f"{shape.id}.mrk.json", shape.landmarks, shape.status)
+            write_points(points, shape.landmarks, shape.status)
     names = list(model.definitions.of("measurements"))
     details = [f"{name}_{part}" for name in names for part in ("status", "low95", "high95")]
     rows = [
@@ -167,7 +177,12 @@ def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: P
         for each in shapes
     ]
     header = ["id", "side", *names, "surface_error", "plausibility", *details, "trusted"]
-    write_table(folder / "measurements.csv", header, rows)
+    write_table(folder / _TABLE, header, rows)
+
+
+def _files(folder: Path, name: str) -> tuple[Path, Path, Path]:
+    """For a shape's mesh, its completion and its landmarks."""
+    return folder / f"{name}.ply", folder / COMPLETED / f"{name}.vtp", folder / f"{name}.mrk.json"
 
 
 def _measured(

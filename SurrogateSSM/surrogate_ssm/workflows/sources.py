@@ -24,6 +24,11 @@ def paths_of(given: AnyPath | Iterable[AnyPath] | None) -> list[Path]:
     return [*map(Path, [given] if isinstance(given, str | PathLike) else given or ())]
 
 
+def files_of(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
+    """The files that `shape_sources` reads, but for parcels."""
+    return find_shapes([path for path in paths_of(paths) if path.suffix != parcel.SUFFIX])
+
+
 def shape_sources(
     paths: AnyPath | Iterable[AnyPath],
     labels: Sequence[int],

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,11 +23,17 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.findings import scalars_of
 from surrogate_ssm.workflows.fit_input import read_clicks
-from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, provenance
-from surrogate_ssm.workflows.sources import AnyPath, paths_of, shape_sources
+from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, own_files, provenance
+from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
 _FRAME_FILES = re.compile(r"fitted_\d{3,}\.vtp")
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    file: Path
+    read: Callable[[], Mesh | Volume]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +83,20 @@ def track(
     patient = model.condition() if isinstance(model, ShapeModel) else model
     paths = paths_of(frames)
     if out:
-        check_outputs([Path(out, SEQUENCE), Path(out, TABLE)], paths)
+        outputs = [Path(out, SEQUENCE), Path(out, TABLE), *own_files(Path(out), _FRAME_FILES)]
+        check_outputs(outputs, [*files_of(paths), *paths_of(points)])
     found = _images(paths) if images else _shapes(paths, labels, segments, progress)
     ids = sorted(found, key=_natural)
     timing = Timing.of(patient.model, len(ids), phase, first, step)
-    clicks = None
+    clicks, warnings = None, list[str]()
     if points:
-        clicks, side, _ = read_clicks(Path(points), paths[:1], side)
-    read = (found[name]() for name in progress(ids, "Fitting frames"))
+        clicks, side, warnings = read_clicks(Path(points), [found[ids[0]].file], side)
+    read = (found[name].read() for name in progress(ids, "Fitting frames"))
     fits = [*fit_series(patient, read, timing, clicks, side)]
+    fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
     others = progress(ids, "Fitting each alone") if compare else ()
-    series = Series(
-        ids, timing, fits, [fit_frame(patient, found[n](), clicks, side) for n in others]
-    )
+    alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
+    series = Series(ids, timing, fits, alone)
     if out:
         _write(series, Path(out))
     return series
@@ -100,16 +107,20 @@ def frame_file(number: int) -> str:
     return f"fitted_{number:03}.vtp"
 
 
-def _images(paths: Sequence[Path]) -> dict[str, Callable[[], Mesh | Volume]]:
+def _images(paths: Sequence[Path]) -> dict[str, _Frame]:
     files = find_shapes(paths)
-    return {n: partial(read_volume, file) for n, file in zip(shape_ids(files), files, strict=True)}
+    frames = (_Frame(file, partial(read_volume, file)) for file in files)
+    return dict(zip(shape_ids(files), frames, strict=True))
 
 
 def _shapes(
     paths: Sequence[Path], labels: Sequence[int], segments: Sequence[str], progress: Progress
-) -> dict[str, Callable[[], Mesh | Volume]]:
+) -> dict[str, _Frame]:
     shapes = ShapeSet(shape_sources(paths, labels, segments), progress)
-    return {name: partial(shapes.as_given, index) for index, name in enumerate(shapes.ids)}
+    return {
+        source.id: _Frame(Path(source.origin), partial(shapes.as_given, index))
+        for index, source in enumerate(shapes.sources)
+    }
 
 
 def _natural(name: str) -> list[str | int]:
