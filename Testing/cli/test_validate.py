@@ -61,6 +61,8 @@ def test_the_report_and_the_files_for_a_paper(run, model):
     with (folder / "shapes.csv").open(encoding="utf-8", newline="") as file:
         *_, last = csv.DictReader(file)
     assert (last[GROUP], last[f"{SIZE} (g)"]) == ("'=1+1", "")
+    centred = model.training.shapes[-1] - model.training.shapes[-1].mean(axis=0)
+    assert float(last["centroid_size (mm)"]) == pytest.approx(np.linalg.norm(centred), rel=1e-5)
     sd = np.sqrt(model.variances)
     score = model.project(model.training.shapes[-1])[1] / sd[1]
     assert float(last["mode_2 (SD)"]) == pytest.approx(score, abs=1e-4)

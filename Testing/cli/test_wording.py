@@ -1,6 +1,9 @@
+import numpy as np
 import pytest
 
-from surrogate_ssm.cli import condition, info
+from surrogate_ssm.cli import condition, fit, info
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.workflows.validation.surrogate_sections import _described
 from toy_shapes import model_of, pebble, pebbles
 
 
@@ -13,3 +16,22 @@ def test_one_mode_is_singular():
 def test_the_implausible_samples_of_a_kernel_density_are_explained(method, bandwidth):
     patient = model_of(pebbles(12)).condition({}, method, bandwidth=bandwidth)
     assert ("wider than its data" in condition.text(patient.summary(200))) == (method == "kde")
+
+
+@pytest.mark.parametrize("lacking", [{}, {"width": 2.0}])
+def test_only_measurements_that_a_bone_lacks_are_called_not_compared(lacking):
+    values = {"length": 1.0} | lacking
+    found = {"as_found": {"length": 2.0}, "differences": {"length": 1.0}, "opposite": {}}
+    summary = {
+        "measurements": values,
+        "reconstruction": found | {"pieces": [], "suggested_regions": []},
+        **{key: dict.fromkeys(values) for key in ("units", "status", "intervals95")},
+        **dict.fromkeys(("synthetic", "side", "next_point", "out")),
+        **dict.fromkeys(("trusted", "share_seen"), True),
+    }
+    assert ("Not compared" in fit.text(summary)) == bool(lacking)
+
+
+def test_a_phase_is_reported_with_no_mean():
+    phase = Surrogate("phase", np.array([5.0, 95.0]), period=100)
+    assert _described(phase) == ["phase", "2", "", "", "5.000 to 95.00, period 100"]

@@ -124,8 +124,8 @@ def _compared(found: Result, names: Iterable[str]) -> list[str]:
     if len(columns) == 1:
         return []
     rows = ([name, *(each[name] for each in columns.values())] for name in found["as_found"])
-    lacking = listed([name for name in names if name not in found["as_found"]], 100)
-    why = f"Not compared, since the bone lacks what they are measured on: {lacking}."
+    lacking = [name for name in names if name not in found["as_found"]]
+    why = f"Not compared, since the bone lacks what they are measured on: {listed(lacking, 100)}."
     return [table(["the bone", *columns], rows), why if lacking else ""]
 
 

@@ -83,10 +83,11 @@ def _shapes(found: Validation) -> Rows:
     model = found.model
     names = map(with_unit, model.surrogates.values())
     modes = [f"mode_{n + 1} (SD)" for n in range(len(model.variances))]
+    centroid_sizes = model.training.sizes * len(model.space.mean) ** 0.5  # a sum, not a mean
     yield ["id", "person", *names, "centroid_size (mm)", *modes]
     for index, record in enumerate(model.training.records):
-        values, size = map(row(model, index).get, model.surrogates), model.training.sizes[index]
-        yield [record.id, record.person, *values, size, *found.scores[index]]
+        values = map(row(model, index).get, model.surrogates)
+        yield [record.id, record.person, *values, centroid_sizes[index], *found.scores[index]]
 
 
 def _correspondence(summary: Mapping[str, Any]) -> Rows:

@@ -166,6 +166,8 @@ def _described(surrogate: Surrogate) -> list[str]:
         counts = (f"{level}: {(known == n).sum()}" for n, level in enumerate(surrogate.levels))
         return [with_unit(surrogate), str(len(known)), "", "", ", ".join(counts)]
     extremes = f"{number(known.min(), 4)} to {number(known.max(), 4)}"
+    if period := surrogate.period:  # round a circle there is no mean
+        return [with_unit(surrogate), str(len(known)), "", "", f"{extremes}, period {period:g}"]
     return [
         with_unit(surrogate),
         str(len(known)),
