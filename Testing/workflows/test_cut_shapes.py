@@ -1,5 +1,7 @@
 """Shapes that a scan has cut, and files that hold both sides."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -18,7 +20,7 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.progress import silent
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.plan import Inputs, Plan
-from toy_shapes import box, model_of, motion, sources
+from toy_shapes import box, model_of, motion, pebbles, sources
 
 DOWN = np.array([0, 0, -1.0])
 
@@ -155,3 +157,9 @@ class TestBothSides:
         twice = joined([pair[0], pair[0].transformed(Affine(translation=np.array([200.0, 0, 0])))])
         with pytest.raises(InputError, match="there are 2"):
             Plan.of(Inputs(sources([twice] * 2), correspondence="surface"))
+
+
+def test_shapes_that_share_the_mesh_of_a_part_make_a_model_of_a_part():
+    whole = model_of(pebbles(3))
+    assert model_of(pebbles(3, seed=1), template=replace(whole, is_part=True)).is_part
+    assert not model_of(pebbles(3, seed=1), template=whole).is_part

@@ -11,7 +11,9 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables import write_table
-from toy_shapes import model_of, motion, pebbles
+from surrogate_ssm.workflows.landmark_input import read_landmarks
+from surrogate_ssm.workflows.plan import Inputs, Plan
+from toy_shapes import model_of, motion, pebbles, sources
 
 POINTS = [mesh.vertices for mesh in pebbles(5, vertices=8)]
 NAMES = ["top", "nose", "ear", "eye", "chin", "lip", "cheek", "bottom"]
@@ -93,3 +95,18 @@ def test_one_table_of_many_shapes(tmp_path):
     write_table(tmp_path / "all.csv", ["id", "landmark", "x", "y", "z"], rows)
     model = build(tmp_path / "all.csv", align="none")
     assert_allclose(model.training.shapes, POINTS, atol=1e-4)
+
+
+def test_images_of_bare_points_are_refused_in_the_plan():
+    with pytest.raises(InputError, match="bare points"):
+        Plan.of(Inputs(sources([*map(Mesh, POINTS)]), images={}))
+
+
+def test_landmarks_in_text_files_count_unless_there_are_others(tmp_path):
+    (tmp_path / "p1.txt").write_text("tip 1 2 3\nbase 4 5 6\n")
+    assert [(x.shape, x.name) for x in read_landmarks(tmp_path, ["p1"])] == [
+        ("p1", "tip"),
+        ("p1", "base"),
+    ]
+    write_points(tmp_path / "p1.mrk.json", {"top": np.ones(3)})
+    assert [x.name for x in read_landmarks(tmp_path, ["p1"])] == ["top"]

@@ -75,7 +75,13 @@ class Plan:
         start, anatomy = inputs.template, Anatomy(keeps_side=inputs.template is not None)
         if isinstance(start, ShapeModel):
             require_one_part(start, "A template")
-            anatomy = Anatomy(start.landmarks, start.definitions, start.side, keeps_side=True)
+            anatomy = Anatomy(
+                start.landmarks,
+                start.definitions,
+                start.side,
+                keeps_side=True,
+                is_part=start.is_part,
+            )
         template = start.mean_mesh if isinstance(start, ShapeModel) else start
         _check_count(inputs.sources, 2 if inputs.correspondence != "given" else FEWEST_SHAPES)
         read = ShapeSet(sorted(inputs.sources, key=lambda source: source.id), progress)
@@ -84,7 +90,7 @@ class Plan:
         if given is None:
             shapes = with_twins_apart(shapes, lambda name: identify(name).side, progress)
         _check_count(shapes.sources, FEWEST_SHAPES)
-        if given is None and not _is_part(start):
+        if given is None and not anatomy.is_part:
             triage = Triage.of(shapes, inputs.cut, template, progress)
         cohort, warnings = _cohort(shapes.ids, inputs.table)
         cohort = replace(cohort, variables=_with_periods(cohort.variables, inputs.periodic))
@@ -105,6 +111,11 @@ class Plan:
 
         images = {}
         if inputs.images is not None:
+            if given and not given.template.is_surface:
+                raise InputError(
+                    "Appearance is learned along a surface, and the shapes are bare points. "
+                    "Leave out --images, or give surfaces."
+                )
             images = _by_shape(inputs.images, shapes)
             warnings += check_images(images, shapes, progress)
         return cls(
