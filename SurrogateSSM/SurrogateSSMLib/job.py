@@ -13,14 +13,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Generic, Self, TypeVar
 
-from surrogate_ssm.cli.main import execute
+from surrogate_ssm.cli.main import USERS_MISTAKE, execute
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib import child
 
 T = TypeVar("T")
 
-_USERS_MISTAKE = 2
 _MESSAGE = re.compile(r"^(?:surrogate-ssm[ \w]*: )?error: (.*)", re.MULTILINE | re.DOTALL)
 
 
@@ -97,17 +96,22 @@ class Job(Generic[T]):
         """Do it in this process, which saves starting another."""
         try:
             return self.take(execute([*map(str, self.arguments)], progress))
+        except InputError as error:
+            raise InputError(self._for_the_user(str(error))) from error
         finally:
             self.folder.discard()
 
     def finish(self, status: int, output: str, errors: str) -> T:
         """Take the result of the command, or raise what went wrong."""
         try:
-            if status == _USERS_MISTAKE and (found := _MESSAGE.search(errors)):
-                message = "\n".join(found[1].strip().splitlines())
-                raise InputError(message.replace(f"{self.folder.path}{os.sep}", ""))
+            if status == USERS_MISTAKE and (found := _MESSAGE.search(errors)):
+                raise InputError(self._for_the_user("\n".join(found[1].strip().splitlines())))
             if status:
                 raise ChildProcessError(f"The work stopped with status {status}.\n{errors}")
             return self.take(json.loads(output))
         finally:
             self.folder.discard()
+
+    def _for_the_user(self, message: str) -> str:
+        """Without the folder, which means nothing to them."""
+        return message.replace(f"{self.folder.path}{os.sep}", "")

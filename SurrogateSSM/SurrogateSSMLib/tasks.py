@@ -26,6 +26,7 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.workflows.findings import evidence_of
 from surrogate_ssm.workflows.fit import write_in_space
+from surrogate_ssm.workflows.fit_input import one_side
 from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
 from surrogate_ssm.workflows.predict import predict_from, write_prediction
 from SurrogateSSMLib.job import Folder, Job, flags, switches
@@ -46,8 +47,8 @@ class _JobOnNodes(Job[T]):
 
     names: Mapping[str, str]
 
-    def finish(self, status: int, output: str, errors: str) -> T:
-        return super().finish(status, output, reworded(errors, self.names))
+    def _for_the_user(self, message: str) -> str:
+        return reworded(super()._for_the_user(message), self.names)
 
 
 class Task(ABC):
@@ -128,10 +129,13 @@ class FitTask(Task):
         return evidence_of([*(name for name, _ in self.images), *surface], self.points)
 
     def _work(self, out: Path, progress: Progress) -> Summary:
+        surface = None
+        if self.surface:
+            surface = one_side(self.surface.read(), self.side, f"{_SHAPE}.vtp")
         fit = fit_patient(
             self.patient,
             points=self.points,
-            surface=self.surface.read() if self.surface else None,
+            surface=surface,
             images=[image for _, image in self.images],
             side=self.side,
             free_form=self.free_form,

@@ -18,9 +18,10 @@ from slicer_rig.nodes import (
     volume_node,
 )
 from surrogate_ssm import InputError
-from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
+from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import joined
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic
@@ -91,6 +92,30 @@ def test_every_result_lies_on_the_patient(logic, scans, clicks, side, motion):
     assert display.GetScalarVisibility()
     shown = arrayFromModelPointData(fitted.surfaceNode, display.GetActiveScalarName())
     assert 0 < shown.min() < shown.max() < display.GetScalarRange()[1]
+
+
+def test_points_that_a_fit_predicted_are_no_evidence(logic, scans, clicks):
+    femur, _ = scans["left"]
+    points = clicks(femur)
+    without = logic.fit(points=points)
+    guess = points.AddControlPoint([500, 0, 0], "LT")
+    points.SetNthControlPointDescription(guess, "predicted")
+    fitted = logic.fit(points=points)
+    assert fitted.mesh.vertices == pytest.approx(without.mesh.vertices)
+    assert "predicted were left out: LT" in fitted.warnings[0]
+    for index in range(guess):
+        points.SetNthControlPointDescription(index, "predicted")
+    with pytest.raises(InputError, match="none counts"):
+        logic.fit(points=points)
+
+
+def test_of_a_node_with_both_bones_the_side_asked_for_is_fitted(logic, scans):
+    bone = scans["left"][0].mesh
+    left = bone.transformed(Affine(translation=np.array([100.0, 0, 0]) - bone.centre))
+    both = model_node(joined([left, left.transformed(MIRROR)]), "legs")
+    with pytest.raises(InputError, match=r"^legs holds a left and a right"):
+        logic.fit(surface=both)
+    assert length(logic.fit(surface=both, side="left").mesh.centre - left.centre) < 3
 
 
 def test_a_partial_surface_is_completed_and_its_guesses_are_marked(logic, scans):

@@ -26,15 +26,19 @@ def test_the_outline_lies_on_the_bones_edge(logic, model, femurs, clicks):
     logic.place(points)
     logic.condition(model.measure(model.training.shapes[1]), "gaussian")
     points.SetDisplayVisibility(False)
-    legend(logic).SetVisibility(False)
 
     knee = flip(femur.landmarks["MEC"] + femur.landmarks["LEC"]) / 2
     for orientation, centre in (("Axial", knee), ("Coronal", flip(femur.landmarks["SFH"]))):
+        legend(logic).SetVisibility(False)
         picture = render_slice(ct, orientation, centre, height=150, size=(300, 300))
         line = coloured(picture.pixels)
         assert line.sum() > 500
         assert Locator(femur.mesh).closest(flip(picture.ras(line))).distances.mean() < 1.5
-        bright = ~line & (picture.pixels[..., 0] > 140)
+        logic.showMean().SetDisplayVisibility(False)  # a good outline covers the cortex
+        bright = (
+            render_slice(ct, orientation, centre, height=150, size=(300, 300)).pixels[..., 0] > 140
+        )
+        logic.showMean().SetDisplayVisibility(True)
         assert bright.sum() > 100
         assert Locator(femur.mesh).closest(flip(picture.ras(bright))).distances.mean() < 5
 

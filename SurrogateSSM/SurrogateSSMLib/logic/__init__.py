@@ -5,11 +5,12 @@ import slicer
 from SurrogateSSMLib.logic.measurements import MeasurementLogic
 from SurrogateSSMLib.logic.patient import PatientLogic
 from SurrogateSSMLib.logic.reconstructing import ReconstructingLogic
+from SurrogateSSMLib.logic.validating import ValidatingLogic
 from SurrogateSSMLib.scene.fit_inputs import INPUT_ROLES
 from SurrogateSSMLib.scene.fitted import hide_segmentations
 
 
-class SurrogateSSMLogic(ReconstructingLogic, MeasurementLogic, PatientLogic):
+class SurrogateSSMLogic(ReconstructingLogic, ValidatingLogic, MeasurementLogic, PatientLogic):
     """One shape model and one patient, both kept in the scene and saved with it.
 
     All instances share that state. A mistake raises `surrogate_ssm.InputError` and changes nothing.
@@ -18,9 +19,8 @@ class SurrogateSSMLogic(ReconstructingLogic, MeasurementLogic, PatientLogic):
 
     def newPatient(self) -> None:
         """Forget the values, the fit's inputs and points, and the results. Segments are hidden."""
-        patient = self.getDistribution()
         with slicer.util.NodeModify(self.getParameterNode()):
-            self.condition({}, patient.method, bandwidth=patient.bandwidth)
+            self.forgetValues()
             self.place(None)
             self.setFitInputs(**dict.fromkeys([*INPUT_ROLES, "segment", "side"]))
             self.clearPoints()

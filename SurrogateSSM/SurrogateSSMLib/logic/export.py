@@ -25,9 +25,9 @@ from SurrogateSSMLib.scene.exploration import EXPLORED
 from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.measured import MEASURED_SURFACE
-from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.outputs import Outputs, is_trusted
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW
-from SurrogateSSMLib.scene.results import DISTRUST, own_mesh, point_values
+from SurrogateSSMLib.scene.results import own_mesh, point_values
 from SurrogateSSMLib.scene.shapes import one_shape
 from SurrogateSSMLib.scene.training_shape import TRAINING
 from SurrogateSSMLib.scene.transforms import save_transform
@@ -70,8 +70,7 @@ class ExportLogic(SeriesLogic):
         whole = (
             isinstance(shape, slicer.vtkMRMLModelNode) and shape.GetPolyData() is shape.GetMesh()
         )
-        trusted = not shape.GetName().startswith(DISTRUST)
-        comment = provenance(self._model(), trusted) if shape in self.getShapes() else ""
+        comment = provenance(self._model(), is_trusted(shape)) if shape in self.getShapes() else ""
         scalars = point_values(shape.GetMesh()) if whole else {}
         write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
 

@@ -17,7 +17,7 @@ from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.pointing import PointingLogic
 from SurrogateSSMLib.scene.asked import MARKER
-from SurrogateSSMLib.scene.evidence import read_lists, several
+from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
 from SurrogateSSMLib.scene.fitted import (
     FITTED,
     Fitted,
@@ -36,14 +36,27 @@ from SurrogateSSMLib.scene.measured import (
     show_measured,
 )
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.predicted import PREDICTED_PARTS
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.reconstructed import RECONSTRUCTED_SHAPES
 from SurrogateSSMLib.scene.results import Latest
+from SurrogateSSMLib.scene.sequences import FRAME
 from SurrogateSSMLib.scene.shapes import one_shape
 from SurrogateSSMLib.scene.volumes import read_volumes
 from SurrogateSSMLib.scene.watch import Watch
 from SurrogateSSMLib.tasks import FitTask, MeasureTask, Show, Task
 
-_GUESSES = (*FITTED, MEASURED_SURFACE, MEASURED_LANDMARKS, PREVIEW, BAND, MARKER)
+_GUESSES = (
+    *FITTED,
+    MEASURED_SURFACE,
+    MEASURED_LANDMARKS,
+    PREVIEW,
+    BAND,
+    MARKER,
+    PREDICTED_PARTS,
+    *RECONSTRUCTED_SHAPES,
+    FRAME,
+)
 
 
 class FitLogic(PointingLogic):
@@ -100,7 +113,10 @@ class FitLogic(PointingLogic):
         return LastFit.read(self.getParameterNode()).inputsID == inputs
 
     def clearResults(self) -> None:
-        """Remove the last fit and the last shape measured. Their segments stay."""
+        """Remove the last fit, measured shape, prediction, reconstruction and sequence.
+
+        Segments stay.
+        """
         outputs = Outputs(self.getParameterNode())
         with slicer.util.NodeModify(outputs.parameters):
             self._drop_results()
@@ -165,10 +181,11 @@ class FitLogic(PointingLogic):
         )
         check = self._guard([*several(points), *several(surface), *images])
         inputs = self._inputs_id(points, surface, segment, volumes, side, freeForm)
+        warnings = warnings_on(several(points))
 
         def show(summary: dict[str, Any], folder: Path) -> Fitted:
             check()
-            outputs = self._outputs()
+            outputs, summary = self._outputs(), warned(summary, warnings)
             known = {"given": patient.used, "evidence": task.evidence, "inputsID": inputs}
             with slicer.util.NodeModify(outputs.parameters):
                 fitted = show_fitted(outputs, patient.model, summary, folder, [*images], **known)
@@ -187,7 +204,8 @@ class FitLogic(PointingLogic):
         inputs = (
             sorted((name, [f"{x:z.2f}" for x in at]) for name, at in placed.items()),
             [node.GetName() for node in (*several(surface), *several(volumes))],
-            (sorted(patient.given.items()), patient.method, segment, side, bool(freeForm)),
+            (sorted(patient.given.items()), patient.method, str(self._state().bandwidth)),
+            (segment, side, bool(freeForm)),
         )
         errors = sorted(self._state().errors.items())
         return sha256(json.dumps([*inputs, *errors]).encode()).hexdigest()

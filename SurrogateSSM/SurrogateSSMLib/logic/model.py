@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import csv
-from collections.abc import Iterable, Mapping, Sequence
-from io import StringIO
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +14,13 @@ from surrogate_ssm.correspondence.population import CorrespondenceMethod
 from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.procrustes import Alignment
-from surrogate_ssm.io.model_file import load, save
+from surrogate_ssm.io.model_file import load
 from surrogate_ssm.model.review import noted
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.download import usual_cache
 from surrogate_ssm.workflows.sources import AnyPath
-from SurrogateSSMLib.job import Folder, Job, flags, switches
+from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.revising import RevisingLogic
 from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes
 from SurrogateSSMLib.scene.drawing import Drawing
@@ -130,51 +127,6 @@ class ModelLogic(RevisingLogic):
             folder, ["download", "vsd-femur", *options], lambda r: self.loadModel(r["model"])
         )
 
-    def validateJob(
-        self,
-        out: AnyPath | None = None,
-        *,
-        export: AnyPath | None = None,
-        figures: str = "svg",
-        inputs: Sequence[Sequence[str] | str] = (),
-        conditions: Sequence[Mapping[str, Value]] = (),
-        compare: str | None = None,
-        groups: Sequence[str] = (),
-        equalSize: bool = False,
-        permutations: int | None = None,
-        folds: int | None = None,
-        full: bool = False,
-        seed: int = 0,
-    ) -> Job[dict[str, Any]]:
-        """Test the scene's model as `surrogate_ssm.validate` does. The scene stays as it is.
-
-        The report, ``out``, and the folder ``export`` need ``matplotlib``.
-        """
-        model = self._model()
-        model.training.require_rows("Validation")
-        options = flags(
-            out=out,
-            export=export,
-            figures=figures,
-            inputs=[_with_commas([each] if isinstance(each, str) else each) for each in inputs],
-            condition=[_with_commas(f"{n}={x}" for n, x in each.items()) for each in conditions],
-            compare=compare,
-            groups=_with_commas(groups) or None,
-            permutations=permutations,
-            folds=folds,
-            seed=seed,
-        )
-        options += switches(equal_size=equalSize, full=full)
-        with Folder() as folder:
-            save(model, folder.model_file)
-            return Job(folder, ["validate", folder.model_file, *options], dict)
-
-    def validateModel(
-        self, out: AnyPath | None = None, *, progress: Progress = silent, **options: Any
-    ) -> dict[str, Any]:
-        """Do a `validateJob` in this process, and wait."""
-        return self.validateJob(out, **options).run_here(progress)
-
     def loadModel(self, path: AnyPath) -> ShapeModel:
         """Make the model in a ``.ssm``, Statismo or Scalismo file the scene's."""
         return self.setModel(load(path))
@@ -194,10 +146,3 @@ class ModelLogic(RevisingLogic):
     def _forget(self) -> None:
         super()._forget()
         Origins.clear(self.getParameterNode())
-
-
-def _with_commas(items: Iterable[str]) -> str:
-    """Quoted where an item has a comma of its own."""
-    line = StringIO()
-    csv.writer(line, lineterminator="").writerow(items)
-    return line.getvalue()

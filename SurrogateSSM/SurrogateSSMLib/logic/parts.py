@@ -28,7 +28,7 @@ from SurrogateSSMLib.scene.predicted import (
     read_predicted,
     show_predicted,
 )
-from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.shapes import one_shape, with_segment
 from SurrogateSSMLib.tasks import PredictTask, Show, Task
 
 Seen = Mapping[str, Any]
@@ -107,17 +107,9 @@ class PartsLogic(ModelLogic, ExportLogic):
 
     def _predicting(self, seen: Seen) -> tuple[Task, Show[Predicted]]:
         patient, given = self.getDistribution(), self._values()
-        pairs = {
-            name: each if isinstance(each, tuple) else (each, None)
-            for name, each in by_part(patient.model, seen).items()
-        }
-        shapes = {name: one_shape(x[0], x[1], "Predict from") for name, x in pairs.items()}
-        nodes = [node for node, _ in pairs.values()]
-        if own := [node for node in self._outputs().nodes(PREDICTED_PARTS) if node in nodes]:
-            raise InputError(
-                f"'{own[0].GetName()}' is itself a prediction. Give the patient's own node."
-            )
-        check = self._guard(nodes)
+        pairs = {name: with_segment(each) for name, each in by_part(patient.model, seen).items()}
+        shapes = {name: one_shape(*pair, "Predict from") for name, pair in pairs.items()}
+        check = self._guard([node for node, _ in pairs.values()])
 
         def show(summary: dict[str, Any], folder: Path) -> Predicted:
             check()

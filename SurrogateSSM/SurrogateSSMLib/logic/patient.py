@@ -10,7 +10,7 @@ import slicer
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.values import Value
 from SurrogateSSMLib.logic.base import LogicBase
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
 from SurrogateSSMLib.scene.figures import FIGURES
@@ -60,6 +60,11 @@ class PatientLogic(LogicBase):
             patient = self._enter(self._state().with_values({name: value}))
             self._following().end(name)
         return patient
+
+    def forgetValues(self) -> ShapeDistribution:
+        """Make every surrogate unknown, and keep the method."""
+        patient = self.getDistribution()
+        return self.condition({}, patient.method, bandwidth=patient.bandwidth)
 
     def setMethod(self, method: Method, *, bandwidth: Bandwidth = None) -> ShapeDistribution:
         """Change the method, and keep the values."""

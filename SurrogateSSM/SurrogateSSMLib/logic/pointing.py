@@ -24,7 +24,7 @@ from surrogate_ssm.workflows.findings import evidence_of
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists
+from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, warned, warnings_on
 from SurrogateSSMLib.scene.fit_inputs import (
     INPUT_ROLES,
     OWN_POINTS,
@@ -35,7 +35,7 @@ from SurrogateSSMLib.scene.fit_inputs import (
 )
 from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.frames import ras_bounds
-from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide, unhide
+from SurrogateSSMLib.scene.hiding import WHILE_FITTING, WHILE_PLAYING, hide, unhide
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
@@ -149,6 +149,7 @@ class PointingLogic(ExploringLogic):
             outputs = super()._adopt(state, counts)
             if counts and counts.get(MEAN):
                 unhide(outputs, WHILE_FITTING)
+                unhide(outputs, WHILE_PLAYING)
         return outputs
 
     def _amend(
@@ -203,10 +204,11 @@ class PointingLogic(ExploringLogic):
         inputs = self.getFitInputs()
         try:
             patient, points = self.getDistribution(), read_lists(inputs.pointLists)
+            warnings = warnings_on(inputs.pointLists)
             fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
         except InputError as error:
             return None, Preview(message=reworded(str(error)))
-        summary = reworded_summary(fit.summary())
+        summary = warned(reworded_summary(fit.summary()), warnings)
         return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
 
     def _show_preview(self, fit: Fit | None) -> None:

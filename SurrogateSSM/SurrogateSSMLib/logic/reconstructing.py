@@ -13,17 +13,19 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import CLICK_ERROR
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.parts import PartsLogic
-from SurrogateSSMLib.scene.evidence import read_lists, several
+from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
 from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.reconstructed import (
     RECONSTRUCTED,
     RECONSTRUCTED_SHAPES,
+    LastReconstruction,
     Reconstructed,
     read_box,
+    read_reconstructed,
     show_reconstructed,
 )
-from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.shapes import one_shape, with_segment
 from SurrogateSSMLib.scene.volumes import read_volumes
 from SurrogateSSMLib.tasks import ReconstructTask
 
@@ -33,28 +35,24 @@ class ReconstructingLogic(PartsLogic):
 
     def reconstructJob(
         self,
-        pieces: list[Any],
+        pieces: Any,
         *,
         opposite: Any = None,
-        ignore: list[Any] | None = None,
+        ignore: Any = None,
         points: Any = None,
         volumes: Any = None,
         side: Side | None = None,
     ) -> Job[Reconstructed]:
-        """From a list of shapes, of which the first stays where it is, and the known values.
+        """From one shape or a list, of which the first stays where it is, and the known values.
 
-        ``ignore`` lists shapes and Markups ROIs. The rest is as for `fitJob`.
+        ``ignore`` is one or a list of shapes and Markups ROIs. The rest is as for `fitJob`.
         """
-        patient, ignore = self.getDistribution(), ignore or []
+        patient, pieces, ignore = self.getDistribution(), _listed(pieces), _listed(ignore)
         if not (pieces or opposite or (ignore and volumes)):
             raise InputError(
                 "Give the bone's pieces, its opposite, or an image and what to ignore."
             )
-        nodes = [_pair(each)[0] for each in (*pieces, *ignore, *filter(None, [opposite]))]
-        if own := [node for node in self._reconstructed_shapes() if node in nodes]:
-            raise InputError(
-                f"'{own[0].GetName()}' is itself a reconstruction. Give the patient's own."
-            )
+        nodes = [with_segment(each)[0] for each in (*pieces, *ignore, *filter(None, [opposite]))]
         rois = [node for node in nodes if node.IsA("vtkMRMLMarkupsROINode")]
         images, sources = read_volumes(several(volumes)), [*map(_source, pieces)]
         task = ReconstructTask(
@@ -67,14 +65,16 @@ class ReconstructingLogic(PartsLogic):
             CLICK_ERROR,
             sources,
             _source(opposite) if opposite else None,
-            [_source(each) for each in ignore if _pair(each)[0] not in rois],
+            [_source(each) for each in ignore if with_segment(each)[0] not in rois],
             [*map(read_box, rois)],
         )
         check = self._guard([*(x for x in nodes if x not in rois), *several(points), *images])
+        warnings = warnings_on(several(points))
 
         def show(summary: dict[str, Any], folder: Path) -> Reconstructed:
             check()
             outputs, names = self._outputs(), [each.id for each in sources]
+            summary = warned(summary, warnings)
             with slicer.util.NodeModify(outputs.parameters):
                 made = show_reconstructed(outputs, patient.model, summary, folder, names, rois)
                 self._end_exploring()
@@ -83,23 +83,28 @@ class ReconstructingLogic(PartsLogic):
 
         return task.job(show)
 
+    def getReconstructed(self) -> Reconstructed | None:
+        """The last reconstruction, also in a scene that was saved and opened again."""
+        return read_reconstructed(Outputs(self.getParameterNode()))
+
     def getShapes(self) -> list[slicer.vtkMRMLModelNode]:
         """With any reconstruction first."""
-        return [*self._reconstructed_shapes(), *super().getShapes()]
-
-    def _reconstructed_shapes(self) -> list[slicer.vtkMRMLModelNode]:
         outputs = Outputs(self.getParameterNode())
-        return [node for role in RECONSTRUCTED_SHAPES for node in outputs.nodes(role)]
+        own = [node for role in RECONSTRUCTED_SHAPES for node in outputs.nodes(role)]
+        return [*own, *super().getShapes()]
 
     def _drop_results(self) -> None:
         super()._drop_results()
         for role in RECONSTRUCTED:
             Outputs(self.getParameterNode()).remove(role)
+        LastReconstruction().write(self.getParameterNode())
 
 
-def _pair(shape: Any) -> tuple[slicer.vtkMRMLNode, str | None]:
-    return shape if isinstance(shape, tuple) else (shape, None)
+def _listed(shapes: Any) -> list[Any]:
+    """`several`, but a node with its segment is one shape."""
+    is_pair = isinstance(shapes, tuple) and len(shapes) == 2 and isinstance(shapes[1], str | None)
+    return [shapes] if is_pair else several(shapes)
 
 
 def _source(shape: Any) -> ShapeSource:
-    return one_shape(*_pair(shape), "Give")
+    return one_shape(*with_segment(shape), "Give")

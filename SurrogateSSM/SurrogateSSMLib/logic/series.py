@@ -8,6 +8,7 @@ from typing import Any
 
 import slicer
 
+from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
@@ -18,8 +19,8 @@ from surrogate_ssm.workflows.findings import UNCERTAINTY
 from surrogate_ssm.workflows.track import frame_file
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.logic.fitting import FitLogic
-from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.evidence import read_lists, several
+from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
+from SurrogateSSMLib.scene.hiding import WHILE_PLAYING, hide, unhide
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results import read_result
@@ -59,6 +60,7 @@ class SeriesLogic(FitLogic):
         step: float | None = None,
         points: Any = None,
         segment: str | None = None,
+        side: Side | None = None,
         compare: bool = False,
     ) -> Job[Tracked]:
         """Fit a sequence of volumes, models or segmentations, as ``surrogate-ssm track`` does.
@@ -71,6 +73,7 @@ class SeriesLogic(FitLogic):
             raise InputError(f"The sequence '{frames.GetName()}' is empty. Choose another.")
         patient, check, name = self.getDistribution(), self._guard([]), frames.GetName()
         images, placed = nodes[0].IsA("vtkMRMLVolumeNode"), read_lists(several(points))
+        warnings = warnings_on(several(points))
 
         def take(summary: dict[str, Any]) -> Tracked:
             check()
@@ -79,7 +82,7 @@ class SeriesLogic(FitLogic):
                 for number, each in enumerate(summary["frames"], 1)
             ]
             node = self._show_sequence(f"SSM fit to {name}", fitted, summary["phase"])
-            return Tracked(node, summary)
+            return Tracked(node, warned(summary, warnings))
 
         with Folder() as folder:
             save(patient.model, folder.model_file)
@@ -98,6 +101,7 @@ class SeriesLogic(FitLogic):
                 phase=phase,
                 first=first,
                 step=step,
+                side=side,
             )
             options += switches(images=images, compare=compare)
             return Job(folder, ["track", folder.model_file, folder.path / "frames", *options], take)
@@ -107,8 +111,10 @@ class SeriesLogic(FitLogic):
         return Outputs(self.getParameterNode()).only(BROWSER)
 
     def clearSequence(self) -> None:
-        """Remove it."""
-        remove_sequence(Outputs(self.getParameterNode()))
+        """Remove it, and show again what it hid."""
+        outputs = Outputs(self.getParameterNode())
+        remove_sequence(outputs)
+        unhide(outputs, WHILE_PLAYING)
 
     def _show_sequence(
         self, name: str, frames: Any, index: str | None
@@ -116,8 +122,7 @@ class SeriesLogic(FitLogic):
         model, outputs = self._model(), self._outputs()
         unit = model.surrogates[index].unit if index else ""
         with slicer.util.NodeModify(outputs.parameters):
-            for mean in outputs.nodes(MEAN):
-                mean.GetDisplayNode().SetVisibility(False)
+            hide(outputs, WHILE_PLAYING)
             return show_sequence(outputs, model, name, frames, index or "frame", unit)
 
     def _drop_results(self) -> None:

@@ -18,7 +18,9 @@ class Player(Part):
         self._slider = self.add_field(_("Frame:"), qt.QSlider(qt.Qt.Horizontal))
         self._value = self.add_note("hint")
         self.on(self._slider, "valueChanged(int)", self._select)
-        self.add_buttons(Button(_("Remove the sequence"), self._remove, _("Shows the mean again.")))
+        self.add_buttons(
+            Button(_("Remove the sequence"), self.logic.clearSequence, _("Shows the mean again."))
+        )
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self.logic.getBrowser()]
@@ -40,7 +42,3 @@ class Player(Part):
     def _select(self) -> None:
         if browser := self.logic.getBrowser():
             browser.SetSelectedItemNumber(self._slider.value)
-
-    def _remove(self) -> None:
-        self.logic.clearSequence()
-        self.logic.showMean()

@@ -52,16 +52,29 @@ def see_through(node: slicer.vtkMRMLModelNode, wanted: bool) -> None:
             display.SetOpacity(after)
 
 
-def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """On a fixed scale that is the same for every method and every node, with a legend."""
+def colour_by(
+    node: slicer.vtkMRMLModelNode,
+    values: str,
+    colours: slicer.vtkMRMLColorNode,
+    span: tuple[float, float],
+    title: str,
+) -> slicer.vtkMRMLColorLegendDisplayNode:
+    """By the array of that name, on a fixed scale. Returns the legend."""
     display = node.GetDisplayNode()
-    display.SetActiveScalarName(UNCERTAINTY)
-    display.SetAndObserveColorNodeID(_ramp(node.GetScene()).GetID())
+    display.SetActiveScalarName(values)
+    display.SetAndObserveColorNodeID(colours.GetID())
     display.SetScalarRangeFlag(display.UseManualScalarRange)
-    display.SetScalarRange(0, max(_RAMP) * float(model.condition().uncertainty().max()))
+    display.SetScalarRange(*span)
     display.SetScalarVisibility(True)
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
-    legend.SetTitleText("Uncertainty (mm)")
+    legend.SetTitleText(title)
+    return legend
+
+
+def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
+    """On a fixed scale that is the same for every method and every node, with a legend."""
+    largest = max(_RAMP) * float(model.condition().uncertainty().max())
+    legend = colour_by(node, UNCERTAINTY, _ramp(node.GetScene()), (0, largest), "Uncertainty (mm)")
     legend.SetLabelFormat("%.1f")
     legend.SetPosition(0.02, 0.5)  # labels run to the right of their points
 

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import slicer
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from SurrogateSSMLib.scene.markups import read_points
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.fit_input import PREDICTED, about_guesses
+from SurrogateSSMLib.scene.markups import indices_with, read_points
 
 CORRECTION = "surface"
 """The name of any point that lies somewhere on the surface."""
@@ -24,11 +26,17 @@ def several(nodes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode] | None) -> 
 
 
 def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
-    """The placed points of all the lists, in world LPS, with the corrections numbered."""
+    """The placed points of all the lists, in world LPS, with the corrections numbered.
+
+    Those that an earlier fit marked as predicted are left out, since nobody saw them.
+    """
     named: dict[str, Floats] = {}
     corrections = []
     for node in nodes:
-        for name, position in read_points(node).items():
+        points, guesses = read_points(node), _guesses(node)
+        for name, position in points.items():
+            if name in guesses:
+                continue
             if re.fullmatch(rf"({CORRECTION}[\W_]*\d*)?", name, re.IGNORECASE):
                 corrections.append(position)
             elif name in named:
@@ -36,3 +44,22 @@ def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
             else:
                 named[name] = position
     return named | {f"{CORRECTION} {n}": at for n, at in enumerate(corrections, 1)}
+
+
+def warnings_on(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> list[str]:
+    """Of what `read_lists` leaves out. If that is everything, it is an error."""
+    others, guesses = len(read_lists(nodes)), [name for node in nodes for name in _guesses(node)]
+    return about_guesses(guesses, others, listed(f"'{node.GetName()}'" for node in nodes))
+
+
+def warned(summary: Mapping[str, Any], warnings: Sequence[str]) -> dict[str, Any]:
+    """A command's summary, with these before its own."""
+    return {**summary, "warnings": [*warnings, *summary["warnings"]]}
+
+
+def _guesses(node: slicer.vtkMRMLMarkupsNode) -> list[str]:
+    return [
+        node.GetNthControlPointLabel(index).strip()
+        for index in indices_with(node, node.PositionDefined)
+        if node.GetNthControlPointDescription(index) == PREDICTED
+    ]

@@ -21,14 +21,8 @@ from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.editable_segment import write_segment
-from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import (
-    Latest,
-    marked,
-    own_mesh,
-    read_result,
-    show_landmarks,
-)
+from SurrogateSSMLib.scene.outputs import Outputs, marked
+from SurrogateSSMLib.scene.results import Latest, own_mesh, read_result, show_landmarks
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 from SurrogateSSMLib.scene.tables import write_table
@@ -195,7 +189,7 @@ def _segment(
     mask: Volume,
     volume: slicer.vtkMRMLScalarVolumeNode,
 ) -> None:
-    segment_id = write_segment(node, mask, volume, marked("SSM fit", fit))
+    segment_id = write_segment(node, mask, volume, marked("SSM fit", fit.trusted))
     node.GetSegmentation().GetSegment(segment_id).SetColor(_GREEN if fit.trusted else _RED)
     node.SetAttribute(_SEGMENT, segment_id)
     node.SetDisplayVisibility(True)
@@ -205,6 +199,7 @@ def _provide(
     outputs: Outputs, role: str, kind: str, name: str, *fits: Findings
 ) -> slicer.vtkMRMLNode:
     """Its name says whether to distrust it, and its description why."""
-    (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [marked(name, *fits)])
+    trusted = all(fit.trusted for fit in fits)
+    (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [name], trusted=trusted)
     node.SetDescription(" ".join(reason for fit in fits for reason in fit.reasons))
     return node

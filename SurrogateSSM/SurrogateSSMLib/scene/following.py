@@ -12,12 +12,12 @@ import slicer
 from surrogate_ssm.anatomy.formulas import Axis, angle
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.io.placed_point import MILLIMETRES
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
 from SurrogateSSMLib.scene.kinds import require
 
 _LINE, _ANGLE = "vtkMRMLMarkupsLineNode", "vtkMRMLMarkupsAngleNode"
-_MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000}
 _DEGREES = ("deg", "degree", "degrees", "°")
 _ROLE = "Follows"
 
@@ -67,7 +67,7 @@ class Following:
 def markups_class(surrogate: Surrogate) -> str | None:
     """The class of node that a surrogate can follow, as its unit tells."""
     unit = "" if surrogate.levels else surrogate.unit.casefold()
-    return _LINE if unit in _MILLIMETRES else _ANGLE if unit in _DEGREES else None
+    return _LINE if unit in MILLIMETRES else _ANGLE if unit in _DEGREES else None
 
 
 def check_followable(surrogate: Surrogate, node: slicer.vtkMRMLMarkupsNode) -> None:
@@ -101,7 +101,7 @@ def read_value(surrogate: Surrogate, node: slicer.vtkMRMLMarkupsNode, sign: int)
     if not arms.all():
         return None
     if node.IsA(_LINE):
-        return float(arms[0]) / _MILLIMETRES[surrogate.unit.casefold()]
+        return float(arms[0]) / MILLIMETRES[surrogate.unit.casefold()]
     return sign * float(angle(Axis(points[1], points[0]), Axis(points[1], points[2])))
 
 

@@ -8,6 +8,7 @@ from SurrogateSSMLib.scene.landmark_list import LANDMARKS
 from SurrogateSSMLib.scene.outputs import Outputs
 
 WHILE_EXPLORING, WHILE_FITTING = "HiddenWhileExploring", "HiddenWhileFitting"
+WHILE_PLAYING = "HiddenWhilePlaying"
 
 
 def hide(outputs: Outputs, reason: str) -> None:

@@ -14,7 +14,7 @@ from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, marked, read_result, show_landmarks
+from SurrogateSSMLib.scene.results import Latest, read_result, show_landmarks
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 
@@ -65,8 +65,9 @@ def show_measured(
     (surface,) = outputs.provide(
         MEASURED_SURFACE,
         "vtkMRMLModelNode",
-        [marked(f"SSM surface of {name}", found)],
+        [f"SSM surface of {name}"],
         lambda new: outline(new, (1.0, 0.75, 0.35), opacity=0.5, width=2),
+        trusted=found.trusted,
     )
     write_surface(surface, mesh, **scalars)
     landmarks = show_landmarks(

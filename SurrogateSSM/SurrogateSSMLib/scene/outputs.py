@@ -9,6 +9,17 @@ import slicer
 
 _FOLDER_UID = ("SurrogateSSM", "Outputs")
 _SYNTHETIC = " (synthetic)"
+_DISTRUSTED = "SurrogateSSM.NotTrusted"
+
+
+def marked(name: str, trusted: bool) -> str:
+    """A node's or segment's name, which says if it is to be distrusted."""
+    return name if trusted else f"NOT TRUSTED {name}"
+
+
+def is_trusted(node: slicer.vtkMRMLNode) -> bool:
+    """Of an output, whatever it has been called since."""
+    return not node.GetAttribute(_DISTRUSTED)
 
 
 @dataclass(frozen=True)
@@ -34,21 +45,24 @@ class Outputs:
         kind: str,
         names: Sequence[str],
         dress: Callable[[slicer.vtkMRMLNode], None] | None = None,
+        *,
+        trusted: bool = True,
     ) -> list[slicer.vtkMRMLNode]:
         """Exactly one node of the MRML class ``kind`` for each name. Only new ones are dressed."""
         self.remove(role, keep=len(names))
         for name in names[len(self.nodes(role)) :]:
-            node = self.add(role, kind, name)
+            node = self.add(role, kind, name, trusted=trusted)
             if dress:
                 dress(node)
         nodes = self.nodes(role)
         for node, name in zip(nodes, names, strict=True):
-            node.SetName(self._labelled(name))
+            self._label(node, name, trusted)
         return nodes
 
-    def add(self, role: str, kind: str, name: str) -> slicer.vtkMRMLNode:
+    def add(self, role: str, kind: str, name: str, *, trusted: bool = True) -> slicer.vtkMRMLNode:
         """One more node, beside any that have the role."""
-        node = self.parameters.GetScene().AddNewNodeByClass(kind, self._labelled(name))
+        node = self.parameters.GetScene().AddNewNodeByClass(kind, name)
+        self._label(node, name, trusted)
         self.parameters.AddNodeReferenceID(role, node.GetID())
         if node.IsA("vtkMRMLDisplayableNode"):
             node.CreateDefaultDisplayNodes()
@@ -69,9 +83,12 @@ class Outputs:
                 if each is not None and each.GetScene() is not None:
                     scene.RemoveNode(each)
 
-    def _labelled(self, name: str) -> str:
+    def _label(self, node: slicer.vtkMRMLNode, name: str, trusted: bool) -> None:
         name = name.replace("&", "+")  # Slicer cannot reopen a scene with it in a file's name
-        return f"{name.removesuffix(_SYNTHETIC)}{_SYNTHETIC}" if self.synthetic else name
+        if self.synthetic:
+            name = f"{name.removesuffix(_SYNTHETIC)}{_SYNTHETIC}"
+        node.SetName(marked(name, trusted))
+        node.SetAttribute(_DISTRUSTED, None if trusted else "1")
 
 
 def _put_in_folder(node: slicer.vtkMRMLNode) -> None:

@@ -11,7 +11,6 @@ import slicer
 
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.findings import UNCERTAINTY
-from surrogate_ssm.workflows.folders import UNTRUSTED
 from surrogate_ssm.workflows.predict import FORM_UNCERTAINTY
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs
@@ -67,9 +66,10 @@ def show_predicted(
         colour_by_uncertainty(node, model)
 
     results = [read_result(folder / f"{name}.vtp") for name in found.parts]
-    mark = "" if found.trusted else f" ({UNTRUSTED})"
-    names = [f"SSM predicted {name}{mark}" for name in found.parts]
-    nodes = outputs.provide(PREDICTED_PARTS, "vtkMRMLModelNode", names, dress)
+    names = [f"SSM predicted {name}" for name in found.parts]
+    nodes = outputs.provide(
+        PREDICTED_PARTS, "vtkMRMLModelNode", names, dress, trusted=found.trusted
+    )
     for name, node, (mesh, scalars) in zip(found.parts, nodes, results, strict=True):
         node.SetAttribute(_PART, name)
         write_surface(node, mesh, **scalars)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +17,11 @@ from surrogate_ssm.io.text import read_json
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows import damage
 from surrogate_ssm.workflows.fit import SURFACE
-from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import BONE, colour_by, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, from_matrix, linear_to_lps, to_matrix
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import DISTRUST, read_result
+from SurrogateSSMLib.scene.results import read_result
+from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.surfaces import write_surface
 
 SOLID, MISSING, HEALTHY, DEVIATION = "Reconstruction", "MissingPiece", "Healthy", "Deviation"
@@ -33,20 +34,33 @@ _BLUE_WHITE_RED = ((0.2, 0.35, 0.9), (0.95, 0.95, 0.95), (0.9, 0.2, 0.15))
 _COLOURS = "DeviationColours"
 
 
-@dataclass(frozen=True)
-class Reconstructed:
-    """The nodes, and what ``surrogate-ssm fit --json`` prints.
+@dataclass(frozen=True, kw_only=True)
+class LastReconstruction(Stored):
+    """The part of `Reconstructed` that is not in nodes."""
+
+    summary: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reconstructed(LastReconstruction):
+    """The nodes, and the ``summary`` that ``surrogate-ssm fit --json`` prints.
 
     There is a transform for each piece but the first, and an ROI for each suggested region.
+    What the user deleted is left out.
     """
 
     solidNode: slicer.vtkMRMLModelNode
     missingNode: slicer.vtkMRMLModelNode | None
-    healthyNode: slicer.vtkMRMLModelNode
+    healthyNode: slicer.vtkMRMLModelNode | None
     deviationNode: slicer.vtkMRMLModelNode | None
     transformNodes: list[slicer.vtkMRMLTransformNode]
     suggestedNodes: list[slicer.vtkMRMLMarkupsROINode]
-    summary: dict[str, Any]
+
+
+def read_reconstructed(outputs: Outputs) -> Reconstructed | None:
+    """The scene's, unless its solid was deleted."""
+    solid = outputs.only(SOLID)
+    return None if solid is None else _reconstructed(outputs, solid)
 
 
 def read_box(node: slicer.vtkMRMLMarkupsROINode) -> Box:
@@ -76,9 +90,7 @@ def show_reconstructed(
     def surface(role: str, name: str, file: str) -> slicer.vtkMRMLModelNode | None:
         if not (path := folder / file).exists():
             return None
-        node = outputs.add(
-            role, "vtkMRMLModelNode", name if summary["trusted"] else f"{DISTRUST} {name}"
-        )
+        node = outputs.add(role, "vtkMRMLModelNode", name, trusted=summary["trusted"])
         mesh, scalars = read_result(path) if path.suffix == ".vtp" else (read_mesh(path), {})
         write_surface(node, mesh, **scalars)
         return node
@@ -104,8 +116,20 @@ def show_reconstructed(
         node = outputs.add(SUGGESTED, "vtkMRMLMarkupsROINode", f"SSM {each['name'].lower()}")
         node.SetAndObserveObjectToNodeMatrix(to_matrix(LPS_TO_RAS @ frame))
         node.SetSize(*each["size"])
-    nodes = outputs.nodes(MOTIONS), outputs.nodes(SUGGESTED)
-    return Reconstructed(solid, missing, healthy, deviation, *nodes, summary)
+    LastReconstruction(summary=summary | {"out": None}).write(outputs.parameters)
+    return _reconstructed(outputs, solid)
+
+
+def _reconstructed(outputs: Outputs, solid: slicer.vtkMRMLModelNode) -> Reconstructed:
+    return Reconstructed(
+        summary=LastReconstruction.read(outputs.parameters).summary,
+        solidNode=solid,
+        missingNode=outputs.only(MISSING),
+        healthyNode=outputs.only(HEALTHY),
+        deviationNode=outputs.only(DEVIATION),
+        transformNodes=outputs.nodes(MOTIONS),
+        suggestedNodes=outputs.nodes(SUGGESTED),
+    )
 
 
 def _release(outputs: Outputs, nodes: list[slicer.vtkMRMLNode]) -> None:
@@ -121,12 +145,5 @@ def _colour_by_deviation(outputs: Outputs, node: slicer.vtkMRMLModelNode, far: f
         colours.SetType(colours.User)
         for place, colour in zip((0, 127.5, 255), _BLUE_WHITE_RED, strict=True):
             colours.GetColorTransferFunction().AddRGBPoint(place, *colour)
-    display = node.GetDisplayNode()
-    display.SetActiveScalarName(damage.DEVIATION_MM)
-    display.SetAndObserveColorNodeID(colours.GetID())
-    display.SetScalarRangeFlag(display.UseManualScalarRange)
-    display.SetScalarRange(-far, far)
-    display.SetScalarVisibility(True)
-    legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
-    legend.SetTitleText("Deviation (mm)")
+    legend = colour_by(node, damage.DEVIATION_MM, colours, (-far, far), "Deviation (mm)")
     legend.SetLabelFormat("%+.1f")

@@ -21,19 +21,12 @@ from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored
 
-DISTRUST = "NOT TRUSTED"
-
 
 @dataclass(frozen=True)
 class Latest(Stored):
     """Whether the last result came from measuring, rather than from a fit."""
 
     measured: bool = False
-
-
-def marked(name: str, *results: Findings) -> str:
-    """A node's name, which says if it is to be distrusted."""
-    return name if all(each.trusted for each in results) else f"{DISTRUST} {name}"
 
 
 def show_landmarks(
@@ -49,7 +42,9 @@ def show_landmarks(
         display.SetGlyphScale(1.2)
         display.SetTextScale(2)
 
-    (node,) = outputs.provide(role, "vtkMRMLMarkupsFiducialNode", [marked(name, found)], dress)
+    (node,) = outputs.provide(
+        role, "vtkMRMLMarkupsFiducialNode", [name], dress, trusted=found.trusted
+    )
     with slicer.util.NodeModify(node):
         write_points(node, {label: np.array(at) for label, at in points.items()}, found.status)
         for index, label in enumerate(points):

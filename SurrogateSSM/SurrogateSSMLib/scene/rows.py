@@ -11,7 +11,8 @@ import slicer
 
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.predictions import prediction
-from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.values import Value
 from SurrogateSSMLib.scene.following import Followed, default_sign, markups_class
 
 _MARGIN = 0.5  # beyond the population on each side, as a share of its range

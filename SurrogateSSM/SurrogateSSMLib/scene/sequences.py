@@ -37,9 +37,10 @@ def show_sequence(
     outline(shown, BONE, opacity=1, width=3)
     colour_by_uncertainty(shown, model)
     browser = outputs.add(BROWSER, "vtkMRMLSequenceBrowserNode", f"{name}, browser")
-    browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
-    browser.AddProxyNode(shown, sequence, False)
-    browser.SetSelectedItemNumber(0)
+    with slicer.util.NodeModify(browser):  # or Slicer adds a frame of its own in between
+        browser.SetAndObserveMasterSequenceNodeID(sequence.GetID())
+        browser.AddProxyNode(shown, sequence, False)
+        browser.SetSelectedItemNumber(0)
     return sequence
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import slicer
 
@@ -54,6 +55,13 @@ def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> Shape
         names = listed(source.origin for source in sources)
         raise InputError(f"{verb} one shape, not {names}. Choose it with segment=.")
     return sources[0]
+
+
+def with_segment(shape: Any) -> tuple[slicer.vtkMRMLNode, str | None]:
+    """Of a shape that is given as a node, or as a pair of a node and a segment's name or ID."""
+    node, segment = shape if isinstance(shape, tuple) and len(shape) == 2 else (shape, None)
+    require(node, "vtkMRMLDisplayableNode", "a node, or a pair of a node and a segment")
+    return node, segment
 
 
 def shape_sources(

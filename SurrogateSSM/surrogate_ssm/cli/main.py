@@ -49,7 +49,7 @@ _COMMANDS = {
     "register": register,
     "convert": convert,
 }
-_USERS_MISTAKE, _INTERRUPTED = 2, 130
+USERS_MISTAKE, _INTERRUPTED = 2, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -61,7 +61,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         result = command.run(options, DISPLAYS[options.progress])
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
-        return _USERS_MISTAKE
+        return USERS_MISTAKE
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return _INTERRUPTED

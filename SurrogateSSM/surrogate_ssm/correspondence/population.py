@@ -23,7 +23,7 @@ from surrogate_ssm.wording import listed
 CorrespondenceMethod = Literal["auto", "given", "surface", "demons"]
 
 _DEFAULT_VERTICES = 6000
-_FEWEST_VERTICES, _MOST_VERTICES = 50, 200_000
+_FEWEST_VERTICES, MOST_VERTICES = 50, 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,7 +131,7 @@ def _check_options(method: str, template: Mesh | None, vertices: int | None) -> 
         raise InputError(
             "A template or given meshes keep their own vertices. Leave out --vertices."
         )
-    if not _FEWEST_VERTICES <= vertices <= _MOST_VERTICES:
+    if not _FEWEST_VERTICES <= vertices <= MOST_VERTICES:
         raise InputError(
-            f"--vertices must be from {_FEWEST_VERTICES} to {_MOST_VERTICES}, not {vertices}."
+            f"--vertices must be from {_FEWEST_VERTICES} to {MOST_VERTICES}, not {vertices}."
         )

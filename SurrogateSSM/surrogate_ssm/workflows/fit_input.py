@@ -17,17 +17,24 @@ from surrogate_ssm.io.shape_files import shape_id
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.wording import listed
 
+PREDICTED = "predicted"
+"""The description of a point that a fit placed where nothing was seen."""
+
 
 def read_surface(
     path: Path, labels: Sequence[int], segments: Sequence[str], side: Side | None
 ) -> Mesh:
     """Of a file that holds both sides, the one that is asked for."""
-    mesh = read_shape(path, labels, segments)
+    return one_side(read_shape(path, labels, segments), side, str(path))
+
+
+def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
+    """The mesh itself, unless it holds a left and a right shape."""
     parts = pieces(mesh)
     if not (numbers := twins(parts)):
         return mesh
     if side is None:
-        raise InputError(f"{path} holds a left and a right shape. Choose one with --side.")
+        raise InputError(f"{origin} holds a left and a right shape. Choose one with --side.")
     left, right = numbers
     return parts[right if side == "right" else left]
 
@@ -55,11 +62,9 @@ def read_clicks(
         points = [point for point in points if point.side in (side, None)]
     if not points:
         raise none_placed(path)
-    guesses = [point.name for point in points if point.description == "predicted"]
-    advice = "Clear the description of any that you have since placed yourself."
-    if not (points := [point for point in points if point.description != "predicted"]):
-        raise InputError(f"All points of {path} are marked as predicted, so none counts. {advice}")
-    warning = f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}"
+    guesses = [point.name for point in points if point.description == PREDICTED]
+    points = [point for point in points if point.description != PREDICTED]
+    warnings = about_guesses(guesses, len(points), str(path))
     named = [
         (f"surface {number}" if point.name.casefold() == "surface" else point.name, point.position)
         for number, point in enumerate(points, 1001)
@@ -67,4 +72,16 @@ def read_clicks(
     if twice := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
         raise InputError(f"{path} has {listed(twice)} more than once. Keep one of each.")
     side = side or next((point.side for point in points if point.side), None)
-    return dict(named), side, [warning] if guesses else []
+    return dict(named), side, warnings
+
+
+def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[str]:
+    """The warning that these points were left out. It is an error if there are no ``others``."""
+    if not guesses:
+        return []
+    advice = "Clear the description of any that you have since placed yourself."
+    if not others:
+        raise InputError(
+            f"All points of {origin} are marked as predicted, so none counts. {advice}"
+        )
+    return [f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}"]

@@ -6,6 +6,7 @@ from slicer_rig.nodes import flip, model_node, ras_mesh
 from surrogate_ssm import InputError, save
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.io.meshes import read_mesh_header
 from toy_organs import organ_models, person
 
 LEFT = person(101)
@@ -43,19 +44,24 @@ def test_adding_an_organ_and_predicting_it(panel, user, models, tmp_path):
     assert node.GetDisplayNode().GetActiveScalarName() == "form_uncertainty_mm"
 
 
-def test_a_prediction_is_saved_with_the_scene_and_goes_with_the_patient(panel, models, reopen):
+def test_a_prediction_is_saved_with_the_scene_and_goes_with_the_patient(
+    panel, models, reopen, tmp_path
+):
     logic = panel.logic
     logic.setModel(models["upper"])
     logic.addPart(models["lower"], "lower", ownName="upper")
     giant = model_node(LEFT["upper"].transformed(Affine(3 * Affine().linear)), "giant")
     doubtful = logic.predictParts({"upper": giant})
-    assert "not trusted" in doubtful.nodes["lower"].GetName()
+    assert doubtful.nodes["lower"].GetName().startswith("NOT TRUSTED")
+    doubtful.nodes["lower"].SetName("renamed")
+    logic.exportShape(doubtful.nodes["lower"], tmp_path / "lower.ply")
+    assert "not trusted" in read_mesh_header(tmp_path / "lower.ply")
     assert "giant" in " ".join(doubtful.warnings)
 
     found = logic.predictParts({"upper": model_node(LEFT["upper"], "scan")})
     assert (found.trusted, found.side) == (True, "left")
     assert logic.getShapes()[0] is found.nodes["lower"]
-    with pytest.raises(InputError, match="itself a prediction"):
+    with pytest.raises(InputError, match="own result is no evidence"):
         logic.predictParts({"lower": found.nodes["lower"]})
     reopen()
     assert logic.getPredicted().parts == found.parts

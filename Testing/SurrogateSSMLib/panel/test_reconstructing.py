@@ -8,6 +8,7 @@ from damage import bitten, is_printable, twisted
 from patients import apart
 from slicer_rig import desktop
 from slicer_rig.nodes import add, model_node
+from surrogate_ssm import InputError
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.io.meshes import read_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
@@ -20,7 +21,9 @@ def named(scene, name):
     return scene.GetFirstNodeByName(name)
 
 
-def test_fragments_with_a_bite_end_as_a_file_to_print(opened, user, scene, new_femur, tmp_path):
+def test_fragments_with_a_bite_end_as_a_file_to_print(
+    opened, user, scene, new_femur, tmp_path, reopen
+):
     bone = bitten(new_femur.mesh, new_femur.landmarks["SFH"], 15)
     upper, lower, turn = twisted(bone, np.array([0, 0, 1.0]), bone.centre[2], 20)
     pieces = model_node(upper, "upper"), model_node(lower, "lower")
@@ -39,9 +42,22 @@ def test_fragments_with_a_bite_end_as_a_file_to_print(opened, user, scene, new_f
     opened.exportShape(opened.getShapes()[0], tmp_path / "bone.stl")
     assert is_printable(made := read_mesh(tmp_path / "bone.stl"))
     assert apart(made, new_femur.mesh) < 1
+    with pytest.raises(InputError, match="own result is no evidence"):
+        opened.fitJob(surface=opened.getReconstructed().solidNode)
+    reopen()
+    user.wait()
+    assert step.sees("are missing")
     opened.newPatient()
     user.wait()
     assert not step.sees("are missing")
+
+
+def test_one_piece_needs_no_list_and_a_name_is_no_piece(opened, new_femur):
+    job = opened.reconstructJob(model_node(new_femur.mesh, "bone"))
+    job.folder.discard()
+    assert sum(str(each).startswith("--surface=") for each in job.arguments) == 1
+    with pytest.raises(InputError, match="a node"):
+        opened.reconstructJob(["bone"])
 
 
 @pytest.mark.parametrize("system", [0, 1])

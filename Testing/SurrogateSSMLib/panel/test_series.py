@@ -49,10 +49,13 @@ def test_the_mean_can_meet_the_measurements_exactly(opened, user):
     assert miss() < 0.01
 
 
-def test_a_sweep_is_a_sequence_to_step_through(opened, user):
+def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
     step = user.within("3. Patient")
     step.choose("Sweep", "femur_length")
+    before = visible()
     step.click("Make a sequence")
+    assert before
+    assert not before & visible()
     step.slide("Frame", 19)
     longest = opened.getModel().surrogates["femur_length"].range[1]
     expected = opened.getModel().condition({"femur_length": longest}).mean_shape()
@@ -60,6 +63,7 @@ def test_a_sweep_is_a_sequence_to_step_through(opened, user):
     assert step.sees(f"femur_length = {longest:.7g} mm")
     step.click("Remove the sequence")
     assert not slicer.util.getNodesByClass("vtkMRMLSequenceNode")
+    assert visible() == before
 
 
 @pytest.mark.parametrize(("name", "values"), [("height", 3), ("sex", 2)])

@@ -49,7 +49,7 @@ class Pointing(Part):
             Button(
                 _("Clear points"),
                 self._clear,
-                _("Removes the points placed here and the fit, but no segment."),
+                _("Removes the points placed here and every result, but no segment."),
                 self._untouched,
             ),
         )

@@ -12,7 +12,6 @@ from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Table, node_box
-from SurrogateSSMLib.scene.reconstructed import Reconstructed
 from SurrogateSSMLib.scene.shapes import shape_sources
 
 
@@ -42,7 +41,6 @@ class Reconstructing(Part):
         self._table = Table("Reconstruction", headers)
         self.add_row(self._table.widget)
         self._warnings = self.add_note("warning")
-        self._made: Reconstructed | None = None
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self._opposite.node, self._damage.node]
@@ -50,8 +48,8 @@ class Reconstructing(Part):
     def refresh(self) -> None:
         for choice in (self._opposite, self._damage):
             choice.show(choice.node, choice.segment)
-        present = self._made and self._made.solidNode in self.logic.getShapes()
-        fit = self._made.summary if self._made and present else {}
+        made = self.logic.getReconstructed()
+        fit = made.summary if made else {}
         reasons = fit.get("reasons", [])
         self._failure.say(_("Do not trust this result.") if reasons else "", *reasons)
         self._warnings.say(
@@ -81,11 +79,7 @@ class Reconstructing(Part):
                 volumes=inputs.volumes if seen else None,
                 side=inputs.side,
             )
-        self.desk.runner.start(_("Reconstructing"), job, self._show)
-
-    def _show(self, made: Reconstructed) -> None:
-        self._made = made
-        views.frame(made.solidNode)
+        self.desk.runner.start(_("Reconstructing"), job, lambda made: views.frame(made.solidNode))
 
 
 def _rows(fit: dict[str, Any]) -> list[list[str]]:

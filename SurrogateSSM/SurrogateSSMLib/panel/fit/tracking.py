@@ -37,11 +37,13 @@ class Tracking(Part):
         return self.desk.runner.missing() if self._frames.currentNode() else _("Choose a sequence.")
 
     def _fit(self) -> None:
+        inputs = self.logic.getFitInputs()
         with slicer.util.WaitCursor():
             job = self.logic.trackJob(
                 self._frames.currentNode(),
                 first=self._first.value,
-                points=self.logic.getFitInputs().pointLists,
+                points=inputs.pointLists,
+                side=inputs.side,
                 compare=self._compare.checked,
             )
         self.desk.runner.start(_("Fitting the frames"), job, self._show)

@@ -13,6 +13,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from surrogate_ssm.cli.options import named_values
+from surrogate_ssm.correspondence.population import MOST_VERTICES
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
 from SurrogateSSMLib.job import Job
@@ -137,7 +138,7 @@ class _Options(Part):
             _("Periodic:"), qt.QLineEdit(), _("A column and its period, such as phase=100.")
         )
         self._vertices = self.add_field(_("Vertices:"), qt.QSpinBox())
-        self._vertices.maximum, self._vertices.singleStep = 1_000_000, 1000
+        self._vertices.maximum, self._vertices.singleStep = MOST_VERTICES, 1000
         self._vertices.specialValueText = _("Automatic")
         methods = {
             "auto": _("Automatic"),

@@ -28,7 +28,7 @@ class Errors(Part):
         self._row = self.add_field(
             _("Known to within:"), side_by_side(self._name.widget, self._box), help
         )
-        self.on(self._name.widget, "activated(int)", str)
+        self.on(self._name.widget, "activated(int)")
         self.on(self._box, "valueChanged(double)", self._set)
 
     def refresh(self) -> None:

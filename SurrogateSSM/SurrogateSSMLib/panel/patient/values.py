@@ -35,7 +35,9 @@ class Values(Part):
         self.add_row(self._holder)
         self._empty, self._warnings = self.add_note("hint"), self.add_note("warning")
         help = _("Makes every value unknown, for the next patient.")
-        self.add_buttons(Button(_("Forget all values"), self._forget, help, self._none_known))
+        self.add_buttons(
+            Button(_("Forget all values"), self.logic.forgetValues, help, self._none_known)
+        )
 
     def adopt(self, model: ShapeModel | None) -> None:
         if self._sheet:
@@ -60,8 +62,7 @@ class Values(Part):
             entry.show(rows[name])
         self._empty.say("" if rows else _("Define a measurement, or build the model with a table."))
         patient = self.logic.getDistribution()
-        percent = round(100 * patient.remaining_variability)
-        self._share.value = min(percent, 100)  # a kernel density can widen
+        self._share.value = percent = round(100 * patient.remaining_variability)
         self._share.format = f"{percent} %"
         self._warnings.say(*patient.warnings)
 
@@ -69,10 +70,6 @@ class Values(Part):
         return (
             "" if self.logic.getDistribution().given else _("Tick or move a value that you know.")
         )
-
-    def _forget(self) -> None:
-        patient = self.logic.getDistribution()
-        self.logic.condition({}, patient.method, bandwidth=patient.bandwidth)
 
 
 class _Entry(ABC):
