@@ -9,6 +9,7 @@ _FLOOR = 0.1
 _CANDIDATES = np.geomspace(_FLOOR, 2.0, 61)
 _OWN_CANDIDATES = np.geomspace(0.01, 2.0, 24)
 _MOST_SWEEPS = 5
+_MOST_HELD_OUT, _OUTERMOST = 300, 100
 
 
 def choose_bandwidth(rows: Floats, groups: Ints) -> float:
@@ -17,11 +18,16 @@ def choose_bandwidth(rows: Floats, groups: Ints) -> float:
     Give continuous surrogates only: in the space of all modes the answer is near 2 whatever the
     data. Tied values, such as whole years, drive it towards zero, so it stays at 0.1 or more.
     """
-    others, white = groups[:, None] != groups, whitened(rows)
+    held, weights = _held_out(rows, groups)
+    others, white = groups[held, None] != groups, whitened(rows)
     if not white.size or not others.any():
         return 1.0
-    squared, size = _squared_distances(white, others), white.shape[1]
-    return float(max(_CANDIDATES, key=lambda h: _log_kernels(squared / h) - size * np.log(h) / 2))
+    squared, size = _squared_distances(white, held, others), white.shape[1]
+
+    def log_likelihood(factor: float) -> float:
+        return float(_log_kernels(squared / factor, weights) - size * np.log(factor) / 2)
+
+    return float(max(_CANDIDATES, key=log_likelihood))
 
 
 def choose_bandwidths(rows: Floats, groups: Ints, start: float) -> Floats:
@@ -30,16 +36,18 @@ def choose_bandwidths(rows: Floats, groups: Ints, start: float) -> Floats:
     The kernel's covariance is the data's, with each column scaled by the root of its factor. A
     column whose groups often tie keeps the floor of 0.1.
     """
-    others, chosen = groups[:, None] != groups, np.full(rows.shape[1], start)
+    held, weights = _held_out(rows, groups)
+    others, chosen = groups[held, None] != groups, np.full(rows.shape[1], start)
     if not rows.size or not others.any():
         return chosen
     standard = (rows - rows.mean(axis=0)) / rows.std(axis=0, ddof=1)
     whitening = np.linalg.pinv(np.linalg.qr(standard).R) * np.sqrt(len(rows) - 1)
-    tied = [((each[:, None] == each) & others).any(axis=1).mean() > 0.25 for each in rows.T]
+    repeated = (((each[held, None] == each) & others).any(axis=1) for each in rows.T)
+    tied = [np.average(each, weights=weights) > 0.25 for each in repeated]
 
     def log_likelihood(factors: Floats) -> float:
-        squared = _squared_distances(standard / np.sqrt(factors) @ whitening, others)
-        return float(_log_kernels(squared) - np.log(factors).sum() / 2)
+        squared = _squared_distances(standard / np.sqrt(factors) @ whitening, held, others)
+        return float(_log_kernels(squared, weights) - np.log(factors).sum() / 2)
 
     for _ in range(_MOST_SWEEPS):
         before = chosen
@@ -72,10 +80,26 @@ def whitened(rows: Floats) -> Floats:
     return np.asarray(left[:, singular > 1e-3 * np.sqrt(len(rows))] * np.sqrt(len(rows) - 1))
 
 
-def _squared_distances(rows: Floats, others: Bools) -> Floats:
+def _held_out(rows: Floats, groups: Ints) -> tuple[Ints, Floats]:
+    """The rows whose likelihood counts, and how many each stands for. All rows stay kernels.
+
+    Of many, the outermost all count, since a few of them can decide the bandwidth. The others are
+    taken evenly from the centre outward, which the order of the rows does not affect.
+    """
+    if len(rows) <= _MOST_HELD_OUT:
+        return np.arange(len(rows)), np.ones(len(rows))
+    outward = np.round(np.sum(whitened(rows) ** 2, axis=1), 6)
+    of_group = [np.bincount(groups, column)[groups] for column in rows.T]  # tells equal rows apart
+    inner, outer = np.split(np.lexsort([*of_group, *rows.T, outward]), [-_OUTERMOST])
+    count = _MOST_HELD_OUT - _OUTERMOST
+    some = inner[(2 * np.arange(count) + 1) * len(inner) // (2 * count)]
+    return np.append(some, outer), np.repeat([len(inner) / count, 1], [count, _OUTERMOST])
+
+
+def _squared_distances(rows: Floats, held: Ints, others: Bools) -> Floats:
     norms = np.sum(rows**2, axis=1)
-    return np.where(others, norms[:, None] + norms - 2 * rows @ rows.T, np.inf)
+    return np.where(others, norms[held, None] + norms - 2 * rows[held] @ rows.T, np.inf)
 
 
-def _log_kernels(squared: Floats) -> float:
-    return float(np.mean(logsumexp(-squared / 2, axis=1)))
+def _log_kernels(squared: Floats, weights: Floats) -> float:
+    return float(np.average(logsumexp(-squared / 2, axis=1), weights=weights))
