@@ -8,6 +8,7 @@ was not seen of the opposite.
 from __future__ import annotations
 
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -29,6 +30,7 @@ _FEWEST_PAIRS = 5
 _USUAL_DIFFERENCE = 0.015  # RMS, as a share of the RMS radius: that of 16 people's femurs
 _MOST_UNSEEN_MODES = 40
 _LEAST_IN_COMMON = 0.05
+_DIFFERENCES: WeakKeyDictionary[ShapeModel, Floats] = WeakKeyDictionary()
 
 
 def fit_opposite(patient: ShapeDistribution, surface: Mesh) -> Fit:
@@ -82,10 +84,17 @@ def unlikeness(fit: Fit, opposite: Fit) -> float:
 
 
 def side_differences(model: ShapeModel) -> Floats:
-    """Displacements, (k, 3v), whose outer products sum to the covariance between two sides.
+    """Displacements, (k, 3v), whose outer products sum to the covariance between two sides."""
+    if model not in _DIFFERENCES:
+        _DIFFERENCES[model] = _side_differences(model)
+    return _DIFFERENCES[model]
 
-    With too few pairs, the model's modes stand in, cut down to one variance so as to add up to
-    what is usual. Sides hardly differ in size, which is the largest mode.
+
+def _side_differences(model: ShapeModel) -> Floats:
+    """With too few pairs, the model's modes stand in.
+
+    They are cut down to one variance so as to add up to what is usual. Sides hardly differ in size,
+    which is the largest mode.
     """
     pairs = paired_shapes(model)
     if len(pairs) >= _FEWEST_PAIRS:

@@ -122,15 +122,17 @@ class Clicks:
     def _stand_ins(self, names: list[str], shape: Floats) -> tuple[Anchors, Floats]:
         """For each point, the nearest affine combination of its landmarks; and the point."""
         model, reading = self.model, self.model.gauge.read(shape)
-        mixing = np.zeros((len(names), len(model.landmarks.names)))
-        for row, name in zip(mixing, names, strict=True):
-            used = [model.landmarks.names.index(n) for n in model.definitions.landmarks(name)]
-            around = model.landmarks.anchors[np.array(used)].on(shape)
-            away = around - around.mean(axis=0)
-            row[used] = 1 / len(used) + (reading[name] - around.mean(axis=0)) @ np.linalg.pinv(
-                away, 0.05
-            )
-        anchors = model.landmarks.anchors
-        weights = (mixing[..., None] * anchors.weights).reshape(len(names), -1)
-        combined = Anchors(np.broadcast_to(anchors.vertices.ravel(), weights.shape), weights)
+        numbers = {name: number for number, name in enumerate(model.landmarks.names)}
+        parts = [[numbers[each] for each in model.definitions.landmarks(name)] for name in names]
+        anchors, size = model.landmarks.anchors, (len(names), max(map(len, parts)))
+        landmarks, mixing = np.zeros(size, np.int64), np.zeros(size)
+        for row, (name, used) in enumerate(zip(names, parts, strict=True)):
+            around = anchors[np.array(used)].on(shape)
+            centre = around.mean(axis=0)
+            shares = (reading[name] - centre) @ np.linalg.pinv(around - centre, 0.05)
+            landmarks[row, : len(used)], mixing[row, : len(used)] = used, 1 / len(used) + shares
+        combined = Anchors(
+            anchors.vertices[landmarks].reshape(len(names), -1),
+            (mixing[..., None] * anchors.weights[landmarks]).reshape(len(names), -1),
+        )
         return combined, np.array([reading[name] for name in names])

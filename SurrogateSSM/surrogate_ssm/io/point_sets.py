@@ -6,7 +6,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -32,15 +32,8 @@ class PointSet:
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        """What tells each point from the others in any file.
-
-        Slicer names points after their list, as in ``skull7-12``, so there only the number counts.
-        """
-        parts = [found.groups() for name in self.names if (found := _NUMBERED.fullmatch(name))]
-        keys = tuple(map(str.casefold, self.names))
-        if len(parts) == len(keys) and len({prefix for prefix, _ in parts}) == 1:
-            keys = tuple(number for _, number in parts)
-        return keys if len(set(keys)) == len(keys) else _counted(len(keys))
+        """What tells each point from the others in any file."""
+        return _keys(self.names)
 
     @property
     def is_numbered(self) -> bool:
@@ -97,6 +90,17 @@ def commonest(sets: Sequence[PointSet]) -> PointSet:
     return PointSet(usual.keys, usual.positions) if own else usual
 
 
+@lru_cache(maxsize=4)  # the files of a study share one tuple
+def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Slicer names points after their list, as in ``skull7-12``. There only the number counts."""
+    parts = [found.groups() for name in names if (found := _NUMBERED.fullmatch(name))]
+    keys = tuple(map(str.casefold, names))
+    if len(parts) == len(keys) and len({prefix for prefix, _ in parts}) == 1:
+        keys = tuple(number for _, number in parts)
+    return keys if len(set(keys)) == len(keys) else _counted(len(keys))
+
+
+@lru_cache(maxsize=4)
 def _counted(count: int) -> tuple[str, ...]:
     return tuple(map(str, range(1, count + 1)))
 

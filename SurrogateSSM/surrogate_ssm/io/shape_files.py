@@ -42,9 +42,8 @@ def shape_ids(files: Sequence[Path]) -> list[str]:
     if _distinct(names):
         return names
     folders = [file.absolute().parent.parts for file in files]
-    telling = [
-        [part for part in own if not all(part in each for each in folders)] for own in folders
-    ]
+    common = set(folders[0]).intersection(*folders)
+    telling = [[part for part in own if part not in common] for own in folders]
     sides = (identify(name).side or "" for name in names)
     by_folder = [_joined(*own, side[:1].upper()) for own, side in zip(telling, sides, strict=True)]
     by_side = [_joined(n, *filter(parse_side, own)) for n, own in zip(names, telling, strict=True)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh, joined
-from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.model.pairing import partners
 from surrogate_ssm.model.pooling import pooled_anatomy, with_surrogates
@@ -35,9 +36,15 @@ class _Organ:
     rows: Sequence[int]
     flipped: bool
 
-    @property
+    @cached_property
     def records(self) -> list[ShapeRecord]:
         return [self.model.training.records[row] for row in self.rows]
+
+    @property
+    def lost(self) -> list[str]:
+        """The IDs of its other shapes."""
+        kept = set(self.rows)
+        return [each.id for row, each in enumerate(self.model.training.records) if row not in kept]
 
     @property
     def template(self) -> Mesh:
@@ -145,11 +152,7 @@ def _matched(models: Mapping[str, ShapeModel]) -> tuple[list[_Organ], list[str]]
     notes = [
         f"Left out of {name}, for want of the other parts on the same side: {listed(lost)}."
         for name, organ in zip(models, organs, strict=True)
-        if (
-            lost := [
-                r.id for i, r in enumerate(organ.model.training.records) if i not in organ.rows
-            ]
-        )
+        if (lost := organ.lost)
     ]
     return organs, notes
 
@@ -171,4 +174,4 @@ def _adrift(first: _Organ, other: _Organ) -> bool:
         frame = superimpose(first.as_given(index), first.model.space.mean, mirrored=record.mirrored)
         placed.append(frame(other.as_given(index)))
     scatter = np.sqrt(np.var(placed, axis=0).sum(axis=-1).mean())
-    return bool(scatter > rms(placed[0] - placed[0].mean(axis=0)))
+    return bool(scatter > rms_radius(placed[0]))

@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.parts import aligned, vertices_of
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -64,15 +65,15 @@ class Inference:
         place, form = (each.weights(inputs.ravel(), prior) for each in (self._place, self._form))
         offsets, form_offsets = self._offsets
         return Guess(
-            back(self._blend(place, form)),
+            back(self._blend(place[None], form[None])[0]),
             self._deviations(offsets @ back.linear.T, self._place, place),
             self._deviations(form_offsets @ back.linear.T, self._form, form),
         )
 
     def mean_beside(self, seen: Floats) -> Floats:
         """The hidden part's mean, placed in the same way."""
-        evenly = np.full(len(self._people), 1 / len(self._people))
-        return self._framed(seen)[1](self._blend(evenly, evenly))
+        evenly = np.full((1, len(self._people)), 1 / len(self._people))
+        return self._framed(seen)[1](self._blend(evenly, evenly)[0])
 
     def is_far(self, seen: Floats) -> bool:
         """Whether the seen parts are much further from their mean than any training shape's."""
@@ -87,8 +88,8 @@ class Inference:
             others[out] = ~out / np.sum(~out)
         return {
             name: {
-                "error": _rms(offsets),
-                "mean_shape_error": _rms(of_mean),
+                "error": float(rms(offsets.reshape(-1, 3))),
+                "mean_shape_error": float(rms(of_mean.reshape(-1, 3))),
                 "coverage95": self._coverage(offsets, ridge),
             }
             for name, offsets, of_mean, ridge in zip(
@@ -106,7 +107,7 @@ class Inference:
 
     def _missed(self, places: Floats, forms: Floats) -> tuple[Floats, Floats]:
         """Each training shape less its prediction by these weights: as placed, and aligned."""
-        guesses = np.array([*map(self._blend, places, forms)])
+        guesses = self._blend(places, forms)
         fitted = [superimpose(x, to)(x) for x, to in zip(self._places, guesses, strict=True)]
         return self._places - guesses, np.array(fitted) - guesses
 
@@ -116,11 +117,13 @@ class Inference:
         inputs = motion(seen)
         return inputs, motion.inverse() @ Affine(translation=inputs[self._contact].mean(axis=0))
 
-    def _blend(self, place: Floats, form: Floats) -> Floats:
-        shape = np.tensordot(form, self._forms, 1)
-        target = np.tensordot(place, self._places, 1)
-        shape = superimpose(shape, target)(shape)
-        return np.asarray(shape + (target - shape)[self._hidden_contact].mean(axis=0))
+    def _blend(self, places: Floats, forms: Floats) -> Floats:
+        """The forms in their places, (k, v, 3), from weights on the training shapes, (k, n)."""
+        shapes = np.tensordot(forms, self._forms, 1)
+        for shape, target in zip(shapes, np.tensordot(places, self._places, 1), strict=True):
+            turned = superimpose(shape, target)(shape)
+            shape[:] = turned + (target - turned)[self._hidden_contact].mean(axis=0)
+        return shapes
 
     def _deviations(self, offsets: Floats, ridge: Ridge, weights: Floats) -> Floats:
         variances = np.mean(offsets**2 / _leverage(ridge.left_out), axis=0) * _leverage(weights)
@@ -163,7 +166,3 @@ def _widening(people: int) -> float:
 
 def _rows(shapes: Floats) -> Floats:
     return shapes.reshape(len(shapes), -1)
-
-
-def _rms(offsets: Floats) -> float:
-    return float(np.sqrt(3 * np.mean(offsets**2)))

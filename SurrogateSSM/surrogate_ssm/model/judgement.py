@@ -99,9 +99,11 @@ class Judgement:
         expected = trial.expected(~np.isnan(joint.cells[order][:, self._inputs])) + 1e-300
         at_no_leverage = squared / (1 + leverages[..., None])
         ratios = np.sum(at_no_leverage, axis=1) / np.sum(expected * known, axis=1)
-        of_person = 1.0 * (np.arange(self._people)[:, None] == joint.groups[order])
         variances = ratios * (trial.expected(np.ones((1, len(self._inputs)), bool))[:, 0] + 1e-300)
-        return of_person @ squared, variances, np.count_nonzero(of_person @ known, axis=0)
+        whose = joint.groups[order]
+        by_person = np.zeros((len(squared), self._people, squared.shape[-1]))
+        np.add.at(by_person.swapaxes(0, 1), whose, squared.swapaxes(0, 1))
+        return by_person, variances, np.array([len(np.unique(whose[each])) for each in known.T])
 
     def _by_formula(self) -> tuple[Floats, Floats, Floats]:
         """The same with no rows to leave out, by generalised cross-validation."""
