@@ -16,7 +16,7 @@ def test_it_is_the_singular_value_decomposition(rows):
     pca = Pca.fit(rows)
     assert_allclose(pca.variances, singular[:11] ** 2 / 11)
     assert_allclose(np.abs(pca.modes @ modes[:11].T), np.eye(11), atol=1e-7)
-    assert_allclose(pca.reconstruct(pca.project(rows)), rows)
+    assert_allclose(pca.mean + (rows - pca.mean) @ pca.modes.T @ pca.modes, rows)
 
 
 @pytest.mark.parametrize("keep", [0.01, 0.9, 0.999])

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import outward
 from surrogate_ssm.io.statismo import StatismoModel, read_statismo, write_statismo
@@ -18,8 +17,6 @@ def import_model(path: Path) -> ShapeModel:
     """With the file's mean and covariance, in orthonormal modes. Coordinates are taken as LPS."""
     stored = read_statismo(path)
     spread = np.sqrt(stored.variances)[:, None] * stored.basis
-    if not spread.any():
-        raise InputError(f"The model in {path} has no variance. Give one with modes.")
     model = from_modes(outward(Mesh(stored.mean, stored.triangles)), spread, stored.noise_variance)
     return replace(model, credit=stored.credit, synthetic=stored.synthetic)
 

@@ -31,9 +31,10 @@ from surrogate_ssm.model.measuring import on_shapes, on_stand_ins
 from surrogate_ssm.model.shapes_drawn import leftover_of
 from surrogate_ssm.model.space import Basis, ShapeSpace
 from surrogate_ssm.model.spread import Spread
-from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.typicality import Typicality
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import counted, listed, spelled_as
 
 

@@ -13,8 +13,6 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.values import Value, error_of, parse_number
 from surrogate_ssm.wording import listed, spelled_as
 
-__all__ = ["Surrogate", "Tally", "Value"]
-
 _SEXES = {"m": "male", "f": "female", "male": "m", "female": "f"}
 _MOST_HARMONICS, _VALUES_PER_HARMONIC = 4, 8
 _SKEWED = 1.5  # by how much, in log likelihood, the logarithms must be the more normal

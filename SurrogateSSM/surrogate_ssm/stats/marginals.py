@@ -17,9 +17,9 @@ def student_widening(freedom: float) -> float:
     return float(stdtrit(freedom, 0.975)) / Z95
 
 
-def central_interval(mixture: Mixture, share: float = 0.95) -> Floats:
-    """For each coordinate, the (low, high) that leave equal tails outside ``share``, (d, 2)."""
-    tails = np.array([1 - share, 1 + share]) / 2
+def central_interval(mixture: Mixture) -> Floats:
+    """For each coordinate, the (low, high) that leave equal tails outside 95 %, (d, 2)."""
+    tails = np.array([1 - 0.95, 1 + 0.95]) / 2
     centres = mixture.centres[..., None]
     spread = np.maximum(np.linalg.norm(mixture.factor, axis=1), 1e-100)[:, None]
     # The mixture's quantile lies between its components' quantiles.

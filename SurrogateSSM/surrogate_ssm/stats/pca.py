@@ -44,14 +44,6 @@ class Pca:
         variances = singular[real] ** 2
         return cls(mean, with_fixed_signs(modes[real]), variances, float(variances.sum()))
 
-    def project(self, rows: Floats) -> Floats:
-        """Coefficients, (..., p) to (..., r)."""
-        return (rows - self.mean) @ self.modes.T
-
-    def reconstruct(self, coefficients: Floats) -> Floats:
-        """Rows, (..., r) to (..., p)."""
-        return self.mean + coefficients @ self.modes
-
 
 def gram_matrix(rows: Floats, mean: Floats) -> Floats:
     """The scalar products of the centred rows, (n, n)."""

@@ -16,7 +16,7 @@ from surrogate_ssm.io.suffixes import MODEL_SUFFIXES, STATISMO_SUFFIXES
 from surrogate_ssm.model.digesting import narrowed, shared
 from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.landmark_input import points_on_mean, possible_definitions
 from surrogate_ssm.workflows.sources import AnyPath

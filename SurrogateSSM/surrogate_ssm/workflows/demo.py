@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.locator import Locator, surface_distance
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.io.atomic import check_writable
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.workflows.example import MODEL_FILE, make_example
 from surrogate_ssm.workflows.measure import measure_from

@@ -12,7 +12,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.result import Fit, Status
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.distribution import ShapeDistribution
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import counted, listed
 from surrogate_ssm.workflows.folders import UNTRUSTED
 

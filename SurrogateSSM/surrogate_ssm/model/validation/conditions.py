@@ -9,8 +9,9 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.distribution import Method
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.validation.inputs import by_origin
+from surrogate_ssm.model.values import Value
 
 SAMPLES = 5000
 _METHODS: tuple[Method, ...] = ("auto", "kde")

@@ -6,8 +6,9 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.validation.inputs import varying
+from surrogate_ssm.model.values import Value
 
 
 @dataclass(frozen=True, eq=False)

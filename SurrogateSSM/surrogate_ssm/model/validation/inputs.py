@@ -6,7 +6,8 @@ import numpy as np
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Surrogate, Value
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.values import Value
 
 InputSets = dict[str, tuple[str, ...]]
 """The names of each set's surrogates, by the set's label."""

@@ -13,11 +13,11 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Method
 from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.model.validation.curves import reconstruction_errors
 from surrogate_ssm.model.validation.inputs import NONE, row, varying
 from surrogate_ssm.model.validation.plan import Plan
 from surrogate_ssm.model.validation.scores import Prediction, Scores, resampled, rms
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
 
 METHODS: tuple[Method, ...] = get_args(Method)

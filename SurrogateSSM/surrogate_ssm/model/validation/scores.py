@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.geometry.vectors import dot
-from surrogate_ssm.model.surrogate import Value
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.stats.marginals import Z95
 
 _RESAMPLES = 2000

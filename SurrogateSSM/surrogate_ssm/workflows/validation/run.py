@@ -7,7 +7,6 @@ from typing import Any
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.surrogate import Value
 from surrogate_ssm.model.validation.conditions import effectiveness, usual_conditions
 from surrogate_ssm.model.validation.correlations import mode_scores
 from surrogate_ssm.model.validation.effects import effects
@@ -16,6 +15,7 @@ from surrogate_ssm.model.validation.inputs import named_sets
 from surrogate_ssm.model.validation.left_out import leave_out
 from surrogate_ssm.model.validation.plan import Plan
 from surrogate_ssm.model.validation.result import Validation
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.sources import AnyPath
 from surrogate_ssm.workflows.validation.canvas import FigureFormat, check_drawing
