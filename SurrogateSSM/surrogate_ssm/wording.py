@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable
 
+SYNTHETIC_NOTICE = "SYNTHETIC: the model is of generated shapes, not of real anatomy."
+
 
 def listed(names: Iterable[str], most: int = 12) -> str:
     """``a, b and c``; beyond ``most`` names, the rest are counted."""

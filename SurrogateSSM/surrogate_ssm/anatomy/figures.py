@@ -11,6 +11,7 @@ from surrogate_ssm.anatomy.formulas import Axis, across, crossing, fitted_sphere
 from surrogate_ssm.anatomy.gauge import Gauge, Reading
 from surrogate_ssm.anatomy.patches import Patch
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
 
 _MARK = 0.006  # the size of ticks and crosses, as a share of the shape's diagonal
@@ -109,6 +110,5 @@ def _arc(along: Floats, aside: Floats, turns: Floats) -> Floats:
 
 def _rim(patch: Patch, shape: Floats) -> list[Floats]:
     """The edges that belong to only one of the patch's triangles."""
-    edges = np.sort(patch.triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-    distinct, counts = np.unique(edges, axis=0, return_counts=True)
-    return list(patch.anchors.on(shape)[distinct[counts == 1]])
+    points = patch.anchors.on(shape)
+    return list(points[Mesh(points, patch.triangles).rim_edges])

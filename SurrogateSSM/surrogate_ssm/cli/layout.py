@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from surrogate_ssm.wording import SYNTHETIC_NOTICE
+
 Result = dict[str, Any]
 """What a command prints with ``--json``."""
-
-SYNTHETIC = "SYNTHETIC: made from generated shapes, not from real anatomy."
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -49,5 +49,5 @@ def percent(share: float, decimals: int = 0) -> str:
 
 def paragraphs(result: Result, *parts: str) -> str:
     """The parts that are not empty, under a label if the model is synthetic."""
-    label = SYNTHETIC if result["synthetic"] else ""
+    label = SYNTHETIC_NOTICE if result["synthetic"] else ""
     return "\n\n".join(filter(None, (label, *parts)))

@@ -22,7 +22,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace, _progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
-    from surrogate_ssm.workflows.modes import DEVIATIONS, write_modes
+    from surrogate_ssm.model.distribution import DEVIATIONS
+    from surrogate_ssm.workflows.modes import write_modes
 
     model = load(given.model)
     count = min(_MODES, len(model.variances)) if given.modes is None else given.modes

@@ -18,7 +18,7 @@ from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
 from surrogate_ssm.correspondence.icp import Poses, axis_matchings
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
-from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.geometry.vectors import rms_radius
 
 # The factors by which a departure must lower the misfit. Among 200 real prostates, chance gave up
 # to 1.6 for mirroring and 5.6 for a wide turn; a femur's wrong side misfits at least 6 times more.
@@ -65,7 +65,7 @@ class PoseSearch:
     def find(self, shape: Cloud, *, trust_scanner: bool = True, hint: Hint = NO_HINT) -> Affine:
         """The similarity, perhaps mirroring, that takes the shape onto the template."""
         middle = shape.points.mean(axis=0)
-        scale = rms(self._template.points - self._centre) / rms(shape.points - middle)
+        scale = rms_radius(self._template.points) / rms_radius(shape.points)
         shape, explanations = shape.thinned(2000), []
         for mirrored in (False, True) if hint.mirrored is None else (hint.mirrored,):
             flip, handicap = (MIRROR.linear, _MIRROR_HANDICAP) if mirrored else (np.eye(3), 1.0)

@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.smooth_fields import smooth_fields
-from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.shape_model import ShapeModel
 
 POSE = 6
@@ -54,13 +54,13 @@ class Latent:
     def __init__(self, model: ShapeModel, slack: Slack) -> None:
         self.mesh = mesh = model.mean_mesh
         self.centre = mesh.vertices.mean(axis=0)
-        self.size = float(np.sqrt(mesh.area) or 2 * rms(mesh.vertices - self.centre))
+        self.size = float(np.sqrt(mesh.area) or 2 * rms_radius(mesh.vertices))
         unexplained = max(slack.unexplained, 1e-3 * self.size)
         self.fine_error = _FINE * unexplained
         scales = [(width * self.size, amplitude * unexplained) for width, amplitude in _SCALES]
         broad = np.sqrt(slack.variance * _BROAD_PEOPLE / model.training.people_count)
         scales.append((_BROAD_WIDTH * self.size, broad))
-        self._fields = smooth_fields(mesh, scales, FIELDS, broad / rms(mesh.vertices - self.centre))
+        self._fields = smooth_fields(mesh, scales, FIELDS, broad / rms_radius(mesh.vertices))
         self._modes = np.ascontiguousarray(np.moveaxis(model.space.basis, 0, -1))  # (v, 3, d)
         self.coordinates = slice(POSE, POSE + self._modes.shape[-1])
 

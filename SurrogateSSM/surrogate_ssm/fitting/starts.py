@@ -22,7 +22,7 @@ from surrogate_ssm.fitting.search import ImageSearch
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.sampling import spread_distinct
-from surrogate_ssm.geometry.vectors import rms
+from surrogate_ssm.geometry.vectors import principal_axes, rms
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
@@ -237,7 +237,7 @@ def _elongation(estimate: Estimate) -> Floats:
     latent, shape = estimate.latent, estimate.shape.vertices
     some = spread_distinct(shape, latent.areas, 300)
     centred = shape[some] - shape[some].mean(axis=0)
-    axis = np.linalg.svd(centred, full_matrices=False)[2][0]
+    axis = principal_axes(centred)[1][:, -1]
     outward = np.outer(centred @ axis, axis)
     rows = latent.rows(Anchors.at_vertices(some), outward, shape, latent.length(_COARSE.fields))
     row = np.pad(rows.mean(axis=0), (0, latent.length() - rows.shape[1]))

@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 Method = Literal["auto", "gaussian", "kde"]
 Bandwidth = float | Literal["each"] | None
 
+DEVIATIONS = 2
+"""How far along a mode, either way, the shapes lie that show it."""
+
 _MOST_SAMPLES = 1_000_000
 
 

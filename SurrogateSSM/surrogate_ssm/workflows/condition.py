@@ -9,12 +9,11 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.sequence_file import write_sequence
 from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.distribution import DEVIATIONS, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.workflows.folders import clear_own_files, provenance, write_shape
-from surrogate_ssm.workflows.modes import DEVIATIONS
 
 _MODES = 3
 _OWN_FILES = re.compile(

@@ -12,7 +12,6 @@ from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.model.shape_model import ShapeModel
 
 FROM_SYNTHETIC, UNTRUSTED = "from a synthetic model", "not trusted"
-SYNTHETIC_NOTICE = "SYNTHETIC: the model is of generated shapes, not of real anatomy."
 
 
 def provenance(model: ShapeModel, trusted: bool = True) -> str:

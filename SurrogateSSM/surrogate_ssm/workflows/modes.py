@@ -7,10 +7,10 @@ from pathlib import Path
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.folders import clear_own_files, write_shape
 
-DEVIATIONS = 2
 _OWN_FILES = re.compile(r"mode_\d+_(minus|plus)\.ply")
 
 

@@ -13,9 +13,8 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import shown
-from surrogate_ssm.wording import counted, listed
+from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted, listed
 from surrogate_ssm.workflows.findings import Findings, Row
-from surrogate_ssm.workflows.folders import SYNTHETIC_NOTICE
 from surrogate_ssm.workflows.report_picture import SEEN, UNSEEN, inks, picture
 
 # In mm: the shorter of the two papers less its margins, and what the parts of the page take.

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.validation.correlations import correlations
 from surrogate_ssm.model.validation.curves import compactness, generalisation, specificity
@@ -17,7 +18,7 @@ from surrogate_ssm.model.validation.groups import Comparison
 from surrogate_ssm.model.validation.left_out import LeftOut
 from surrogate_ssm.model.validation.quality import correspondence
 
-MODES_SHOWN, DEVIATIONS = 3, 2
+MODES_SHOWN = 3
 
 
 @dataclass(frozen=True, eq=False)

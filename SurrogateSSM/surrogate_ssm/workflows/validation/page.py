@@ -9,8 +9,7 @@ from surrogate_ssm import __version__
 from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.model.validation.left_out import DEFAULT
 from surrogate_ssm.model.validation.result import Validation
-from surrogate_ssm.wording import counted
-from surrogate_ssm.workflows.folders import SYNTHETIC_NOTICE
+from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted
 from surrogate_ssm.workflows.validation import model_sections, surrogate_sections
 from surrogate_ssm.workflows.validation.gallery import viewpoint
 from surrogate_ssm.workflows.validation.markup import Page

@@ -9,11 +9,12 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import dot, length
+from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.validation.effects import Effect
 from surrogate_ssm.model.validation.groups import SIGNIFICANT
 from surrogate_ssm.model.validation.inputs import usual_sets
 from surrogate_ssm.model.validation.left_out import DEFAULT
-from surrogate_ssm.model.validation.result import DEVIATIONS, Validation
+from surrogate_ssm.model.validation.result import Validation
 from surrogate_ssm.workflows.validation.gallery import (
     Cell,
     Scale,
