@@ -22,7 +22,7 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
-from surrogate_ssm.workflows.damage import read_pieces
+from surrogate_ssm.workflows.damage_input import read_pieces
 from toy_shapes import box, model_of, motion, pebbles
 
 UP = np.array([0, 0, 1.0])

@@ -11,7 +11,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.workflows.landmark_input import read_landmarks
+from surrogate_ssm.workflows.landmark_files import read_landmarks
 from surrogate_ssm.workflows.plan import Inputs, Plan
 from toy_shapes import model_of, motion, pebbles, sources
 

@@ -16,7 +16,7 @@ from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
-from surrogate_ssm.workflows.landmark_input import read_landmarks
+from surrogate_ssm.workflows.landmark_files import read_landmarks
 from surrogate_ssm.workflows.plan import Inputs
 from surrogate_ssm.workflows.sources import AnyPath, one_source, shape_sources
 from surrogate_ssm.workflows.training_images import ImageSources, find_images

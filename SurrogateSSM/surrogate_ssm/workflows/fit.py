@@ -22,14 +22,8 @@ from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.damage import (
-    OWN_FILES,
-    read_ignored,
-    read_opposite,
-    read_pieces,
-    sentences_on,
-    write_reconstruction,
-)
+from surrogate_ssm.workflows.damage import OWN_FILES, sentences_on, write_reconstruction
+from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
 from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.workflows.fit_input import read_clicks
 from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, provenance
