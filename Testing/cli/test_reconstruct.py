@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 
 from damage import bitten, broken, bumped, is_printable, twisted
 from patients import FIVE, apart, clicks, ct_of, piece
-from surrogate_ssm import InputError, fit
+from surrogate_ssm import InputError, fit, measure
 from surrogate_ssm.fitting.damaged import fit_damaged
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.opposite import paired_shapes, side_differences
@@ -67,9 +67,9 @@ def test_a_part_of_the_opposite_narrows_that_part(small_femur_model, new_femur, 
     made = fit(small_femur_model, opposite=knee)
     intervals = {name: np.ptp(ends) for name, ends in made.intervals95.items()}
     assert made.side == new_femur.side
-    assert made.measurements["epicondylar_width"] == pytest.approx(
-        new_femur.design.knee_width, abs=2
-    )
+    write_mesh(whole := tmp_path / "whole.ply", new_femur.mesh)
+    width = measure(small_femur_model, whole)[0].measurements["epicondylar_width"]
+    assert made.measurements["epicondylar_width"] == pytest.approx(width, abs=0.3)
     assert intervals["femur_length"] > 3 * intervals["epicondylar_width"]
     assert "mirror image" in made.warnings[0]
 
@@ -109,12 +109,16 @@ def test_a_twisted_fragment_is_put_back(run, small_femur_file, new_femur):
 
 @pytest.fixture(scope="module")
 def jagged(new_femur):
-    middle = new_femur.mesh.vertices[abs(new_femur.mesh.vertices - new_femur.mesh.centre)[:, 2] < 5]
-    return broken(new_femur.mesh, middle.mean(axis=0), np.array([0.6, 0, -0.8]))
+    return through_the_shaft(new_femur.mesh)
+
+
+def through_the_shaft(bone, **options):
+    middle = bone.vertices[abs(bone.vertices - bone.centre)[:, 2] < 5]
+    return broken(bone, middle.mean(axis=0), np.array([0.6, 0, -0.8]), **options)
 
 
 def test_a_jagged_end_predicts_what_a_flat_one_does(small_femur_model, new_femur, jagged):
-    flat, _, _ = twisted(new_femur.mesh, UP, new_femur.mesh.centre[2], 0)
+    flat, _ = through_the_shaft(new_femur.mesh, roughness=0)
     fits = [fit_patient(small_femur_model.condition(), surface=x) for x in (flat, jagged[0])]
     assert np.ptp([each.measurements["femur_length"] for each in fits]) < 10
 
