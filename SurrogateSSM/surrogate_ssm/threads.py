@@ -20,15 +20,19 @@ def prefer_jobs_to_blas() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+def job_threads() -> int:
+    """``OMP_NUM_THREADS`` limits them, as it does numpy's."""
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return min(int(limit) if limit.isdigit() else os.cpu_count() or 1, _MOST_THREADS)
+
+
 def in_parallel(job: Callable[[T], R], items: Iterable[T]) -> list[R]:
-    """The results in order. ``OMP_NUM_THREADS`` limits the threads, as it does numpy's.
+    """The results in order.
 
     The items are drawn on the caller's thread, which Slicer's scene needs, and only as fast as they
     are used, so that few are in memory and progress is reported truly.
     """
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    threads = min(int(limit) if limit.isdigit() else os.cpu_count() or 1, _MOST_THREADS)
-    if threads < 2:
+    if (threads := job_threads()) < 2:
         return [*map(job, items)]
     results, running = list[R](), deque[Future[R]]()
     with ThreadPoolExecutor(threads) as pool:

@@ -1,24 +1,24 @@
 """The template on the 35 femurs, against rustcpd and biocpd, which are given the pose."""
 
-import os
 import time
+from dataclasses import replace
 
 import numpy as np
 
 from surrogate_ssm.correspondence.registration import Registration
+from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.threads import in_parallel
 
 from .cpd import PEERS
 from .femurs import person_of
 from .raters import distances, median_points
-from .results import Result, at_least, at_most, figure
+from .results import Result, at_least, at_most
 
 
 def run(femurs):
     template = femurs.model.mean_mesh
     bones = femurs.some(femurs.files, 8)
-    yield figure("Cores", os.cpu_count(), decimals=0)
     surfaces = [repaired(femurs.surface(bone)) for bone in bones]
     start = time.perf_counter()
     fits = in_parallel(Registration(template).register, surfaces)
@@ -34,7 +34,7 @@ def run(femurs):
         start = time.perf_counter()
         found = in_parallel(lambda each, by=peer: by.register(template.vertices, *each), problems)
         seconds = time.perf_counter() - start
-        theirs[name] = _error(femurs, bones, found), seconds
+        theirs[name] = _error(femurs, bones, map(_on_the_bone, found, surfaces)), seconds
         yield Result(name, _shown(*theirs[name]))
 
     least_error, least_time = np.min([*theirs.values()], axis=0)
@@ -45,6 +45,11 @@ def run(femurs):
         "Time over the faster peer's, at its most accurate", ours[1] / accurate, 1, "times"
     )
     yield at_most("  at its quick settings", ours[1] / least_time, 1, "times")
+
+
+def _on_the_bone(fit, surface):
+    """A peer's vertices only end near it. This lowers their error, and is not timed."""
+    return replace(fit, vertices=Locator(surface).closest(fit.vertices).points)
 
 
 def _error(femurs, bones, fits):

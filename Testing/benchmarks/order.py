@@ -1,5 +1,6 @@
 """The same model from the 35 femurs, whatever the order of the files and the number of threads."""
 
+import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,9 +14,12 @@ from .results import at_most, figure
 
 def run(femurs):
     files = femurs.some(femurs.files.values(), 4)
-    shuffled = [files[index] for index in np.random.default_rng(0).permutation(len(files))]
     first, slow = _built(files, 1)
-    second, quick = _built(shuffled, None)
+    with TemporaryDirectory() as folder:  # a build sorts by name, so they get new ones
+        ranks = np.random.default_rng(0).permutation(len(files))
+        renamed = [Path(folder, f"{n:02}-{x.name}") for n, x in zip(ranks, files, strict=True)]
+        second, quick = _built([*map(shutil.copy, files, renamed)], None)
+    second = {name.partition("-")[2]: shape for name, shape in second.items()}
     third, _ = _built(files, 2)
     for what, other in (("Another order", second), ("Two threads, for BLAS too", third)):
         moved = max(np.abs(other[name] - shape).max() for name, shape in first.items())

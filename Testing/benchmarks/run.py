@@ -1,14 +1,20 @@
 """Measure SurrogateSSM on real data. The exit status is 1 if a target is missed."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 from pathlib import Path
 
+# The checkout is what is measured, here and in child processes. Every side gets one BLAS thread.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "SurrogateSSM"))
+os.environ["PYTHONPATH"] = sys.path[0]
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 from benchmarks.femurs import Femurs
 from real_data import DATA
+from surrogate_ssm.threads import job_threads
 
 # Each is a module here whose `run(femurs)` yields results.
 TOPICS = (
@@ -64,6 +70,7 @@ def main():
 
     femurs, missed = Femurs(options.model, options.few), 0
     caveat = " [SMOKE TEST on a few cases: not a result]" * options.few
+    print(f"Threads for jobs: {job_threads()}; for BLAS: {os.environ['OPENBLAS_NUM_THREADS']}")
     for name in names or TOPICS + PEERS:
         topic = import_module(f"benchmarks.{name}")
         print(f"\n{name}: {topic.__doc__.splitlines()[0]}{caveat}", flush=True)

@@ -20,6 +20,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.cuts import Plane
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.stumps import Stump
 from surrogate_ssm.geometry.vectors import dot, length, unit
 
@@ -101,7 +102,7 @@ def _settled(piece: Cloud, target: Cloud, pose: Affine) -> tuple[float, Affine]:
         normals = unit(moved.normals + target.normals[match])
         arms, offsets = (moved.points - middle) / moved.size, target.points[match] - moved.points
         weights = 1 / (1 + (length(offsets) / (_STRAY * moved.size)) ** 2)
-        rows = np.column_stack([np.cross(arms, normals), normals, dot(arms, normals)])
+        rows = np.column_stack([rigid_rows(arms, normals), dot(arms, normals)])
         damping = len(rows) * np.diag([*[1e-5] * 6, _SCALE_PRIOR])
         pull = (weights * dot(offsets, normals) / moved.size) @ rows
         pull[6] -= damping[6, 6] * np.log(pose.scale)

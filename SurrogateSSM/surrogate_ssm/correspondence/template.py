@@ -26,7 +26,7 @@ def make_template(
     The most ordinary shape gives a draft, which is fitted to the others. Their mean favours no
     one's peculiarities. If many had to be turned round, their orientation carries no information.
     """
-    some = np.unique(np.linspace(0, len(shapes) - 1, _MOST_SHAPES, dtype=int)).tolist()
+    some = _across_the_sizes(shapes)
     features = np.array([_features(shapes.surface(index)) for index in some])
     ordinary = np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin()
     draft = Registration(remesh(shapes.surface(some[ordinary]), _DRAFT_VERTICES))
@@ -46,6 +46,14 @@ def make_template(
     mean = aligned[distances <= _ASTRAY * np.median(distances)].mean(axis=0)
     upright = np.array([np.trace(pose.linear) > 2 for pose in poses])  # turned by less than 60°
     return remesh(draft.template.with_vertices(mean), vertices), bool(upright.mean() > 0.6)
+
+
+def _across_the_sizes(shapes: ShapeSet) -> list[int]:
+    """The middle shape of each twentieth by area, in that order, so that no name has a say."""
+    keys = [(each.area, *each.centre) for each in map(shapes.as_given, range(len(shapes)))]
+    ranked = sorted(range(len(shapes)), key=keys.__getitem__)
+    ranks = (np.arange(_MOST_SHAPES) + 0.5) * len(shapes) // _MOST_SHAPES
+    return [ranked[rank] for rank in np.unique(ranks).astype(int)]
 
 
 def _features(mesh: Mesh) -> Floats:
