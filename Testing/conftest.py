@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from filelock import FileLock
 
 import surrogate_ssm
 from real_data import DATA
@@ -66,8 +67,9 @@ def built_once(tmp_path_factory):
     folder = folder.parent if "PYTEST_XDIST_WORKER" in os.environ else folder
 
     def built(name, *arguments, **options):
-        if not (file := folder / f"{name}.ssm").exists():
-            surrogate_ssm.save(surrogate_ssm.build(*arguments, **options), file)
+        with FileLock(folder / f"{name}.lock"):
+            if not (file := folder / f"{name}.ssm").exists():
+                surrogate_ssm.save(surrogate_ssm.build(*arguments, **options), file)
         return surrogate_ssm.load(file)
 
     return built
