@@ -9,7 +9,9 @@ from surrogate_ssm.stats.mixture import Mixture
 Z95 = float(ndtri(0.975))
 """So many standard deviations either way hold 95 % of a normal."""
 
-_MOST_STEPS, _TOLERANCE = 60, 1e-10
+_MOST_STEPS = 60
+_NEAR = 1e-6  # in a component's SD. Newton's method squares it
+_TAILS, _SCORES = np.array([0.025, 0.975]), np.array([-Z95, Z95])
 
 
 def student_widening(freedom: float) -> float:
@@ -19,25 +21,24 @@ def student_widening(freedom: float) -> float:
 
 def central_interval(mixture: Mixture) -> Floats:
     """For each coordinate, the (low, high) that leave equal tails outside 95 %, (d, 2)."""
-    tails = np.array([1 - 0.95, 1 + 0.95]) / 2
-    centres = mixture.centres[..., None]
+    centres, weights = mixture.centres.T[:, None], mixture.weights
     spread = np.maximum(np.linalg.norm(mixture.factor, axis=1), 1e-100)[:, None]
     # The mixture's quantile lies between its components' quantiles.
-    low, high = (end + spread * ndtri(tails) for end in (centres.min(axis=0), centres.max(axis=0)))
-    if len(centres) == 1:
+    low, high = (end + spread * _SCORES for end in (centres.min(axis=2), centres.max(axis=2)))
+    if len(weights) == 1:
         return np.asarray(low)
     # Newton's method from the quantiles of a normal, with bisection where it would leave those.
-    ends = mixture.mean[:, None] + np.sqrt(mixture.variances)[:, None] * ndtri(tails)
-    weights = mixture.weights[:, None, None]
+    ends = mixture.mean[:, None] + np.sqrt(mixture.variances)[:, None] * _SCORES
     for _ in range(_MOST_STEPS):
         ends = np.where((low <= ends) & (ends <= high), ends, (low + high) / 2)
-        scores = (ends - centres) / spread
-        excess = np.sum(weights * ndtr(scores), axis=0) - tails
-        if np.abs(excess).max() < _TOLERANCE:
-            break
+        scores = (ends[..., None] - centres) / spread[..., None]
+        excess = ndtr(scores) @ weights - _TAILS
         low, high = np.where(excess < 0, ends, low), np.where(excess < 0, high, ends)
-        density = np.sum(weights * np.exp(-(scores**2) / 2), axis=0) / np.sqrt(2 * np.pi)
-        ends = ends - excess * spread / np.maximum(density, 1e-200)
+        density = np.exp(-(scores**2) / 2) @ weights / np.sqrt(2 * np.pi)
+        steps = excess / np.maximum(density, 1e-200)
+        ends = ends - steps * spread
+        if np.abs(steps).max() < _NEAR:
+            break
     return np.asarray(np.clip(ends, low, high))
 
 
