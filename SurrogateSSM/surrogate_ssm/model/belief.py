@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.joint import Joint
+from surrogate_ssm.stats.marginals import described
 from surrogate_ssm.stats.mixture import Mixture
 
 
@@ -62,6 +63,10 @@ class Belief:
         """Over a surrogate's columns."""
         return self.posterior.marginal(self.joint.columns[name])
 
+    def number(self, name: str) -> Floats:
+        """The column of a number that is not known exactly, `described`."""
+        return self._numbers[name]
+
     def before(self, name: str) -> Mixture:
         """The same with nothing observed."""
         return self.prior.marginal(self.joint.columns[name])
@@ -69,3 +74,12 @@ class Belief:
     def log_offset(self, _name: str) -> float | None:
         """If the surrogate's column is the logarithm of its value plus this."""
         return None
+
+    @cached_property
+    def _numbers(self) -> dict[str, Floats]:
+        """All at once, which keeps a slider quick."""
+        joint, observed = self.joint, self.observed
+        exact = {c for c, error in zip(observed.columns, observed.errors, strict=True) if not error}
+        names = [name for name in joint.numbers if exact.isdisjoint(joint.columns[name])]
+        rows = described(self.posterior.marginal(joint.columns_of(names)))
+        return dict(zip(names, rows, strict=True))

@@ -15,6 +15,7 @@ from surrogate_ssm.model.belief import Belief, Observed
 from surrogate_ssm.model.joint import Joint
 from surrogate_ssm.model.judgement import SHAPE, Judgement
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.stats.marginals import described
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.trials import Rule
 
@@ -100,11 +101,14 @@ class Calibrated(Belief):
 
     def about(self, name: str) -> Mixture:
         columns = self.joint.columns[name]
-        own = np.isin(self.observed.columns, columns)
+        own = np.array([each in columns for each in self.observed.columns], bool)
         if own.any():  # shrinking would add to its error
             return self._narrowed(self.prior, self.rule.shrinkage * ~own).marginal(columns)
         marginal = self._posteriors(self._judgement.verdicts[name].rule).marginal(columns)
         return self._widened(marginal, name) if name in self.joint.numbers else marginal
+
+    def number(self, name: str) -> Floats:
+        return np.asarray(described(self.about(name))[0])
 
     def before(self, name: str) -> Mixture:
         return self._prior(self._judgement.verdicts[name].rule).marginal(self.joint.columns[name])

@@ -10,7 +10,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.belief import Belief
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import error_of
-from surrogate_ssm.stats.marginals import Z95, central_interval, class_probabilities
+from surrogate_ssm.stats.marginals import Z95, class_probabilities
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.distribution import ShapeDistribution
@@ -53,12 +53,8 @@ def real(difference: float, surrogate: Surrogate) -> float:
 
 
 def _number(belief: Belief, name: str) -> tuple[float, float, Floats]:
-    marginal, offset = belief.about(name), belief.log_offset(name)
-    (mean,), (variance,), (interval,) = (
-        marginal.mean,
-        marginal.variances,
-        central_interval(marginal),
-    )
+    row, offset = belief.number(name), belief.log_offset(name)
+    mean, variance, interval = row[0], row[1], row[2:]
     if offset is None:
         return mean, np.sqrt(variance), interval
     logs = np.minimum([mean + variance / 2, variance, *interval], _LARGEST_LOG)

@@ -19,14 +19,19 @@ def student_widening(freedom: float) -> float:
     return float(stdtrit(freedom, 0.975)) / Z95
 
 
+def described(mixture: Mixture) -> Floats:
+    """For each coordinate, its mean, its variance and its `central_interval`, (d, 4)."""
+    return np.column_stack([mixture.mean, mixture.variances, central_interval(mixture)])
+
+
 def central_interval(mixture: Mixture) -> Floats:
     """For each coordinate, the (low, high) that leave equal tails outside 95 %, (d, 2)."""
+    if len(mixture.centres) == 1:
+        return np.asarray(mixture.centres.T + np.sqrt(mixture.variances)[:, None] * _SCORES)
     centres, weights = mixture.centres.T[:, None], mixture.weights
     spread = np.maximum(np.linalg.norm(mixture.factor, axis=1), 1e-100)[:, None]
     # The mixture's quantile lies between its components' quantiles.
     low, high = (end + spread * _SCORES for end in (centres.min(axis=2), centres.max(axis=2)))
-    if len(weights) == 1:
-        return np.asarray(low)
     # Newton's method from the quantiles of a normal, with bisection where it would leave those.
     ends = mixture.mean[:, None] + np.sqrt(mixture.variances)[:, None] * _SCORES
     for _ in range(_MOST_STEPS):

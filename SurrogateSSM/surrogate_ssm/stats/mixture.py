@@ -96,7 +96,8 @@ class Mixture:
     @cached_property
     def variances(self) -> Floats:
         """The covariance's diagonal, (d,)."""
-        return np.asarray(np.sum(self.root**2, axis=1))
+        within = np.vecdot(self.factor, self.factor)
+        return np.asarray(within + self.weights @ (self.centres - self.mean) ** 2)
 
     def sample(self, count: int, seed: int) -> Floats:
         """(count, d): a component by its weight, then a draw from that component.
