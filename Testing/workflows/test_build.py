@@ -67,7 +67,14 @@ def test_a_stranger_among_femurs_is_named_and_no_one_else(small_femurs):
     assert all("p000" in warning for warning in warnings)
 
 
-def test_neither_the_order_of_the_files_nor_their_names_matter(monkeypatch):
+def test_the_order_of_the_files_does_not_matter():
+    meshes = [pebbles(3, vertices=300 + 50 * index)[index] for index in range(3)]
+    forward = model_of(meshes, [*"abc"], vertices=200)
+    backward = model_of(meshes[::-1], [*"cba"], vertices=200)
+    assert_array_equal(forward.training.shapes, backward.training.shapes)
+
+
+def test_nor_do_their_names(monkeypatch):
     monkeypatch.setattr("surrogate_ssm.correspondence.template._MOST_SHAPES", 3)
     meshes = [pebbles(5, vertices=300 + 50 * index)[index] for index in range(5)]
     forward = model_of(meshes, [*"abcde"], vertices=200)
