@@ -6,15 +6,13 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-# The checkout is what is measured, here and in child processes. Every side gets one BLAS thread.
+# The checkout is what is measured, here and in child processes.
 sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
 sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "SurrogateSSM"))
 os.environ["PYTHONPATH"] = sys.path[0]
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
-from benchmarks.femurs import Femurs
 from real_data import DATA
-from surrogate_ssm.threads import job_threads
+from surrogate_ssm.threads import job_threads, prefer_jobs_to_blas
 
 # Each is a module here whose `run(femurs)` yields results.
 TOPICS = (
@@ -67,6 +65,9 @@ def main():
         parser.error(f"there is no benchmark '{unknown[0]}', only {known}")
     if not DATA.is_dir():
         parser.error(f"the real data is not at {DATA}; set SURROGATE_SSM_DATA to its folder")
+
+    prefer_jobs_to_blas()  # for every side, and before numpy is imported
+    from benchmarks.femurs import Femurs
 
     femurs, missed = Femurs(options.model, options.few), 0
     caveat = " [SMOKE TEST on a few cases: not a result]" * options.few

@@ -17,7 +17,7 @@ from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.pointing import PointingLogic
 from SurrogateSSMLib.scene.asked import MARKER
-from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
+from SurrogateSSMLib.scene.evidence import read_lists, read_with_warnings, several, warned
 from SurrogateSSMLib.scene.fitted import (
     FITTED,
     Fitted,
@@ -170,9 +170,10 @@ class FitLogic(PointingLogic):
             raise InputError(f"Give the segmentation node that holds '{segment}' as surface=.")
         patient, images = self.getDistribution(), read_volumes(several(volumes))
         patient.model.to_side(side)  # refuses a side that the model cannot give
+        placed, warnings = read_with_warnings(several(points))
         task = FitTask(
             patient,
-            read_lists(several(points)),
+            placed,
             None if surface is None else one_shape(surface, segment, "Fit to"),
             [(node.GetName(), image) for node, image in images.items()],
             side,
@@ -181,7 +182,6 @@ class FitLogic(PointingLogic):
         )
         check = self._guard([*several(points), *several(surface), *images])
         inputs = self._inputs_id(points, surface, segment, volumes, side, freeForm)
-        warnings = warnings_on(several(points))
 
         def show(summary: dict[str, Any], folder: Path) -> Fitted:
             check()

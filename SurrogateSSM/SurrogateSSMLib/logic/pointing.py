@@ -24,7 +24,7 @@ from surrogate_ssm.workflows.findings import evidence_of
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, warned, warnings_on
+from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, read_with_warnings, warned
 from SurrogateSSMLib.scene.fit_inputs import (
     INPUT_ROLES,
     OWN_POINTS,
@@ -203,8 +203,8 @@ class PointingLogic(ExploringLogic):
     def _from_points(self) -> tuple[Fit | None, Preview]:
         inputs = self.getFitInputs()
         try:
-            patient, points = self.getDistribution(), read_lists(inputs.pointLists)
-            warnings = warnings_on(inputs.pointLists)
+            patient = self.getDistribution()
+            points, warnings = read_with_warnings(inputs.pointLists)
             fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
         except InputError as error:
             return None, Preview(message=reworded(str(error)))

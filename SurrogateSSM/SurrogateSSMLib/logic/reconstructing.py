@@ -13,7 +13,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import CLICK_ERROR
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.parts import PartsLogic
-from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
+from SurrogateSSMLib.scene.evidence import read_with_warnings, several, warned
 from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.reconstructed import (
@@ -55,9 +55,10 @@ class ReconstructingLogic(PartsLogic):
         nodes = [with_segment(each)[0] for each in (*pieces, *ignore, *filter(None, [opposite]))]
         rois = [node for node in nodes if node.IsA("vtkMRMLMarkupsROINode")]
         images, sources = read_volumes(several(volumes)), [*map(_source, pieces)]
+        placed, warnings = read_with_warnings(several(points))
         task = ReconstructTask(
             patient,
-            read_lists(several(points)),
+            placed,
             None,
             [(node.GetName(), image) for node, image in images.items()],
             side,
@@ -69,7 +70,6 @@ class ReconstructingLogic(PartsLogic):
             [*map(read_box, rois)],
         )
         check = self._guard([*(x for x in nodes if x not in rois), *several(points), *images])
-        warnings = warnings_on(several(points))
 
         def show(summary: dict[str, Any], folder: Path) -> Reconstructed:
             check()

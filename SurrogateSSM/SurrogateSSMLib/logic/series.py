@@ -19,7 +19,7 @@ from surrogate_ssm.workflows.findings import UNCERTAINTY
 from surrogate_ssm.workflows.track import frame_file
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.logic.fitting import FitLogic
-from SurrogateSSMLib.scene.evidence import read_lists, several, warned, warnings_on
+from SurrogateSSMLib.scene.evidence import read_with_warnings, several, warned
 from SurrogateSSMLib.scene.hiding import WHILE_PLAYING, hide, unhide
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.outputs import Outputs
@@ -72,8 +72,8 @@ class SeriesLogic(FitLogic):
         if not nodes:
             raise InputError(f"The sequence '{frames.GetName()}' is empty. Choose another.")
         patient, check, name = self.getDistribution(), self._guard([]), frames.GetName()
-        images, placed = nodes[0].IsA("vtkMRMLVolumeNode"), read_lists(several(points))
-        warnings = warnings_on(several(points))
+        images = nodes[0].IsA("vtkMRMLVolumeNode")
+        placed, warnings = read_with_warnings(several(points))
 
         def take(summary: dict[str, Any]) -> Tracked:
             check()

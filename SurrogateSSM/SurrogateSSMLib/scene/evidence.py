@@ -46,10 +46,13 @@ def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
     return named | {f"{CORRECTION} {n}": at for n, at in enumerate(corrections, 1)}
 
 
-def warnings_on(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> list[str]:
-    """Of what `read_lists` leaves out. If that is everything, it is an error."""
-    others, guesses = len(read_lists(nodes)), [name for node in nodes for name in _guesses(node)]
-    return about_guesses(guesses, others, listed(f"'{node.GetName()}'" for node in nodes))
+def read_with_warnings(
+    nodes: Sequence[slicer.vtkMRMLMarkupsNode],
+) -> tuple[dict[str, Floats], list[str]]:
+    """`read_lists`, and a warning of what it leaves out. If that is everything, it is an error."""
+    points, guesses = read_lists(nodes), [name for node in nodes for name in _guesses(node)]
+    origin = listed(f"'{node.GetName()}'" for node in nodes)
+    return points, about_guesses(guesses, len(points), origin)
 
 
 def warned(summary: Mapping[str, Any], warnings: Sequence[str]) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.vectors import sums_by
 from surrogate_ssm.model.joint import Joint
 from surrogate_ssm.stats.marginals import student_widening
 from surrogate_ssm.stats.trials import Moments, Rule, Trial
@@ -101,8 +102,7 @@ class Judgement:
         ratios = np.sum(at_no_leverage, axis=1) / np.sum(expected * known, axis=1)
         variances = ratios * (trial.expected(np.ones((1, len(self._inputs)), bool))[:, 0] + 1e-300)
         whose = joint.groups[order]
-        by_person = np.zeros((len(squared), self._people, squared.shape[-1]))
-        np.add.at(by_person.swapaxes(0, 1), whose, squared.swapaxes(0, 1))
+        by_person = np.array([sums_by(whose, each, self._people) for each in squared])
         return by_person, variances, np.array([len(np.unique(whose[each])) for each in known.T])
 
     def _by_formula(self) -> tuple[Floats, Floats, Floats]:
