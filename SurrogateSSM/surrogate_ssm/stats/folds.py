@@ -4,10 +4,10 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Ints
 
-MOST_FOLDS, FOLDS_OF_MANY = 20, 5
+_MOST_FOLDS, _FOLDS_OF_MANY = 20, 5
 
 
-def folds_of(groups: Ints, most: int = MOST_FOLDS) -> list[Bools]:
-    """Each fold's rows, (n,). Groups whose numbers differ by a multiple of ``most`` share one."""
-    numbers = groups % most
+def folds_of(groups: Ints, many_rows: float = np.inf) -> list[Bools]:
+    """Each fold's rows, (n,). Groups are dealt into twenty, or beyond ``many_rows`` five."""
+    numbers = groups % (_MOST_FOLDS if len(groups) <= many_rows else _FOLDS_OF_MANY)
     return [numbers == each for each in np.unique(numbers)]

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.folds import FOLDS_OF_MANY, MOST_FOLDS, folds_of
+from surrogate_ssm.stats.folds import folds_of
 
 _BLOCK = 1024  # columns at a time, so that the rows are never copied whole
 _MANY_ROWS = 500  # each fold costs their cube
@@ -78,7 +78,7 @@ def left_out_residuals(gram: Floats, groups: Ints, modes: int) -> Floats:
     Beyond twenty groups, a twentieth of them is left out at a time; of many rows, a fifth.
     """
     squared = np.zeros(len(gram))
-    for out in folds_of(groups, MOST_FOLDS if len(gram) <= _MANY_ROWS else FOLDS_OF_MANY):
+    for out in folds_of(groups, _MANY_ROWS):
         if out.all():
             continue
         centred = centred_on(gram, ~out)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.folds import FOLDS_OF_MANY, MOST_FOLDS, folds_of
+from surrogate_ssm.stats.folds import folds_of
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.pca import above_rounding, centred_on, gram_matrix
 
@@ -59,7 +59,7 @@ class Ridge:
 def folds(groups: Ints) -> list[Bools]:
     """The rows of each group, or of several at a time where they are many."""
     numbers = np.unique(groups, return_inverse=True)[1]
-    return folds_of(numbers, MOST_FOLDS if len(groups) <= _MANY_ROWS else FOLDS_OF_MANY)
+    return folds_of(numbers, _MANY_ROWS)
 
 
 def _best(gram: Floats, wanted: Floats, groups: Ints, penalties: Floats) -> float:
