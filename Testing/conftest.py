@@ -30,6 +30,12 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def faults(data):
+    """The folder of awkward and damaged inputs, which lies beside the real data."""
+    return data.parent / "faults"
+
+
+@pytest.fixture(scope="session")
 def small_femurs():
     """Twelve synthetic femurs, of both sides and sexes."""
     return list(synthetic_femurs(12))

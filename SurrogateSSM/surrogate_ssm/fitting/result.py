@@ -27,7 +27,7 @@ from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
 
-Status = Literal["observed", "given", "predicted"]
+Status = Literal["observed", "given", "predicted", "untrusted"]
 
 _SAMPLES = 1000
 _MOSTLY = 0.5
@@ -129,20 +129,14 @@ class Fit:
 
     @cached_property
     def status(self) -> dict[str, Status]:
-        """For each measurement and point: whether all that it is made from was seen."""
-        return {
-            name: "observed"
-            if self.was_seen(name) and not self._spans_pieces(name)
-            else "given"
-            if name in self.patient.used
-            else "predicted"
-            for name in (*self.measurements, *self.landmarks)
-        }
+        """What each measurement and point rests on. In an untrusted fit, all are ``untrusted``."""
+        names = (*self.measurements, *self.landmarks)
+        return {name: self._basis(name) if self.trusted else "untrusted" for name in names}
 
     @property
     def predicted(self) -> list[str]:
-        """The measurements that are guesses."""
-        return [name for name in self.measurements if self.status[name] == "predicted"]
+        """The measurements that rest on the model's guess, whether or not the fit is trusted."""
+        return [name for name in self.measurements if self._basis(name) == "predicted"]
 
     @cached_property
     def intervals95(self) -> dict[str, tuple[float, float]]:
@@ -189,7 +183,7 @@ class Fit:
     @cached_property
     def next_point(self) -> str | None:
         """Of the points not yet seen, the one that would cut the uncertainty most if placed."""
-        unseen = [name for name in self.placeable if self.status[name] != "observed"]
+        unseen = [name for name in self.placeable if self._basis(name) != "observed"]
         return self.clicks.most_useful(self.estimate, unseen)
 
     def transform_from(self, other: Fit | None = None) -> Warp:
@@ -218,6 +212,11 @@ class Fit:
             "iterations": self.estimate.steps,
             "warnings": self.warnings,
         } | ({"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {})
+
+    def _basis(self, name: str) -> Status:
+        if self.was_seen(name) and not self._spans_pieces(name):
+            return "observed"
+        return "given" if name in self.patient.used else "predicted"
 
     def _spans_pieces(self, name: str) -> bool:
         return (
