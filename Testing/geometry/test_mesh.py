@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -14,6 +16,13 @@ def test_a_box_keeps_its_area_and_volume_in_any_pose(move):
     mesh = box(2, 3, 5).transformed(move)
     assert (mesh.area, mesh.vertex_areas.sum(), mesh.volume) == pytest.approx((62, 62, 30))
     assert_allclose(mesh.centre, move.translation)
+
+
+def test_the_voxel_turns_with_a_mesh_and_stays_with_its_parts():
+    move, mesh = motion(0), replace(box(2, 3, 5), voxel=np.diag([1.0, 2, 5]))
+    part = mesh.subset(mesh.triangle_normals[:, 2] < 0.5).transformed(move)
+    assert_allclose(part.resolution(move.linear.T), [1, 2, 5])
+    assert not sphere().resolution(np.eye(3)).any()
 
 
 def test_a_sphere_is_closed_with_radial_normals():

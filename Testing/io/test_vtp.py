@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,8 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.polydata import from_polydata
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from toy_shapes import box, motion
 
 MODES = {
     "text": {"data_mode": 0},
@@ -66,3 +68,9 @@ def test_a_damaged_length_gives_our_error_or_a_surface(tmp_path, compressor, cap
             assert mesh.is_surface
     assert refused
     assert capfd.readouterr() == ("", "")
+
+
+def test_the_surface_of_a_label_map_keeps_its_voxel(tmp_path):
+    mesh = replace(box(2, 3, 5), voxel=motion(0).linear * [1, 1, 4])
+    write_mesh(tmp_path / "mask.vtp", mesh)
+    assert (read_mesh(tmp_path / "mask.vtp").voxel == mesh.voxel).all()

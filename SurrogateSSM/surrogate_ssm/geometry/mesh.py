@@ -17,11 +17,13 @@ from surrogate_ssm.geometry.vectors import dot, length, unit
 class Mesh:
     """Vertices, (v, 3), in LPS millimetres, and triangles, (t, 3), anticlockwise from outside.
 
-    With no triangles it is a bare point set.
+    With no triangles it is a bare point set. The surface of a label map knows the edges of its
+    ``voxel``, as the columns of a (3, 3) matrix; for any other they are zero.
     """
 
     vertices: Floats
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
+    voxel: Floats = field(default_factory=lambda: np.zeros((3, 3)))
 
     @property
     def is_surface(self) -> bool:
@@ -113,19 +115,23 @@ class Mesh:
         rim[self.rim_edges] = True
         return rim
 
+    def resolution(self, directions: Floats) -> Floats:
+        """How thick the `voxel` is along unit vectors, (..., 3) to (...), in mm."""
+        return length(directions @ self.voxel)
+
     def with_vertices(self, vertices: Floats) -> Mesh:
         """The same triangles on other vertices."""
-        return Mesh(vertices, self.triangles)
+        return Mesh(vertices, self.triangles, self.voxel)
 
     def transformed(self, transform: Affine) -> Mesh:
         """The mesh moved, with its normals still outward if the transform mirrors."""
         triangles = self.triangles[:, ::-1] if transform.mirrors else self.triangles
-        return Mesh(transform(self.vertices), triangles)
+        return Mesh(transform(self.vertices), triangles, transform.linear @ self.voxel)
 
     def subset(self, triangles: Bools) -> Mesh:
         """The chosen triangles, without the vertices that they do not use."""
         used, renumbered = np.unique(self.triangles[triangles], return_inverse=True)
-        return Mesh(self.vertices[used], renumbered.reshape(-1, 3))
+        return Mesh(self.vertices[used], renumbered.reshape(-1, 3), self.voxel)
 
     def _summed_at_vertices(self, per_triangle: Floats) -> Floats:
         sums = np.bincount(self.triangles.ravel(), per_triangle.repeat(3), len(self.vertices))
@@ -150,7 +156,8 @@ def enclosed_volume(corners: Floats) -> Floats:
 
 
 def joined(meshes: Sequence[Mesh]) -> Mesh:
-    """Several surfaces as one mesh."""
+    """Several surfaces as one mesh, with the coarsest of their voxels."""
     starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
     triangles = [mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)]
-    return Mesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(triangles))
+    voxel = max((mesh.voxel for mesh in meshes), key=lambda edges: float(np.sum(edges**2)))
+    return Mesh(np.vstack([mesh.vertices for mesh in meshes]), np.vstack(triangles), voxel)

@@ -30,7 +30,7 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
     labels = []
     for index, source in enumerate(sources):
         mesh = source.read()
-        _write_arrays(path, index, vertices=mesh.vertices, triangles=mesh.triangles)
+        _write_arrays(path, index, **asdict(mesh))
         labels.append((source.id, source.origin))
     return _write(path, labels)
 

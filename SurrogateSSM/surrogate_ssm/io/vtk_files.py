@@ -64,6 +64,10 @@ def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header
             field.SetName(name)
             field.InsertNextValue(text)
             polydata.GetFieldData().AddArray(field)
+        if mesh.voxel.any():
+            edges = numpy_to_vtk(np.ascontiguousarray(mesh.voxel, float), deep=True)
+            edges.SetName("voxel_edges")
+            polydata.GetFieldData().AddArray(edges)
     elif path.suffix.lower() == ".vtk":
         writer = vtkPolyDataWriter()
         writer.SetFileVersion(42)  # as Slicer does: many programs cannot read the later one

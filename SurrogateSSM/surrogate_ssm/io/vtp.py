@@ -1,5 +1,6 @@
 """Reading VTP files. VTK's reader is not used: one damaged length makes it end the process."""
 
+from dataclasses import replace
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -19,7 +20,10 @@ def parse_vtp(content: bytes) -> tuple[Mesh, bytes]:
         pieces = [_piece(file, piece) for piece in file.root.iterfind("PolyData/Piece")]
         space = file.root.find("PolyData/FieldData/*[@Name='SPACE']")
         label = b"" if space is None else b"SPACE=" + file.values(space).tobytes().rstrip(b"\0")
-        return joined(pieces), label
+        mesh = joined(pieces)
+        if (edges := file.root.find("PolyData/FieldData/*[@Name='voxel_edges']")) is not None:
+            mesh = replace(mesh, voxel=np.asarray_chkfinite(file.values(edges)).reshape(3, 3))
+        return mesh, label
     except InputError:
         raise
     except DAMAGE as error:
