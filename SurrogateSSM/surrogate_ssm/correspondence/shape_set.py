@@ -73,7 +73,7 @@ class ShapeSet:
     def as_given(self, index: int) -> Mesh:
         """A shape with its own vertices in their own order."""
         mesh = self._kept.get(index) or self.sources[index].read()
-        return Mesh(mesh.vertices, mesh.triangles)  # a new one, whose caches die with it
+        return replace(mesh)  # a new one, whose caches die with it
 
     def pieces(self, index: int) -> list[Mesh]:
         """A shape's outer surfaces, clean and facing outward, the largest first."""
@@ -103,5 +103,5 @@ class ShapeSet:
             raise InputError(f"{origin} has fewer than three distinct points. Check it.")
         self._room -= mesh.vertices.nbytes + mesh.triangles.nbytes
         if self._room > 0:
-            self._kept[index] = Mesh(mesh.vertices, mesh.triangles)
+            self._kept[index] = replace(mesh)
         return float(extent)
