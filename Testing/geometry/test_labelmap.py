@@ -104,3 +104,10 @@ def test_real_masks_survive_the_round_trip(data, name, labels, count, dice):
     assert len(pieces(mesh)) == count
     assert mesh.volume == pytest.approx(voxels * mask.spacing.prod(), rel=0.01)
     assert 2 * (back & mask.voxels).sum() / (back.sum() + voxels) > dice
+
+
+def test_a_surface_keeps_its_voxel_through_repair():
+    mask = ball((3, 1, 1))
+    mesh = surface_of(mask)
+    inverted = Mesh(np.vstack([mesh.vertices] * 2), mesh.triangles[:, ::-1], mesh.voxel)
+    assert np.array_equal(pieces(inverted)[0].voxel, mask.index_to_lps.linear)

@@ -37,7 +37,8 @@ def surface_of(mask: Volume) -> Mesh:
     offset = np.clip(
         (volume - surface.volume) / surface.area, *solid.spacing.max() * np.r_[-1, 1] / 4
     )
-    return surface.with_vertices(surface.vertices + offset * surface.vertex_normals)
+    vertices = surface.vertices + offset * surface.vertex_normals
+    return Mesh(vertices, surface.triangles, mask.index_to_lps.linear)
 
 
 def rasterise(mesh: Mesh, grid: Volume) -> Volume:

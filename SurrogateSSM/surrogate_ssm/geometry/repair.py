@@ -52,7 +52,8 @@ def welded(mesh: Mesh) -> Mesh:
     if len(first) == len(mesh.vertices):
         return mesh
     kept = np.sort(first)
-    return Mesh(mesh.vertices[kept], np.searchsorted(kept, first)[group][mesh.triangles])
+    triangles = np.searchsorted(kept, first)[group][mesh.triangles]
+    return Mesh(mesh.vertices[kept], triangles, mesh.voxel)
 
 
 def _equal_rows(rows: Floats | Ints) -> tuple[Ints, Ints]:
@@ -130,7 +131,8 @@ def _capped_volumes(mesh: Mesh) -> Floats:
 def _flipped(mesh: Mesh, which: Bools) -> Mesh:
     if not which.any():
         return mesh
-    return Mesh(mesh.vertices, np.where(which[:, None], mesh.triangles[:, ::-1], mesh.triangles))
+    triangles = np.where(which[:, None], mesh.triangles[:, ::-1], mesh.triangles)
+    return Mesh(mesh.vertices, triangles, mesh.voxel)
 
 
 def _encloses(outer: Mesh, inner: Mesh) -> bool:
