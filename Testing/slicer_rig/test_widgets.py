@@ -2,9 +2,11 @@
 
 import ctk
 import pytest
+import qt
 import slicer
 
 from slicer_rig.nodes import add
+from slicer_rig.user import User
 
 
 def heard(widget, signature):
@@ -36,6 +38,16 @@ def test_a_slider_that_does_not_track_reports_once(panel, user):
     seen = heard(panel.age, "valueChanged(double)")
     user.slide("Age", 40.3)
     assert seen == [40]
+
+
+@pytest.mark.parametrize(("kind", "typed"), [("QWidget", 25), ("ctkCollapsibleButton", 0)])
+def test_showing_a_collapsibles_child_again_undoes_typing(panel, kind, typed):
+    outer, box = getattr(ctk if "ctk" in kind else qt, kind)(), qt.QSpinBox()
+    box.objectName, box.keyboardTracking = "Count", False
+    qt.QVBoxLayout(outer).addWidget(box)
+    panel.layout.addWidget(outer)
+    User(outer).type("Count", 25, lambda: setattr(box, "visible", True))
+    assert box.value == typed
 
 
 def test_a_path_is_reported_only_if_it_matches(panel, user):

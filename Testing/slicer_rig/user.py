@@ -96,14 +96,14 @@ class User:
         return [i18n.unmarked(box.itemText(index)) for index in range(box.count())]
 
     @_act
-    def type(self, name, text):
-        """Over what is there, key by key, and then Enter."""
+    def type(self, name, text, meanwhile=lambda: None):
+        """Over what is there, key by key, and then Enter. ``meanwhile`` follows each key."""
         field = self._reach(name, _FIELDS)
         if isinstance(field, ctkSliderWidget) and not field.spinBoxVisible:
             field = self._reach(name, W.QAbstractSpinBox)
         field = getattr(field, "spin", None) or getattr(field, "edit", field)
         assert not field.isReadOnly(), f"{name!r} is read-only"
-        _type(field, text)
+        _type(field, text, meanwhile)
 
     @_act
     def browse(self, name, path):
@@ -265,11 +265,12 @@ def _need(item, flag, quality):
     assert flags & wrap(flag), f"{item.text()!r} is not {quality}"
 
 
-def _type(field, text):
+def _type(field, text, meanwhile):
     field.selectAll()
     keys = [(Qt.Key.Key_unknown, letter) for letter in str(text)] or [(Qt.Key.Key_Delete, "")]
     for key, letter in [*keys, (Qt.Key.Key_Return, "")]:
         assert is_alive(field), "the field was deleted while the user was typing"
         press, no_keys = QtCore.QEvent.Type.KeyPress, Qt.KeyboardModifier.NoModifier
         W.QApplication.sendEvent(field, QtGui.QKeyEvent(press, key, no_keys, letter))
+        meanwhile()
         _settled()

@@ -14,7 +14,15 @@ from slicer.i18n import tr as _
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.widgets import Choice, Note, Tone, node_box, side_by_side, tip
+from SurrogateSSMLib.panel.widgets import (
+    Choice,
+    Note,
+    Tone,
+    node_box,
+    set_visible,
+    side_by_side,
+    tip,
+)
 
 T = TypeVar("T")
 Action = Callable[[], object]
@@ -148,7 +156,8 @@ class Part:
     def show_field(self, widget: qt.QWidget, visible: bool) -> None:
         """Along with its label."""
         (label,) = (label for field, label in self._rows if field is widget and label is not None)
-        widget.visible = label.visible = visible
+        set_visible(widget, visible)
+        set_visible(label, visible)
 
     def on(self, widget: qt.QObject, signal: str, action: Action = nothing) -> None:
         """The panel is brought up to date after the action."""

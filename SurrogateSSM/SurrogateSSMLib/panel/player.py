@@ -8,6 +8,7 @@ from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import set_visible
 
 
 class Player(Part):
@@ -28,7 +29,7 @@ class Player(Part):
     def refresh(self) -> None:
         browser = self.logic.getBrowser()
         sequence = browser.GetMasterSequenceNode() if browser else None
-        self.widget.visible = sequence is not None
+        set_visible(self.widget, sequence is not None)
         if browser and sequence:
             number = max(browser.GetSelectedItemNumber(), 0)
             self._slider.maximum, self._slider.value = browser.GetNumberOfItems() - 1, number

@@ -39,7 +39,7 @@ from SurrogateSSMLib.panel.patient.remaining import Remaining
 from SurrogateSSMLib.panel.patient.sweeping import Sweeping
 from SurrogateSSMLib.panel.patient.values import Values
 from SurrogateSSMLib.panel.player import Player
-from SurrogateSSMLib.panel.widgets import Note
+from SurrogateSSMLib.panel.widgets import Note, set_visible
 
 
 class Step:
@@ -62,7 +62,7 @@ class Step:
         usable = self.usable(model)
         self._note.say("" if usable else _("Open or build a model first."))
         for part in self.parts:
-            part.widget.visible = part in usable
+            set_visible(part.widget, part in usable)
         for part in usable:
             part.refresh()
             part.enable_buttons()

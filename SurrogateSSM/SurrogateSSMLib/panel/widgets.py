@@ -22,6 +22,22 @@ _STYLES = {
 Tone = Literal["plain", "hint", "warning", "failure"]
 
 
+def assign(widget: qt.QWidget, **properties: object) -> None:
+    """Set those that differ. A spin box drops what is being typed at any assignment."""
+    for name, value in properties.items():
+        if getattr(widget, name) != value:
+            setattr(widget, name, value)
+
+
+def set_visible(widget: qt.QWidget, visible: bool) -> None:
+    """Never a second time, since CTK then resets each spin box inside the widget.
+
+    Hiding is always passed on: what a folded box hides must stay hidden when it is opened.
+    """
+    if not (visible and widget.visible):
+        widget.visible = visible
+
+
 class Note:
     """Sentences, which take no room while there are none."""
 

@@ -51,6 +51,21 @@ def test_a_typed_value_is_kept_even_beyond_the_slider(opened, step, name, value)
     assert opened.getDistribution().given == {name: value}
 
 
+def test_updates_between_the_keys_change_nothing_that_is_typed(panel, opened, user):
+    user.within("1. Model").type("Mode 1", -1.5)
+    assert opened.getModeWeights()[0] == -1.5
+    step = user.within("3. Patient")
+    for name, number in {
+        "weight": 72.5,
+        "Error": 2.25,
+        "Remaining mode": 3,
+        "Samples": 12,
+    }.items():
+        step.type(name, number, meanwhile=panel.enter)
+    assert str(opened.getDistribution().given["weight"]) == "72.5±2.25"
+    assert (opened.getShown().mode, opened.getShown().samples) == (2, 12)
+
+
 def test_an_unusual_combination_gets_a_warning(opened, step):
     rows = opened.getRows()
     step.slide("femur_length", rows["femur_length"].scale.high - 2)

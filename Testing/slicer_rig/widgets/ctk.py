@@ -11,13 +11,30 @@ from slicer_rig.widgets.parts import side_by_side
 _HEADER = 24
 
 
+class _Body(QtWidgets.QWidget):
+    """Like CTK's ``setChildVisibility``, it forgets that a child was shown explicitly.
+
+    So Qt takes each further ``visible = True`` for a change, and sends a show event to all that
+    is inside the child. A spin box answers that by writing its text anew.
+    """
+
+    def childEvent(self, event):
+        if event.added() and event.child().isWidgetType():
+            event.child().installEventFilter(self)
+
+    def eventFilter(self, child, event):
+        if event.type() == QtCore.QEvent.Type.ShowToParent:
+            child.setAttribute(Qt.WidgetAttribute.WA_WState_ExplicitShowHide, False)
+        return False
+
+
 class Collapsible(StandIn):
     """Its layout and children are those of ``body``, which is hidden while it is collapsed."""
 
     PROPERTIES = "collapsed"
 
     def add_body(self, top):
-        self.body = QtWidgets.QWidget()
+        self.body = _Body()
         outer = QtWidgets.QVBoxLayout()
         outer.setContentsMargins(0, top, 0, 0)
         outer.addWidget(self.body)

@@ -23,7 +23,12 @@ class FindingsView:
     def show(self, found: Findings | None, title: str = "") -> None:
         """Nothing, for None. A measurement that the model no longer has is left out."""
         found, surrogates = found or Findings(), self._logic.getRows()
-        statuses = {"observed": _("observed"), "given": _("given"), "predicted": _("predicted")}
+        statuses = {
+            "observed": _("observed"),
+            "given": _("given"),
+            "predicted": _("predicted"),
+            "untrusted": _("untrusted"),
+        }
         sides = {"left": _("Left side."), "right": _("Right side."), None: ""}
         self._title.say(f"{title} {sides[found.side]}".strip())
         self._distrust.say("" if found.trusted else _("Do not trust this result."), *found.reasons)

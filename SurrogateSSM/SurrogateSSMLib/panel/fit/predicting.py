@@ -9,7 +9,7 @@ from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.part import Button, Part
-from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.widgets import Choice, set_visible
 from SurrogateSSMLib.scene.predicted import Predicted
 
 
@@ -36,7 +36,7 @@ class Predicting(Part):
 
     def refresh(self) -> None:
         parts = self.desk.model.parts if self.desk.model else {}
-        self.widget.visible = len(parts) > 1
+        set_visible(self.widget, len(parts) > 1)
         self._part.offer({name: name for name in parts})
         self._shape.show(self._shape.node, self._shape.segment)
         found = self.logic.getPredicted()

@@ -15,7 +15,7 @@ from surrogate_ssm.model.space import Basis
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
-from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.widgets import Choice, assign
 from SurrogateSSMLib.scene.exploration import BROWSED, browsed_modes
 
 _LIMIT = 3.0
@@ -73,7 +73,7 @@ class Modes(Part):
         self._kind.show(self.logic.getModeBasis() or self._basis)
         weights = self.logic.getModeWeights() or [0.0] * BROWSED
         for slider, weight in zip(self._sliders, weights, strict=False):
-            slider.value = weight
+            assign(slider, value=weight)
         if self.desk.model and self._described != self._basis:
             with suppress(InputError):  # a saved scene may ask for ICA before it is installed
                 self._describe(self.desk.model)

@@ -8,7 +8,7 @@ from slicer.i18n import tr as _
 from surrogate_ssm.model.values import error_of
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Part
-from SurrogateSSMLib.panel.widgets import Choice, side_by_side
+from SurrogateSSMLib.panel.widgets import Choice, assign, side_by_side
 from SurrogateSSMLib.panel.wording import suffix
 
 _SUGGESTED = 3
@@ -39,8 +39,8 @@ class Errors(Part):
         self._name.offer({n: n for n, x in patient.given.items() if not isinstance(x, str)})
         self.show_field(self._row, self._name.value is not None)
         if name := self._name.value:
-            self._box.suffix = suffix(patient.model.surrogates[name].unit)
-            self._box.value = error_of(patient.given[name])
+            error = round(error_of(patient.given[name]), self._box.decimals)
+            assign(self._box, suffix=suffix(patient.model.surrogates[name].unit), value=error)
 
     def _set(self) -> None:
         if self._name.value:

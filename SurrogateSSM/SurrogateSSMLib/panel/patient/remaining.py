@@ -9,7 +9,7 @@ from surrogate_ssm.model.distribution import Bandwidth, Method
 from SurrogateSSMLib.logic.patient import MOST_SAMPLES
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
-from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.widgets import Choice, assign
 
 _SAMPLES = 5
 
@@ -44,9 +44,9 @@ class Remaining(Part):
         patient, shown = self.logic.getDistribution(), self.logic.getShown()
         self._method.show((patient.method, "each" if patient.bandwidth == "each" else None))
         self._exact.checked = patient.exact
-        self._mode.maximum = len(patient.variances)
-        self._mode.value = 0 if shown.mode is None else shown.mode + 1
-        self._samples.value = shown.samples
+        mode = 0 if shown.mode is None else shown.mode + 1
+        assign(self._mode, maximum=len(patient.variances), value=mode)
+        assign(self._samples, value=shown.samples)
 
     def _add_count(self, label: str, help: str) -> qt.QSpinBox:
         box = self.add_field(label, qt.QSpinBox(), help)

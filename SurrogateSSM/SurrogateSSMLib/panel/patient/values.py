@@ -14,7 +14,7 @@ from surrogate_ssm.model.values import Value, error_of
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
-from SurrogateSSMLib.panel.widgets import Choice, Note, side_by_side, tip
+from SurrogateSSMLib.panel.widgets import Choice, Note, assign, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, quantity, suffix
 from SurrogateSSMLib.scene.rows import Row, Scale
 
@@ -115,7 +115,6 @@ class _Number(_Entry):
 
     def __init__(self, sheet: Part, row: Row, scale: Scale) -> None:
         self._scale = scale
-        self._shown: Value | None = None
         self._slider = slider = ctk.ctkSliderWidget()
         slider.spinBoxVisible, slider.decimals = False, scale.decimals
         slider.maximum, slider.minimum = scale.maximum, scale.minimum
@@ -134,10 +133,8 @@ class _Number(_Entry):
         return float(self._box.value)
 
     def _put(self, value: Value) -> None:
-        """Only a new one, so that an update does not undo what is being typed."""
-        if value != self._shown:
-            self._shown = value
-            self._slider.value = self._box.value = float(value)
+        self._slider.value = float(value)
+        assign(self._box, value=round(float(value), self._box.decimals))
 
     def _prediction(self, row: Row) -> str:
         assert row.interval95
