@@ -13,7 +13,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Generic, Self, TypeVar
 
-from surrogate_ssm.cli.main import USERS_MISTAKE, execute
+from surrogate_ssm.cli.main import NOT_TRUSTED, USERS_MISTAKE, execute
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib import child
@@ -106,7 +106,7 @@ class Job(Generic[T]):
         try:
             if status == USERS_MISTAKE and (found := _MESSAGE.search(errors)):
                 raise InputError(self._for_the_user("\n".join(found[1].strip().splitlines())))
-            if status:
+            if status not in (0, NOT_TRUSTED):
                 raise ChildProcessError(f"The work stopped with status {status}.\n{errors}")
             return self.take(json.loads(output))
         finally:

@@ -20,6 +20,14 @@ class Outcome:
         return loads(self.out)
 
     @property
+    def untrusted(self):
+        """The JSON of a command that finished, and does not trust its result."""
+        assert self.status == 3, self.err
+        result = loads(self.out)
+        assert not result["trusted"]
+        return result
+
+    @property
     def refusal(self):
         """The one message that a user's mistake gets."""
         assert (self.status, self.out) == (2, "")

@@ -82,12 +82,21 @@ def test_the_help_names_every_file_that_is_written(fit, capfd):
 def test_an_untrusted_fit_says_so_and_so_does_its_use(fit, run, new_femur):
     write_clicks(Path("stray.csv"), clicks(new_femur, FIVE) | {"surface": [200, 0, -90]})
     outcome = fit("--points stray.csv --out out")
-    assert outcome.status == 0
+    assert outcome.status == 3
     assert "NOT TRUSTED" in outcome.out
     assert (outcome.out + outcome.err).count("The landmarks put the surface far from") == 1
-    result = run("register", "out", "out", "--out", "t.h5", "--json").json
-    assert not result["trusted"]
+    result = run("register", "out", "out", "--out", "t.h5", "--json").untrusted
     assert "not trusted" in result["warnings"][0]
+
+    assert set(fit("--points stray.csv --out out --json").untrusted["status"].values()) == {
+        "untrusted"
+    }
+    rows = csv.DictReader(Path("out/measurements.csv").read_text().splitlines())
+    assert {row["status"] for row in rows} == {"untrusted"}
+    report = Path("out/report.html").read_text(encoding="utf-8")
+    assert "UNTRUSTED" in report
+    assert "observed" not in report.lower()
+    assert "untrusted" in fit("--points out/landmarks.mrk.json --out again").refusal
 
 
 def test_register_maps_one_fit_onto_the_other(fit, run, new_femur):

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from surrogate_ssm.cli import options
-from surrogate_ssm.cli.layout import Result, measurement_table, paragraphs, percent, table
+from surrogate_ssm.cli.layout import Result, distrust, measurement_table, paragraphs, percent, table
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.wording import listed
@@ -93,7 +93,7 @@ def run(given: Namespace, progress: Progress) -> Result:
 
 
 def text(fit: Result) -> str:
-    verdict = "Trusted." if fit["trusted"] else "\n  ".join(["NOT TRUSTED:", *fit["reasons"]])
+    verdict = "Trusted." if fit["trusted"] else distrust(fit["reasons"])
     overview = f"{verdict}\nSide: {fit['side'] or 'unknown'}. {_coverage(fit['share_seen'])}"
     return paragraphs(
         fit,

@@ -18,12 +18,17 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def measurement_table(shape: Result, units: Result) -> str:
-    """A fitted or measured shape's values, each marked as observed, given or predicted."""
+    """A fitted or measured shape's values, each with its status and interval."""
     rows = (
         [name, units[name], shape["status"][name], value, shape["intervals95"][name]]
         for name, value in shape["measurements"].items()
     )
     return table(["measurement", "unit", "status", "value", "95 % interval"], rows)
+
+
+def distrust(reasons: Sequence[str]) -> str:
+    """The verdict against a result; nothing at all if there are no reasons for it."""
+    return "\n  ".join(["NOT TRUSTED:", *reasons]) if reasons else ""
 
 
 def cell(value: object) -> str:

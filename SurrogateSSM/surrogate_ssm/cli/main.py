@@ -49,7 +49,7 @@ _COMMANDS = {
     "register": register,
     "convert": convert,
 }
-USERS_MISTAKE, _INTERRUPTED = 2, 130
+USERS_MISTAKE, NOT_TRUSTED, _INTERRUPTED = 2, 3, 130
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -72,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # a name that the console cannot show
     _show(json.dumps(result, indent=2, allow_nan=False) if options.json else command.text(result))
-    return 0
+    return 0 if result.get("trusted", True) else NOT_TRUSTED
 
 
 def execute(arguments: Sequence[str], progress: Progress) -> Result:

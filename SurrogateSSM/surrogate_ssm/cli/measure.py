@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from surrogate_ssm.cli import options
-from surrogate_ssm.cli.layout import Result, measurement_table, paragraphs
+from surrogate_ssm.cli.layout import Result, distrust, measurement_table, paragraphs
 from surrogate_ssm.progress import Progress
 
 
@@ -44,4 +44,5 @@ def _shape(shape: Result, units: Result) -> str:
         f"{shape['id']}: side {shape['side'] or 'unknown'}, "
         f"surface error {shape['surface_error']:.3f} mm"
     )
-    return f"{title}\n{measurement_table(shape, units)}".strip()
+    parts = title, distrust(shape["reasons"]), measurement_table(shape, units)
+    return "\n".join(filter(None, parts))

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from surrogate_ssm.cli import options
-from surrogate_ssm.cli.layout import Result, paragraphs, percent, table
+from surrogate_ssm.cli.layout import Result, distrust, paragraphs, percent, table
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress
 
@@ -49,7 +49,6 @@ def run(given: Namespace, progress: Progress) -> Result:
 def text(result: Result) -> str:
     evidence = ", ".join([*result["observed"], *result["given"]])
     title = f"Predicted from {evidence}. Side: {result['side'] or 'unknown'}."
-    verdict = "" if result["trusted"] else "\n".join(["NOT TRUSTED:", *result["reasons"]])
     errors = table(
         ["part", "", "uncertainty", "left-out error", "mean shape's", "in 95 % intervals"],
         (row for name, part in result["parts"].items() for row in _rows(name, part)),
@@ -57,7 +56,7 @@ def text(result: Result) -> str:
     note = "RMS over the vertices, in mm. 'aligned' leaves out the part's posture."
     if result["given"]:
         note += "\nThe left-out figures are without the --set values."
-    return paragraphs(result, title, verdict, errors, note)
+    return paragraphs(result, title, distrust(result["reasons"]), errors, note)
 
 
 def _rows(name: str, part: Result) -> Iterator[list[object]]:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from surrogate_ssm.cli.layout import Result, paragraphs
+from surrogate_ssm.cli.layout import Result, distrust, paragraphs
 from surrogate_ssm.progress import Progress
 
 
@@ -23,6 +23,7 @@ def run(given: Namespace, _progress: Progress) -> Result:
 def text(result: Result) -> str:
     return paragraphs(
         result,
+        distrust(result["reasons"]),
         f"Beyond moving and scaling, the surface deforms by {result['deformation']:.2f} mm (RMS).",
         f"Wrote {result['transform']}",
     )

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from surrogate_ssm.cli import options
-from surrogate_ssm.cli.layout import Result, paragraphs, percent, table
+from surrogate_ssm.cli.layout import Result, distrust, paragraphs, percent, table
 from surrogate_ssm.progress import Progress
 
 
@@ -55,4 +55,5 @@ def text(series: Result) -> str:
         total += (
             f" Alone the frames took {alone}: {percent(series['iterations_saved'] / alone)} saved."
         )
-    return paragraphs(series, table([*keys, *names], rows), total, f"Wrote {series['out']}")
+    frames, wrote = table([*keys, *names], rows), f"Wrote {series['out']}"
+    return paragraphs(series, distrust(series["reasons"]), frames, total, wrote)

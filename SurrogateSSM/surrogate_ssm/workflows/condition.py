@@ -39,7 +39,7 @@ def write_distribution(
     clear_own_files(folder, _OWN_FILES)
     write("uncertainty.vtp", mean, uncertainty_mm=patient.uncertainty())
     if points := model.locate(model.to_side(side)(mean)):
-        write_points(folder / "landmarks.mrk.json", points)
+        write_points(folder / "landmarks.mrk.json", points, dict.fromkeys(points, "predicted"))
     for mode in range(min(_MODES, len(patient.variances))):
         write(f"mode_{mode + 1}_minus.ply", patient.mode_shape(mode, -DEVIATIONS))
         write(f"mode_{mode + 1}_plus.ply", patient.mode_shape(mode, DEVIATIONS))

@@ -110,6 +110,18 @@ def scalars_of(fit: Fit) -> dict[str, Floats]:
     return {UNCERTAINTY: fit.uncertainty(), "seen": fit.seen * 1.0}
 
 
+def detail_columns(names: Iterable[str]) -> list[str]:
+    """For a table with a row per shape: the headings of the measurements' status and intervals."""
+    return [f"{name}_{part}" for name in names for part in ("status", "low95", "high95")]
+
+
+def detail_cells(
+    names: Iterable[str], status: Mapping[str, Status], intervals: Mapping[str, Sequence[float]]
+) -> list[Any]:
+    """One shape's cells under the `detail_columns`."""
+    return [cell for name in names for cell in (status[name], *intervals[name])]
+
+
 def write_findings(path: Path, findings: Findings, synthetic: bool) -> None:
     """A table in which every row says if it is not to be believed, since rows get copied."""
     remarks = [] if findings.trusted else [UNTRUSTED]

@@ -18,7 +18,8 @@ from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.wording import listed
 
 PREDICTED = "predicted"
-"""The description of a point that a fit placed where nothing was seen."""
+UNSEEN = (PREDICTED, "untrusted")
+"""The descriptions of points that a fit placed, and that nobody is known to have seen."""
 
 
 def read_surface(
@@ -45,7 +46,7 @@ def read_clicks(
     """A file's points, the side that it gives them, and any warning.
 
     Of a table of several patients or sides, those of the patient's ``files`` and side are taken.
-    Those that an earlier fit marked as predicted are not, since nobody saw them.
+    Those that an earlier fit marked as predicted or untrusted are not.
     """
     points = read_points(path)
     cases = dict.fromkeys(point.shape or "" for point in points)
@@ -62,8 +63,8 @@ def read_clicks(
         points = [point for point in points if point.side in (side, None)]
     if not points:
         raise none_placed(path)
-    guesses = [point.name for point in points if point.description == PREDICTED]
-    points = [point for point in points if point.description != PREDICTED]
+    guesses = [point.name for point in points if point.description in UNSEEN]
+    points = [point for point in points if point.description not in UNSEEN]
     warnings = about_guesses(guesses, len(points), str(path))
     named = [
         (f"surface {number}" if point.name.casefold() == "surface" else point.name, point.position)
@@ -82,6 +83,6 @@ def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[str]
     advice = "Clear the description of any that you have since placed yourself."
     if not others:
         raise InputError(
-            f"All points of {origin} are marked as predicted, so none counts. {advice}"
+            f"All points of {origin} are marked as predicted or untrusted, so none counts. {advice}"
         )
     return [f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}"]

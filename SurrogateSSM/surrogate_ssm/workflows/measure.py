@@ -31,7 +31,7 @@ from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, afresh, silent
-from surrogate_ssm.workflows.findings import scalars_of
+from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources
 
@@ -58,6 +58,7 @@ class MeasuredShape:
     landmarks: dict[str, Floats]
     measurements: dict[str, float]
     status: dict[str, Status]
+    predicted: list[str]
     intervals95: dict[str, tuple[float, float]]
     surface_error: float
     plausibility: float
@@ -69,11 +70,6 @@ class MeasuredShape:
     def trusted(self) -> bool:
         """Whether there are no ``reasons`` for distrust."""
         return not self.reasons
-
-    @property
-    def predicted(self) -> list[str]:
-        """The measurements that rest on a part which the shape lacks."""
-        return [name for name in self.measurements if self.status[name] == "predicted"]
 
     @property
     def faults(self) -> tuple[str, ...]:
@@ -140,6 +136,8 @@ def measure_from(
 def summarise(model: ShapeModel, shapes: Sequence[MeasuredShape]) -> dict[str, Any]:
     """What ``surrogate-ssm measure --json`` prints."""
     return {
+        "trusted": all(shape.trusted for shape in shapes),
+        "reasons": [reason for shape in shapes for reason in shape.reasons],
         "synthetic": model.synthetic,
         "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
         "shapes": [shape.summary() for shape in shapes],
@@ -169,11 +167,14 @@ def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: P
         if shape.landmarks:
             write_points(points, shape.landmarks, shape.status)
     names = list(model.definitions.of("measurements"))
-    details = [f"{name}_{part}" for name in names for part in ("status", "low95", "high95")]
+    details = detail_columns(names)
     rows = [
-        [each.id, each.side, *each.measurements.values(), each.surface_error, each.plausibility]
-        + [cell for name in names for cell in (each.status[name], *each.intervals95[name])]
-        + [str(each.trusted).lower()]
+        [
+            *(each.id, each.side, *each.measurements.values()),
+            *(each.surface_error, each.plausibility),
+            *detail_cells(names, each.status, each.intervals95),
+            str(each.trusted).lower(),
+        ]
         for each in shapes
     ]
     header = ["id", "side", *names, "surface_error", "plausibility", *details, "trusted"]
@@ -212,7 +213,8 @@ def _measured(
         fit.mesh,
         fit.landmarks,
         fit.measurements,
-        fit.status,
+        dict.fromkeys(fit.status, "untrusted") if reasons else fit.status,
+        fit.predicted,
         fit.intervals95,
         error,
         plausibility,

@@ -25,18 +25,19 @@ def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
     write_warp(out, warp)
 
     headers = {folder: read_mesh_header(folder / SHAPE) for folder in (moving, fixed)}
-    warnings = [
+    reasons = [
         f"The fit in {folder} is not trusted, so neither is the transform. See its report."
         for folder, header in headers.items()
         if UNTRUSTED in header
     ]
-    trusted = not warnings
+    warnings = [*reasons]
     if warp.similarity.mirrors:
         warnings.append("The fits are of opposite sides, so the transform mirrors.")
     return {
         "transform": str(out),
         "deformation": float(rms(warp.similarity(warp.source) - warp.target)),
-        "trusted": trusted,
+        "trusted": not reasons,
+        "reasons": reasons,
         "synthetic": FROM_SYNTHETIC in headers[fixed],
         "warnings": warnings,
     }

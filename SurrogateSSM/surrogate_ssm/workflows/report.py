@@ -21,6 +21,12 @@ from surrogate_ssm.workflows.report_picture import SEEN, UNSEEN, inks, picture
 _PAGE, _FIXED, _ROW, _LINE, _LEAST_PICTURE = 252, 80, 5.4, 4.6, 90
 _LETTERS_PER_LINE = 100
 
+_STATUSES = (
+    "Observed: all that it is made from was seen. Given: entered by the user; a fit weighs it "
+    "against what was seen. Predicted: estimated by the model, and <b>not a measurement of this "
+    "patient</b>."
+)
+_UNTRUSTED = "Untrusted: the result failed its checks, so <b>no value or interval holds</b>."
 _STYLE = """
 @page { margin: 12mm }
 body { font: 9.5pt/1.35 system-ui, sans-serif; color: #1b1b1b; background: #fff; margin: 0 auto;
@@ -33,7 +39,7 @@ h1 { font-size: 15pt; margin: 0 } p, ul { margin: 1.5mm 0 }
 table { border-collapse: collapse; width: 100%; margin: 2mm 0 }
 th, td { text-align: left; padding: .25mm 2mm; border-bottom: .2mm solid #ccc }
 td + td, th { white-space: nowrap } td:nth-child(2), th:nth-child(2) { text-align: right }
-tr.predicted { font-style: italic; background: #e9f0fa }
+tr.predicted { font-style: italic; background: #e9f0fa } tr.untrusted { background: #fbe9e7 }
 .key { display: inline-block; min-width: 4.2mm; border-radius: 2.1mm; margin-right: 1.5mm;
   color: #fff; text-align: center; font: bold 8pt/4.2mm sans-serif }
 svg { display: block; width: 100%; max-width: 186mm; margin: auto; overflow: visible; fill: none;
@@ -135,14 +141,13 @@ def _table(findings: Findings, drawn: list[str]) -> str:
     )
     return (
         "<table><tr><th>Measurement</th><th>Value</th><th>Unit</th><th>95 % interval</th>"
-        f'<th>Status</th></tr>{"".join(rows)}</table><p class="small">Observed: all that it is '
-        "made from was seen. Given: entered by the user; a fit weighs it against what was seen. "
-        "Predicted: estimated by the model, and <b>not a measurement of this patient</b>.</p>"
+        f"<th>Status</th></tr>{''.join(rows)}</table>"
+        f'<p class="small">{_STATUSES if findings.trusted else _UNTRUSTED}</p>'
     )
 
 
 def _cells(row: Row) -> tuple[str, str, str, str]:
-    status = "PREDICTED" if row.status == "predicted" else row.status
+    status = row.status.upper() if row.status in ("predicted", "untrusted") else row.status
     if row.low95 is None or row.high95 is None:
         chance = f"probability {100 * (row.probability or 0):.0f} %"
         return str(row.value), "", chance if row.status == "predicted" else "", status

@@ -21,7 +21,7 @@ from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.findings import scalars_of
+from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.fit_input import read_clicks
 from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, own_files, provenance
 from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
@@ -54,6 +54,8 @@ class Series:
         steps, alone = (sum(x.estimate.steps for x in each) for each in (self.fits, self.alone))
         return {
             "synthetic": self.fits[0].patient.model.synthetic,
+            "trusted": all(fit.trusted for fit in self.fits),
+            "reasons": [f"{x['id']}: {text}" for x in frames for text in x["reasons"]],
             "phase": self.timing.surrogate,
             "frames": frames,
             "iterations": steps,
@@ -131,11 +133,17 @@ def _natural(name: str) -> list[str | int]:
 def _write(series: Series, folder: Path) -> None:
     model, timing, fits = series.fits[0].patient.model, series.timing, series.fits
     rows: Iterable[list[Any]] = (
-        [name, value, str(fit.trusted).lower(), fit.estimate.steps, *fit.measurements.values()]
+        [
+            *(name, value, str(fit.trusted).lower(), fit.estimate.steps),
+            *fit.measurements.values(),
+            *detail_cells(fit.measurements, fit.status, fit.intervals95),
+        ]
         for name, value, fit in zip(series.ids, timing.values, fits, strict=True)
     )
     index = timing.surrogate or "frame"
-    write_table(folder / TABLE, ["id", index, "trusted", "iterations", *fits[0].measurements], rows)
+    names = fits[0].measurements
+    header = ["id", index, "trusted", "iterations", *names, *detail_columns(names)]
+    write_table(folder / TABLE, header, rows)
     clear_own_files(folder, _FRAME_FILES)
     frames = [(x, fit.mesh, scalars_of(fit)) for x, fit in zip(timing.values, fits, strict=True)]
     for number, ((_, mesh, scalars), fit) in enumerate(zip(frames, fits, strict=True), 1):
