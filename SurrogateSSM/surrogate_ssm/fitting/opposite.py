@@ -41,7 +41,7 @@ def fit_opposite(patient: ShapeDistribution, surface: Mesh) -> Fit:
     variables = {v.name: patient.given[v.name] for v in model.variables if v.name in patient.given}
     registered = Registration(model.mean_mesh).register(repaired(surface))
     part = as_partial(model, registered, surface, replace(patient, given=variables))
-    return part or as_whole(model, registered)
+    return part or as_whole(model, registered, surface.voxel)
 
 
 def twin_of(opposite: Fit, patient: ShapeDistribution) -> ShapeDistribution:

@@ -148,6 +148,7 @@ class PartialSurface:
         error = self.error * level.coarseness
         typical = max(error, float(np.median(np.abs(gaps))))
         believed = agreement / (1 + (gaps / (_STRAY * typical)) ** 2 / 2) ** 2
-        weights = believed * INDEPENDENT_PATCHES * self.share / (len(gaps) * typical**2)
+        variances = typical**2 + self.mesh.voxel_variance(ours)
+        weights = believed * INDEPENDENT_PATCHES * self.share / (len(gaps) * variances)
         strict = agreement / (1 + (gaps / (_STRAY * error)) ** 2)
         return Evidence(anchors, ours, cloud.points, weights), strict

@@ -20,7 +20,7 @@ from surrogate_ssm.fitting.points import Clicks
 from surrogate_ssm.fitting.reconstruction import Reconstruction
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.locator import Locator
-from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -54,6 +54,7 @@ class Fit:
     intact: PartialSurface | None = None  # what gave evidence of those, put back
     opposite: Fit | None = None
     unaided: Fit | None = None  # one that ignored nothing, and so follows the bone as it is
+    whole: Mesh | None = None  # the template on a whole shape, if that was registered, not fitted
 
     def __repr__(self) -> str:
         return (
@@ -149,8 +150,10 @@ class Fit:
         def probe(anchors: Anchors) -> Floats:
             jacobian = latent.jacobian(anchors, self.shape)
             points = anchors.on(self.shape) + np.tensordot(moves, jacobian, 1)
-            roughness = latent.fine_error if anchors is gauge.landmarks.anchors else 0.0
-            return np.asarray(points + roughness * random.standard_normal(points.shape))
+            if anchors is gauge.landmarks.anchors:
+                points += latent.fine_error * random.standard_normal(points.shape)
+                points += random.uniform(-0.5, 0.5, points.shape) @ self._voxel.T
+            return np.asarray(points)
 
         intervals = {}
         for name, values in Reading(gauge, probe).measurements().items():
@@ -212,6 +215,12 @@ class Fit:
             "iterations": self.estimate.steps,
             "warnings": self.warnings,
         } | ({"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {})
+
+    @property
+    def _voxel(self) -> Floats:
+        """In the model's frame: that of any label map. A landmark may lie anywhere within one."""
+        given = self.intact.mesh if self.intact else self.whole
+        return self.estimate.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
 
     def _basis(self, name: str) -> Status:
         if self.was_seen(name) and not self._spans_pieces(name):

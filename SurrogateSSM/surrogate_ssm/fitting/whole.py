@@ -1,7 +1,10 @@
 """A shape that is to be measured: whole, where the template fits it, or else completed."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.errors import InputError
@@ -16,7 +19,7 @@ from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.cuts import cut_faces
 from surrogate_ssm.geometry.locator import Locator
-from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -27,22 +30,26 @@ _UNUSUAL = 1e-3
 _LEAST_ADDED = 0.04  # of the model's size: 10 mm on a femur
 
 
-def as_whole(model: ShapeModel, registered: Registered) -> Fit:
-    """All of it was seen, so what stays uncertain is where on the surface its landmarks lie."""
-    latent, patient, mesh = Latent.of(model), model.condition(), registered.mesh(model.mean_mesh)
+def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL) -> Fit:
+    """All of it was seen, so what stays uncertain is where on the surface its landmarks lie.
+
+    The ``voxel`` is that of the shape which was registered.
+    """
+    latent, patient = Latent.of(model), model.condition()
+    mesh = replace(registered.mesh(model.mean_mesh), voxel=voxel)
     pose = superimpose(latent.mesh.vertices, mesh.vertices, mirrored=registered.mirrored)
     some = spread_distinct(latent.mesh.vertices, latent.areas, LEVELS[-1].points)
     anchors, targets = Anchors.at_vertices(some), mesh.vertices[some].astype(float)
-    error = latent.fine_error * np.sqrt(max(len(some) / INDEPENDENT_PATCHES, 1))
+    per_patch, normals = max(len(some) / INDEPENDENT_PATCHES, 1), mesh.vertex_normals[some]
+    variances = per_patch * (latent.fine_error**2 + mesh.voxel_variance(normals))
     if registered.surface_error:
-        evidence = Evidence(
-            anchors, mesh.vertex_normals[some], targets, np.full(len(some), error**-2)
-        )
+        evidence = Evidence(anchors, normals, targets, 1 / variances)
     else:  # it came in correspondence
-        evidence = Evidence.of_points(anchors, targets, error)
+        evidence = Evidence.of_points(anchors, targets, np.sqrt(variances))
     estimate = Estimate.start(latent, prior_of(patient), pose).given([evidence])
     shape = estimate.pose.inverse()(mesh.vertices)
-    return Fit(patient, estimate, shape, np.ones(len(shape), bool), Clicks(model, {}, CLICK_ERROR))
+    seen, clicks = np.ones(len(shape), bool), Clicks(model, {}, CLICK_ERROR)
+    return Fit(patient, estimate, shape, seen, clicks, whole=mesh)
 
 
 def as_partial(

@@ -12,6 +12,8 @@ from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import dot, length, unit
 
+NO_VOXEL = np.zeros((3, 3))
+
 
 @dataclass(frozen=True, eq=False)
 class Mesh:
@@ -23,7 +25,7 @@ class Mesh:
 
     vertices: Floats
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
-    voxel: Floats = field(default_factory=lambda: np.zeros((3, 3)))
+    voxel: Floats = field(default_factory=NO_VOXEL.copy)
 
     @property
     def is_surface(self) -> bool:
@@ -118,6 +120,10 @@ class Mesh:
     def resolution(self, directions: Floats) -> Floats:
         """How thick the `voxel` is along unit vectors, (..., 3) to (...), in mm."""
         return length(directions @ self.voxel)
+
+    def voxel_variance(self, directions: Floats) -> Floats:
+        """Of where the true surface lies along them, which is anywhere in a voxel, in mm²."""
+        return self.resolution(directions) ** 2 / 12
 
     def with_vertices(self, vertices: Floats) -> Mesh:
         """The same triangles on other vertices."""
