@@ -20,12 +20,14 @@ class Mesh:
     """Vertices, (v, 3), in LPS millimetres, and triangles, (t, 3), anticlockwise from outside.
 
     With no triangles it is a bare point set. The surface of a label map knows the edges of its
-    ``voxel``, as the columns of a (3, 3) matrix; for any other they are zero.
+    ``voxel``, as the columns of a (3, 3) matrix; for any other they are zero. ``warnings`` say
+    where a shape, as it was read, is not simply that of its file.
     """
 
     vertices: Floats
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
     voxel: Floats = field(default_factory=NO_VOXEL.copy)
+    warnings: tuple[str, ...] = ()
 
     @property
     def is_surface(self) -> bool:

@@ -30,7 +30,9 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
     labels = []
     for index, source in enumerate(sources):
         mesh = source.read()
-        _write_arrays(path, index, **asdict(mesh))
+        _write_arrays(
+            path, index, vertices=mesh.vertices, triangles=mesh.triangles, voxel=mesh.voxel
+        )
         labels.append((source.id, source.origin))
     return _write(path, labels)
 
