@@ -23,6 +23,7 @@ TOPICS = (
     "measurements",
     "prediction",
     "calibration",
+    "categories",
     "cycle",
     "kernels",
     "parts",

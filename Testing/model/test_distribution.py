@@ -86,12 +86,11 @@ def test_a_free_surrogate_is_predicted_by_regression(model):
 
 
 @both
-@pytest.mark.parametrize("height", [1.75, 1e6])
-def test_a_far_value_gives_finite_numbers_and_a_warning(model, method, height):
-    summary = model.condition({"height": height}, method).summary(samples=10)
+@pytest.mark.parametrize(("name", "value"), [("height", 270), ("weight", 400)])
+def test_a_far_value_gives_finite_numbers_and_a_warning(model, method, name, value):
+    summary = model.condition({name: value}, method).summary(samples=10)
     json.dumps(summary, allow_nan=False)
     assert "outside the training data" in summary["warnings"][0]
-    assert ("another unit" in summary["warnings"][0]) == (height == 1.75)
     if method == "kde":
         assert summary["effective_shapes"] < 2.01
 

@@ -101,7 +101,7 @@ def test_what_no_shape_has_is_refused(model):
     triangle = model.with_definitions(
         Definitions({k: Definition("distance", v) for k, v in sides.items()})
     )
-    for given in ({"a": 400, "b": 80, "c": 490}, {"b": 80, "epicondylar_width": 85}, {"b": -5}):
+    for given in ({"a": 400, "b": 80, "c": 490}, {"b": 80, "epicondylar_width": 85}):
         with pytest.raises(InputError, match="No shape of this model meets"):
             triangle.condition(given, exact=True).summary()
 

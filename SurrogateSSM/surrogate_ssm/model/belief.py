@@ -10,7 +10,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.joint import Joint
-from surrogate_ssm.stats.marginals import described
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.stats.marginals import class_probabilities, described
 from surrogate_ssm.stats.mixture import Mixture
 
 
@@ -68,8 +69,16 @@ class Belief:
         return self._numbers[name]
 
     def before(self, name: str) -> Mixture:
-        """The same with nothing observed."""
+        """Over a surrogate's columns, with nothing observed."""
         return self.prior.marginal(self.joint.columns[name])
+
+    def probabilities(self, category: Surrogate) -> Floats:
+        """Of each of its levels."""
+        codes = category.columns(np.arange(len(category.levels), dtype=float))
+        usual = np.maximum(category.tally.frequencies, 1e-300)
+        return class_probabilities(
+            self.before(category.name), self.about(category.name), codes, usual
+        )
 
     def log_offset(self, _name: str) -> float | None:
         """If the surrogate's column is the logarithm of its value plus this."""

@@ -10,11 +10,12 @@ import numpy as np
 from scipy.special import softmax
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.belief import Belief, Observed
 from surrogate_ssm.model.joint import Joint
 from surrogate_ssm.model.judgement import SHAPE, Judgement
+from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.stats.discriminant import Discriminant
 from surrogate_ssm.stats.marginals import described
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.trials import Rule
@@ -38,6 +39,7 @@ class Calibration:
             Joint(coordinates, blocks, plain.numbers, plain.people) if self.log_offsets else plain
         )
         self.judged = lru_cache(maxsize=256)(self._judged)
+        self.classifier = lru_cache(maxsize=256)(self._classifier)
 
     def belief(self, given: Mapping[str, Value]) -> Calibrated:
         """Given these values."""
@@ -48,8 +50,6 @@ class Calibration:
 
     def _as_logarithm(self, name: str, value: float, error: float) -> tuple[Floats, Floats]:
         """With an error, the normal observation that has the same effect on the logarithm."""
-        if value + 3 * error < 0:
-            raise InputError(f"{name} is never negative, so it cannot be {value:g}. Check it.")
         (column,), offset = self.joint.columns[name], self.log_offsets[name]
         mean, variance = self.joint.gaussian.mean[column], self.joint.gaussian.variances[column]
         least = np.exp(np.nanmin(self.joint.cells[:, column])) / 10
@@ -74,6 +74,26 @@ class Calibration:
 
     def _judged(self, inputs: tuple[int, ...], errors: tuple[float, ...]) -> Judgement:
         return Judgement(self.model, self.joint, [*inputs], np.array(errors))
+
+    def _classifier(self, name: str, inputs: tuple[int, ...]) -> tuple[Discriminant, Floats]:
+        """What tells a category from these columns, and how each of its rules did."""
+        joint, training, given = self.joint, self.model.training, [*inputs]
+        indicators, present = joint.columns[name], ~np.isnan(joint.cells)
+        if training.digest:
+            people = training.people_count
+        else:
+            informative = present[:, indicators[0]] & present[:, given].any(axis=1)
+            people = len(np.unique(joint.groups[informative]))
+        discriminant = Discriminant(
+            joint.moments(people),
+            given,
+            np.sqrt(joint.gaussian.variances[given]),
+            indicators,
+            np.array(self.model.surrogates[name].tally.frequencies),
+        )
+        if training.digest:
+            return discriminant, discriminant.by_formula()
+        return discriminant, discriminant.left_out(joint.folds, joint.cells, joint.groups)
 
 
 class Calibrated(Belief):
@@ -112,6 +132,13 @@ class Calibrated(Belief):
 
     def before(self, name: str) -> Mixture:
         return self._prior(self._judgement.verdicts[name].rule).marginal(self.joint.columns[name])
+
+    def probabilities(self, category: Surrogate) -> Floats:
+        observed = self.observed
+        if not observed.columns or len(category.levels) < 2:
+            return np.array(category.tally.frequencies)
+        discriminant, scores = self._calibration.classifier(category.name, tuple(observed.columns))
+        return discriminant.probabilities(observed.values, observed.errors, scores)
 
     def log_offset(self, name: str) -> float | None:
         return self._calibration.log_offsets.get(name)

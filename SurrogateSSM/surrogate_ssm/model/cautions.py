@@ -115,12 +115,10 @@ def _outside_range(surrogate: Surrogate, value: float) -> str | None:
     low, high = surrogate.range
     if surrogate.period or low <= value <= high:
         return None
-    far = not 2 * low - high < value < 2 * high - low
-    other_unit = far and any(low <= value * 10.0**power <= high for power in (-3, -2, -1, 1, 2, 3))
     return (
         f"{surrogate.name} = {value:g} lies outside the training data "
         f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
-        f"extrapolation.{' Is it in another unit?' if other_unit else ''}"
+        "extrapolation."
     )
 
 

@@ -16,6 +16,7 @@ from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.belief import Belief, Observed
 from surrogate_ssm.model.cautions import cautions
 from surrogate_ssm.model.description import describe_distribution
+from surrogate_ssm.model.possible import check_possible
 from surrogate_ssm.model.shapes_drawn import Vectors
 from surrogate_ssm.model.sweep import STEPS, sweep
 from surrogate_ssm.model.usefulness import usefulness
@@ -70,7 +71,10 @@ class ShapeDistribution:
         return f"<ShapeDistribution given {dict(self.given)}, by {self.method}>"
 
     def condition(self, given: Mapping[str, Value]) -> ShapeDistribution:
-        """Narrowed further. A surrogate that is given again takes its new value."""
+        """Narrowed further. A surrogate that is given again takes its new value.
+
+        Every value that a user gives passes through here, and an impossible one is refused.
+        """
         surrogates, values = self.model.surrogates, dict(self.given)
         for typed, value in given.items():
             name = self.model.surrogate(typed).name
@@ -79,6 +83,8 @@ class ShapeDistribution:
             if how and how.type == "signed_angle":
                 angle = float(self.model.gauge.unwrapped(how, float(values[name])))
                 values[name] = with_error(angle, error_of(values[name]))
+            if surrogates[name].is_plain:
+                check_possible(self.model, name, float(values[name]))
         return replace(self, given={name: values[name] for name in surrogates if name in values})
 
     def mean_shape(self) -> Floats:

@@ -97,6 +97,10 @@ class Joint:
             folds.append((out, Moments(rows.mean(axis=0), covariances, people)))
         return folds
 
+    def moments(self, people: int) -> Moments:
+        """Of all the rows, which stand for so many people."""
+        return Moments(self.gaussian.mean, self.factor @ self.factor[self.shape.stop :].T, people)
+
     def columns_of(self, names: Iterable[str]) -> list[int]:
         """The columns of several surrogates."""
         return [column for name in names for column in self.columns[name]]

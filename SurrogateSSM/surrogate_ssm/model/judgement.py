@@ -11,7 +11,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import sums_by
 from surrogate_ssm.model.joint import Joint
 from surrogate_ssm.stats.marginals import student_widening
-from surrogate_ssm.stats.trials import Moments, Rule, Trial
+from surrogate_ssm.stats.trials import Rule, Trial
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.shape_model import ShapeModel
@@ -67,8 +67,7 @@ class Judgement:
             self.rules += [Rule(np.full(len(inputs), each)) for each in _SHRINKAGES[1:]]
 
         targets = {SHAPE: [*range(joint.shape.stop)], **joint.columns}
-        covariances = joint.factor @ joint.factor[joint.shape.stop :].T
-        whole = Moments(joint.gaussian.mean, covariances, self._people)
+        whole = joint.moments(self._people)
         self.trial = Trial(
             whole, joint.gaussian.variances, inputs, errors, [*targets.values()], self.rules
         )

@@ -26,8 +26,7 @@ def prediction(patient: ShapeDistribution, surrogate: Surrogate) -> dict[str, An
     entry: dict[str, Any] = {"unit": surrogate.unit, "given": value is not None}
     if surrogate.levels:
         if value is None:
-            codes = np.arange(len(surrogate.levels), dtype=float)
-            shares = _probabilities(belief, surrogate, codes, np.array(surrogate.tally.frequencies))
+            shares = belief.probabilities(surrogate)
         else:
             shares = 1.0 * np.equal(surrogate.levels, str(value))
         return entry | {"probabilities": dict(zip(surrogate.levels, shares.tolist(), strict=True))}
@@ -68,7 +67,8 @@ def _number(belief: Belief, name: str) -> tuple[float, float, Floats]:
 def _phase(belief: Belief, surrogate: Surrogate, period: float) -> tuple[float, float, Floats]:
     """Around the circular mean, so the interval may start below 0 or end beyond the period."""
     phases = np.arange(_PHASES) / _PHASES * period
-    shares = _probabilities(belief, surrogate, phases, np.ones(_PHASES))
+    before, after = belief.before(surrogate.name), belief.about(surrogate.name)
+    shares = class_probabilities(before, after, surrogate.columns(phases), np.ones(_PHASES))
     pointer = shares @ np.exp(2j * np.pi * phases / period)
     mean = period * (float(np.angle(pointer)) / (2 * np.pi) % 1 if abs(pointer) > 1e-6 else 0.5)
     offsets = (phases - mean + period / 2) % period - period / 2
@@ -78,8 +78,3 @@ def _phase(belief: Belief, surrogate: Surrogate, period: float) -> tuple[float, 
         float(np.sqrt(shares @ offsets**2)),
         mean + ends + np.array([-0.5, 0.5]) * period / _PHASES,
     )
-
-
-def _probabilities(belief: Belief, surrogate: Surrogate, values: Floats, usual: Floats) -> Floats:
-    before, after = belief.before(surrogate.name), belief.about(surrogate.name)
-    return class_probabilities(before, after, surrogate.columns(values), np.maximum(usual, 1e-300))

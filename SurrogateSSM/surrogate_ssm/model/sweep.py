@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.possible import possible_range
 from surrogate_ssm.model.values import Value
 
 if TYPE_CHECKING:
@@ -21,5 +22,6 @@ def sweep(patient: ShapeDistribution, name: str, steps: int) -> dict[Value, Shap
     surrogate = patient.model.surrogate(name)
     if not 2 <= steps <= _MOST_STEPS:
         raise InputError(f"A sweep takes from 2 to {_MOST_STEPS} steps, not {steps}.")
-    numbers = np.linspace(*surrogate.range, steps, endpoint=not surrogate.period).tolist()
+    ends = np.clip(surrogate.range, *possible_range(patient.model, surrogate.name))
+    numbers = np.linspace(ends[0], ends[1], steps, endpoint=not surrogate.period).tolist()
     return {x: patient.condition({surrogate.name: x}) for x in surrogate.levels or numbers}

@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from surrogate_ssm.arrays import Bools, Floats
 
-_BLANK, _LEAST = 1e12, 1e-9  # the noise of a blank input and of an exact one, in its variances
+BLANK_NOISE, _LEAST = 1e12, 1e-9  # of a blank input and of an exact one, in its variances
 _MOST_LEVERAGE = 3.0  # beyond this a fold cannot tell one input from another
 
 
@@ -112,7 +112,7 @@ class Trial:
 
     def _inverses(self, among: Floats, present: Bools, widths: Floats) -> Floats:
         """Of the inputs' covariance with each rule's noise, for each row: (r, m, p, p)."""
-        noise = np.where(present, self._noise[:, None], _BLANK)
+        noise = np.where(present, self._noise[:, None], BLANK_NOISE)
         return np.linalg.inv(
             widths[:, None, None, None] * among + noise[..., None] * np.eye(len(among))
         )

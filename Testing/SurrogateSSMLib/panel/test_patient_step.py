@@ -75,10 +75,10 @@ def test_an_unusual_combination_gets_a_warning(opened, step):
 
 
 def test_the_panel_follows_the_console_and_changes_nothing(opened, step):
-    opened.condition({"height": 300.123, "sex": "M"})
-    assert step.sees("300.12 cm")
+    opened.condition({"height": 230.123, "sex": "M"})
+    assert step.sees("230.12 cm")
     assert step.sees("lies outside the training data")
-    assert opened.getDistribution().given == {"height": 300.123, "sex": "M"}
+    assert opened.getDistribution().given == {"height": 230.123, "sex": "M"}
 
 
 def test_a_value_follows_a_line_until_it_is_set_by_hand(opened, step):

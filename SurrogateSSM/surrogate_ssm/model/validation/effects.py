@@ -1,6 +1,6 @@
 """Where on the shape each surrogate acts, by the paper's equation 3."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,10 +26,11 @@ class Effect:
 
 def effects(model: ShapeModel) -> dict[str, Effect]:
     """Of each surrogate on its own."""
-    before, found = model.condition({}, "gaussian").uncertainty() ** 2, {}
+    anyone = model.condition({}, "gaussian")
+    before, found = anyone.uncertainty() ** 2, {}
     for name, surrogate in varying(model).items():
         *values, step = _step(surrogate)
-        start, end = (model.condition({name: value}, "gaussian") for value in values)
+        start, end = (replace(anyone, given={name: value}) for value in values)
         removed = np.maximum(before - start.uncertainty() ** 2, 0)
         found[name] = Effect(
             1 - start.remaining_variability,

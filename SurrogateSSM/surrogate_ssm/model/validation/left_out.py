@@ -11,6 +11,7 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.distribution import Method
+from surrogate_ssm.model.possible import possible_range
 from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.validation.curves import reconstruction_errors
@@ -133,5 +134,8 @@ class _Predictor:
 
 
 def _takes(model: ShapeModel, name: str, value: Value) -> bool:
-    """Not a level that only the left-out people have."""
-    return not isinstance(value, str) or value in model.surrogates[name].levels
+    """Not a level that only the left-out people have, or a number that the others rule out."""
+    if isinstance(value, str):
+        return value in model.surrogates[name].levels
+    low, high = possible_range(model, name)
+    return low <= value <= high

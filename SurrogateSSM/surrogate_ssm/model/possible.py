@@ -1,0 +1,98 @@
+"""The values that a surrogate can have at all. Beyond them lie other units, signs and codes.
+
+A value is possible if either the population's spread or the nature of the quantity allows it. So
+a model of three tall men still takes a short woman, and a skewed variable its long tail.
+"""
+
+from __future__ import annotations
+
+from math import exp, inf, log1p, sqrt
+from typing import TYPE_CHECKING
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.quantities import BODY_SIZES, OLDEST, Size, quantity_of
+from surrogate_ssm.model.surrogate import Surrogate, Tally
+from surrogate_ssm.stats.marginals import student_widening
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.shape_model import ShapeModel
+
+Range = tuple[float, float]
+
+_DEVIATIONS = 6.0
+_SHAPE_SIZES = {
+    "distance": Size(2, 2),
+    "sphere_diameter": Size(2, 2),
+    "area": Size(4, 4),
+    "volume": Size(8, 8),
+}
+_ANY_SIZE = Size(5, 5)  # well short of a slipped decimal mark
+_BEND, _TWIST = 60.0, 90.0  # how far deformity takes an angle and a signed angle, in degrees
+_SHOWS_A_SIGN = 20  # values, none of them negative
+
+
+def check_possible(model: ShapeModel, name: str, value: float) -> None:
+    """Refuse a value that no patient of this model can have."""
+    low, high = possible_range(model, name)
+    if not low <= value <= high:
+        surrogate = model.surrogates[name]
+        usual = "{:.4g} to {:.4g} {}".format(*surrogate.range, surrogate.unit).strip()
+        raise InputError(
+            f"{name} cannot be {value:g}: the model's population has {usual}. "
+            "Check the value and its unit, or leave it out if it is unknown."
+        )
+
+
+def possible_range(model: ShapeModel, name: str) -> Range:
+    """The least and the greatest value that the model takes for a number."""
+    how = model.definitions.of("measurements").get(name)
+    return range_of(model.surrogates[name], how.type if how else None)
+
+
+def range_of(surrogate: Surrogate, measurement: str | None = None) -> Range:
+    """Of a patient variable, or of a ``measurement`` of this type. It holds every known value."""
+    if not surrogate.is_plain:
+        return -inf, inf
+    tally = surrogate.tally
+    quantity = measurement or quantity_of(surrogate.name, surrogate.unit)
+    size = (_SHAPE_SIZES | BODY_SIZES).get(quantity or "")
+    if quantity == "angle":
+        low, high = _around(tally, _BEND)
+        low, high = max(low, 0), min(high, 180)
+    elif quantity == "signed_angle":
+        low, high = _around(tally, _TWIST)
+    elif quantity == "age" and tally.never_negative and tally.mean < OLDEST:
+        low, high = 0, OLDEST
+    elif size and tally.never_negative and tally.mean > 0:
+        low, high = _in_proportion(tally, size, _DEVIATIONS)
+    else:
+        low, high = _of_any_number(surrogate)
+    least, greatest = tally.extremes or (low, high)
+    return min(low, least), max(high, greatest)
+
+
+def _around(tally: Tally, least: float) -> Range:
+    reach = max(_DEVIATIONS * tally.sd, least)
+    return tally.mean - reach, tally.mean + reach
+
+
+def _in_proportion(tally: Tally, size: Size, deviations: float) -> Range:
+    """By the log-normal distribution with this mean and SD, or by the size's own limits."""
+    factor = exp(deviations * sqrt(log1p((tally.sd / tally.mean) ** 2)))
+    return tally.mean / max(factor, size.below), tally.mean * max(factor, size.above)
+
+
+def _of_any_number(surrogate: Surrogate) -> Range:
+    """With only the population to go by, fewer values rule out less, and a constant nothing."""
+    tally = surrogate.tally
+    if not tally.sd:
+        return -inf, inf
+    count = tally.count or _SHOWS_A_SIGN
+    deviations = _DEVIATIONS * student_widening(max(count - 1, 1))
+    low, high = _around(tally, deviations * tally.sd)
+    if not (tally.never_negative and tally.mean > 0):
+        far = _ANY_SIZE.above * max(map(abs, tally.range))
+        return min(low, -far), max(high, far)
+    least, greatest = _in_proportion(tally, _ANY_SIZE, deviations)
+    signless = count >= _SHOWS_A_SIGN or surrogate.log_offset is not None
+    return min(max(low, 0) if signless else low, least), max(high, greatest)

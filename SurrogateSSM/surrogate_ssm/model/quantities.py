@@ -1,0 +1,49 @@
+"""What the name of a patient variable says that it is, and how far such a quantity can stray."""
+
+import re
+from dataclasses import dataclass
+
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+")
+_OWNERS = {"patient", "patients", "s", "subject", "donor", "body", "biological"}
+_SYNONYMS = {"stature": "height", "mass": "weight", "gender": "sex"}
+_YEARS = ("", "a", "y", "yr", "yrs", "year", "years")
+_UNITS = {
+    "sex": ("",),
+    "age": _YEARS,
+    "height": ("", "mm", "cm", "m", "in", "inch", "inches", "ft"),
+    "weight": ("", "g", "kg", "lb", "lbs", "pounds"),
+    "bmi": ("", "kg m2", "kg m 2"),
+}
+
+
+@dataclass(frozen=True)
+class Size:
+    """A positive quantity. Anyone's lies from the mean over ``below`` to ``above`` times it."""
+
+    below: float
+    above: float
+
+
+BODY_SIZES = {"height": Size(2, 1.6), "weight": Size(5, 6), "bmi": Size(3, 4)}
+"""From a small child to the tallest and the heaviest, against an average adult."""
+
+OLDEST = 125.0
+"""In years."""
+
+
+def title_words(title: str) -> list[str]:
+    """In lower case. ``PatientAge``, ``patient_age`` and ``Patient age`` have the same two."""
+    return [word.casefold() for word in _WORD.findall(title.replace("²", "2"))]
+
+
+def quantity_of(name: str, unit: str = "") -> str | None:
+    """``sex``, ``age`` in years, ``height``, ``weight`` or ``bmi``, if the variable is one of them.
+
+    ``PatientSex``, ``height_cm`` and ``age at death`` are; ``disc height`` and ``age (days)`` not.
+    """
+    first, *rest = [word for word in title_words(name) if word not in _OWNERS] or [""]
+    quantity = _SYNONYMS.get(first, first)
+    rest = rest[2:] if rest[:1] == ["at"] else rest
+    stated = " ".join(title_words(unit) or rest)
+    is_plain = not (rest and unit) or " ".join(rest) == stated
+    return quantity if is_plain and stated in _UNITS.get(quantity, ()) else None
