@@ -1,5 +1,7 @@
-"""The command line, as a job's child process runs it: ``child.py FOLDER ARGUMENTS...``."""
+"""The command line, as a job's child process runs it."""
 
+import json
+import locale
 import os
 import shutil
 import sys
@@ -10,6 +12,36 @@ from threading import Thread
 LIFELINE = "wanted"
 """A file in the job's folder. The child ends when it goes."""
 
+ARGUMENTS = "arguments.json"
+"""Another, with the command's arguments."""
+
+
+def command(folder: Path) -> list[str]:
+    """What starts the `work` on a folder. Its arguments are ASCII, whatever the paths.
+
+    Slicer's launcher loses other characters on Windows, and on Linux may abort on them.
+    """
+    statements = (
+        "import sys",
+        f"sys.path.insert(0, {str(Path(__file__).parents[1])!a})",
+        f"from {__name__} import work",
+        f"sys.exit(work({str(folder)!a}))",
+    )
+    return [sys.executable, "-P", "-c", "; ".join(statements)]  # -P: no imports from the cwd
+
+
+def work(folder: str) -> int:
+    """Run the folder's command, and return the exit status."""
+    Thread(target=_end_without, args=[Path(folder, LIFELINE)], daemon=True).start()
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
+    if sys.platform == "win32":  # or else ITK opens no file under an accented user name
+        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
+    arguments = json.loads(Path(folder, ARGUMENTS).read_bytes())
+    from surrogate_ssm.cli.main import main
+
+    return main(arguments)
+
 
 def _end_without(lifeline: Path) -> None:
     """Slicer's Python is started by a launcher, and killing that leaves Python running."""
@@ -18,13 +50,3 @@ def _end_without(lifeline: Path) -> None:
             time.sleep(0.2)
         shutil.rmtree(lifeline.parent, ignore_errors=True)  # what was written since it went
     os._exit(1)
-
-
-if __name__ == "__main__":
-    sys.path[0] = str(Path(__file__).parents[1])
-    Thread(target=_end_without, args=[Path(sys.argv[1], LIFELINE)], daemon=True).start()
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    from surrogate_ssm.cli.main import main
-
-    sys.exit(main(sys.argv[2:]))

@@ -6,7 +6,6 @@ import json
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -75,12 +74,15 @@ class Job(Generic[T]):
     arguments: Sequence[str | Path]
     take: Callable[[dict[str, Any]], T] = field(repr=False)
 
+    def __post_init__(self) -> None:
+        name, *rest = map(str, self.arguments)
+        arguments = json.dumps([name, "--json", "--progress=lines", *rest])
+        (self.folder.path / child.ARGUMENTS).write_text(arguments, encoding="ascii")
+
     @property
     def command(self) -> list[str]:
         """The program, then its arguments. It writes ``label: done/total`` to standard error."""
-        name, *rest = self.arguments
-        parts = (child.__file__, self.folder.path, name, "--json", "--progress=lines", *rest)
-        return [sys.executable, *map(str, parts)]
+        return child.command(self.folder.path)
 
     def run(self) -> T:
         """Do it, and wait."""

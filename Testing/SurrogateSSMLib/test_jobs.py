@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.progress import silent
 from SurrogateSSM import SurrogateSSMLogic
+from SurrogateSSMLib import child
 from SurrogateSSMLib.scene.volumes import read_volume
 from toy_shapes import pebbles
 
@@ -75,6 +77,23 @@ def test_files_give_the_commands_model_and_no_path_is_in_it(tmp_path, monkeypatc
     assert "not at hand" in logic.showTrainingShape("p1").note
 
 
+def test_the_command_line_is_ascii_and_the_child_gets_all_else(
+    logic, patient, clicks, temporary, monkeypatch
+):
+    installed = temporary.parent / "Zoë O'Brien 名"
+    installed.symlink_to(Path(child.__file__).parents[1])
+    monkeypatch.setattr(child, "__file__", str(installed / "SurrogateSSMLib" / "child.py"))
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    monkeypatch.chdir(temporary.parent)
+    Path("json.py").write_text("raise SystemExit('a script of the user was imported')")
+    logic.condition({"height": "180±5"})
+    points = clicks(patient)
+    job = logic.fitJob(points=points)
+    assert "--set=height=180±5" in [each.replace(".0", "") for each in map(str, job.arguments)]
+    assert all(argument.isascii() for argument in job.command[1:])
+    assert job.run().measurements == pytest.approx(logic.fit(points=points).measurements, abs=1e-3)
+
+
 def test_the_childs_message_names_the_node_and_nothing_changes(logic, model, nodes, temporary):
     finer = model_node(pebbles(1, vertices=200)[0], "fémur 2")
     with pytest.raises(InputError, match=r"^fémur 2 has 200 vertices"):
@@ -100,11 +119,11 @@ def test_a_workbook_without_openpyxl_is_explained(nodes, monkeypatch, tmp_path, 
 
 def test_discarding_the_folder_ends_a_working_child(temporary):
     job = SurrogateSSMLogic().exampleJob()
-    with subprocess.Popen(job.command, stderr=subprocess.PIPE, encoding="utf-8") as child:
-        assert child.stderr.readline().startswith("Generating synthetic femurs: 0/")
+    with subprocess.Popen(job.command, stderr=subprocess.PIPE, encoding="utf-8") as process:
+        assert process.stderr.readline().startswith("Generating synthetic femurs: 0/")
         job.folder.discard()
-        assert "Fitting" not in child.stderr.read()
-    assert child.returncode == 1
+        assert "Fitting" not in process.stderr.read()
+    assert process.returncode == 1
     assert not any(temporary.iterdir())
 
 
