@@ -15,6 +15,8 @@ from slicer.ScriptedLoadableModule import (
 )
 from vtkmodules.vtkCommonCore import vtkCommand
 
+from SurrogateSSMLib.scene.importing import watch_imports
+
 if TYPE_CHECKING:
     from SurrogateSSMLib.logic import SurrogateSSMLogic
 
@@ -38,6 +40,7 @@ class SurrogateSSM(ScriptedLoadableModule):  # type: ignore[misc]
             "The method is that of Blanc, Reyes, Seiler and Székely: Conditional Variability of "
             "Statistical Shape Models Based on Surrogate Variables."
         )
+        watch_imports(slicer.mrmlScene)
 
 
 class SurrogateSSMWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
@@ -79,8 +82,12 @@ class SurrogateSSMFileReader:
     def load(self, properties: dict[str, Any]) -> bool:
         from surrogate_ssm.errors import InputError
         from SurrogateSSMLib.logic import SurrogateSSMLogic
+        from SurrogateSSMLib.panel.dialogs import may_replace_model
 
         logic = SurrogateSSMLogic()
+        self.parent.loadedNodes = []
+        if logic.hasModel() and not may_replace_model():
+            return True  # Slicer would report a failure
         try:
             logic.loadModel(properties["fileName"])
         except InputError as error:

@@ -15,10 +15,11 @@ from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.drawing import MEAN, Drawing
 from SurrogateSSMLib.scene.following import Following
+from SurrogateSSMLib.scene.importing import watch_imports
 from SurrogateSSMLib.scene.landmark_list import LandmarkList
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.stored_model import ModelStore
+from SurrogateSSMLib.scene.stored_model import STORED_MODEL, ModelStore, StoredModel
 from SurrogateSSMLib.scene.surfaces import read_surface
 
 
@@ -29,12 +30,17 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         super().__init__()
         self._store = ModelStore()
         self._last: tuple[object, ShapeDistribution] | None = None
+        watch_imports(slicer.mrmlScene)
+
+    def hasModel(self) -> bool:
+        """Whether the scene has one, be it damaged."""
+        return self.getParameterNode().GetNodeReference(STORED_MODEL) is not None
 
     def getModel(self) -> ShapeModel | None:
         """The scene's model, if it has one."""
-        if (model := self._store.read(self.getParameterNode())) is None:
+        if (stored := self._store.read(self.getParameterNode())) is None:
             self._last = None
-        return model
+        return stored.model if stored else None
 
     def getDistribution(self) -> ShapeDistribution:
         """The shapes that remain possible, with the ``given`` values and the ``method``."""
@@ -53,7 +59,7 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         parameters, state = self.getParameterNode(), state or self._state()
         state = replace(state, placement=state.placement.renamed(renamed or {})).within(model)
         with self._changing(model, state) as drawing:
-            self._store.write(parameters, model)
+            self._store.write(parameters, StoredModel(model, self._stored().file))
             Following(parameters).keep(model.surrogates)
             drawing.refresh()
         return model
@@ -65,9 +71,12 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         return Outputs(self.getParameterNode(), self._model().synthetic)
 
     def _model(self) -> ShapeModel:
-        if (model := self.getModel()) is None:
+        return self._stored().model
+
+    def _stored(self) -> StoredModel:
+        if (stored := self._store.read(self.getParameterNode())) is None:
             raise InputError("The scene has no shape model. Load or build one first.")
-        return model
+        return stored
 
     def _state(self) -> State:
         return State.read(self.getParameterNode())

@@ -23,6 +23,7 @@ from SurrogateSSMLib.scene.training_shape import (
     TrainingShape,
     show_training_shape,
 )
+from SurrogateSSMLib.scene.unsaved import unsaved_entries
 from SurrogateSSMLib.scene.variance_plot import CHART, remove_variance, show_variance
 
 
@@ -75,15 +76,24 @@ class ExploringLogic(LogicBase):
             if self.getShownTrainingShape() is not None:
                 self._end_exploring()
             return None
-        model, parameters = self._model(), self.getParameterNode()
-        model.training.index(shape)
-        source = Origins.read(parameters).source(parameters, shape)
-        with self._exploring(Exploration(shape, bool(withMean))) as outputs:
-            return show_training_shape(outputs, model, shape, source, withMean)
+        stored, entries = self._stored(), self._origins_node()
+        stored.model.training.index(shape)
+        source, name = Origins.read(entries).source(entries, shape), stored.name_in_scene(shape)
+        with self._exploring(Exploration(name, bool(withMean))) as outputs:
+            return show_training_shape(outputs, stored.model, shape, name, source, withMean)
 
     def getShownTrainingShape(self) -> str | None:
         """Its ID."""
-        return Exploration.read(self.getParameterNode()).shape
+        if (name := Exploration.read(self.getParameterNode()).shape) is None:
+            return None
+        stored = self._stored()
+        ids = (record.id for record in stored.model.training.records)
+        return next((each for each in ids if stored.name_in_scene(each) == name), None)
+
+    def _origins_node(self) -> slicer.vtkMRMLScriptedModuleNode:
+        """`Origins` name the shapes, so they are saved only where the IDs are."""
+        parameters = self.getParameterNode()
+        return unsaved_entries(parameters) if self._stored().file else parameters
 
     def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
         with slicer.util.NodeModify(self.getParameterNode()):
@@ -107,8 +117,8 @@ class ExploringLogic(LogicBase):
                 self.setModeWeights(shown.deviations[: len(model.variances)], shown.basis)
             except InputError:  # the model can no longer have such modes
                 self._end_exploring()
-        elif any(record.id == shown.shape for record in model.training.records):
-            self.showTrainingShape(shown.shape, withMean=shown.with_mean)
+        elif shape := self.getShownTrainingShape():
+            self.showTrainingShape(shape, withMean=shown.with_mean)
         else:
             self._end_exploring()
 

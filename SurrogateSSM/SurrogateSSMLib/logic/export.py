@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from math import isclose
 from pathlib import Path
 
@@ -12,9 +11,7 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.model_file import save
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.workflows.convert import convert
 from surrogate_ssm.workflows.findings import Findings, write_findings
 from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.report import write_report
@@ -37,21 +34,6 @@ _SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, 
 
 class ExportLogic(SeriesLogic):
     """The last step of the work. A write that fails leaves an existing file as it was."""
-
-    def saveModel(self, path: AnyPath) -> None:
-        """Write the scene's model to a ``.ssm`` file."""
-        save(self._model(), path)
-
-    def exportModel(
-        self, path: AnyPath, *, share: bool = False, conditional: bool = False
-    ) -> Sequence[str]:
-        """Write it as ``surrogate-ssm convert`` does, and say what the file lacks.
-
-        With ``conditional`` it is the model of the shapes that remain, given the patient's values.
-        """
-        model = self._model()
-        written = convert(self.getDistribution() if conditional else model, path, share=share)
-        return [each for each in written.warnings if each not in model.warnings]
 
     def getShapes(self) -> list[slicer.vtkMRMLModelNode]:
         """The shapes that the module has made, with that of the last result first."""

@@ -21,15 +21,18 @@ from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.download import usual_cache
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags
-from SurrogateSSMLib.logic.revising import RevisingLogic
+from SurrogateSSMLib.logic.saving import SavingLogic
 from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes
 from SurrogateSSMLib.scene.drawing import Drawing
 from SurrogateSSMLib.scene.example import Example, show_example
 from SurrogateSSMLib.scene.origins import Origins
+from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.state import State
+from SurrogateSSMLib.scene.stored_model import StoredModel
+from SurrogateSSMLib.scene.unsaved import UNSAVED
 
 
-class ModelLogic(RevisingLogic):
+class ModelLogic(SavingLogic):
     """The first step of the work."""
 
     def buildJob(
@@ -124,20 +127,23 @@ class ModelLogic(RevisingLogic):
         folder = Folder()
         options = flags(out=folder.model_file, source=source)
         return Job(
-            folder, ["download", "vsd-femur", *options], lambda r: self.loadModel(r["model"])
+            folder, ["download", "vsd-femur", *options], lambda r: self.setModel(load(r["model"]))
         )
 
     def loadModel(self, path: AnyPath) -> ShapeModel:
         """Make the model in a ``.ssm``, Statismo or Scalismo file the scene's."""
-        return self.setModel(load(path))
+        return self._start(StoredModel.in_file(load(path), Path(path)))
 
     def setModel(self, model: ShapeModel) -> ShapeModel:
         """Make a model the scene's and show its mean, with nothing given and nothing placed."""
         if not isinstance(model, ShapeModel):
             raise InputError("That is no ShapeModel. Use loadModel for a file.")
-        parameters = self.getParameterNode()
+        return self._start(StoredModel(model))
+
+    def _start(self, stored: StoredModel) -> ShapeModel:
+        parameters, model = self.getParameterNode(), stored.model
         with slicer.util.NodeModify(parameters):
-            self._store.write(parameters, model)
+            self._store.write(parameters, stored)
             State().write(parameters)
             self._forget()
             Drawing(parameters, model, State()).start()
@@ -146,3 +152,4 @@ class ModelLogic(RevisingLogic):
     def _forget(self) -> None:
         super()._forget()
         Origins.clear(self.getParameterNode())
+        Outputs(self.getParameterNode()).remove(UNSAVED)

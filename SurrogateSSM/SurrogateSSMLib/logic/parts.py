@@ -46,6 +46,8 @@ class PartsLogic(ModelLogic, ExportLogic):
         ``ownName`` is for the scene's, unless it has parts already.
         """
         model = self._model()
+        if self._stored().lacks_ids:
+            raise InputError("Organs are paired by their IDs. Find this model's own file first.")
         if not (model.parts or ownName):
             raise InputError("The scene's model becomes a part too. Give it a name.")
         own, check = next(iter(model.parts), ownName), self._guard([])

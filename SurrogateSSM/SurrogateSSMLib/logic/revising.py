@@ -81,7 +81,7 @@ class RevisingLogic(ExploringLogic):
         self.showTrainingShape(shape, withMean=True)
         outputs, role = self._outputs(), REFIT_POINTS["meanPoints" if onMean else "points"]
         outputs.remove(role)
-        name = f"SSM points on {'the mean' if onMean else shape}"
+        name = f"SSM points on {'the mean' if onMean else self._stored().name_in_scene(shape)}"
         node: slicer.vtkMRMLMarkupsFiducialNode = outputs.add(
             role, "vtkMRMLMarkupsFiducialNode", name
         )
@@ -108,14 +108,14 @@ class RevisingLogic(ExploringLogic):
 
         ``original`` is its file, or its node and any ``segment``, if the scene does not know it.
         """
-        model, parameters = self._model(), self.getParameterNode()
+        model, entries = self._model(), self._origins_node()
         model.training.index(shape)
         lists = {"points": points, "mean_points": meanPoints}
         placed = {key: read_points(node) for key, node in lists.items() if node is not None}
         refit_hint(model, side, placed.get("points"), placed.get("mean_points"))
-        origins = Origins.read(parameters)
+        origins = Origins.read(entries)
         if original is None:
-            source = origins.source(parameters, shape)
+            source = origins.source(entries, shape)
         elif isinstance(original, str | PathLike):
             source = one_source(Path(original).absolute(), origins.labels, origins.segments)
         else:
@@ -140,8 +140,8 @@ class RevisingLogic(ExploringLogic):
             return Job(folder, ["revise", folder.model_file, *options], take)
 
     def _remember(self, source: ShapeSource) -> None:
-        parameters = self.getParameterNode()
-        Origins.read(parameters).with_source(parameters, source).write(parameters)
+        entries = self._origins_node()
+        Origins.read(entries).with_source(entries, source).write(entries)
 
     def _with_changes_since(self, before: ShapeModel, revised: ShapeModel) -> ShapeModel:
         """The user may have gone on placing landmarks while the child worked."""

@@ -58,6 +58,11 @@ def confirm(question: str) -> bool:
     return bool(slicer.util.confirmYesNoDisplay(question, textFormat=qt.Qt.PlainText))
 
 
+def may_replace_model() -> bool:
+    """The scene's, with all that was entered for it."""
+    return confirm(_("Replace this model? Unless saved, it is lost, with its patient's entries."))
+
+
 def installed(package: str, purpose: str, module: str = "") -> bool:
     """Whether a package that Slicer does not bundle is there, after offering to install it.
 

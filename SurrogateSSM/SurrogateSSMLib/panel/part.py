@@ -9,7 +9,6 @@ from typing import ClassVar, TypeVar
 import ctk
 import qt
 import slicer
-from slicer.i18n import tr as _
 
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs, views
@@ -145,8 +144,7 @@ class Part:
 
     def may_replace_model(self) -> bool:
         """If the scene has one, the user is asked."""
-        question = _("Replace this model? Unless saved, it is lost, with its patient's entries.")
-        return self.desk.model is None or dialogs.confirm(question)
+        return self.desk.model is None or dialogs.may_replace_model()
 
     def frame_shapes(self) -> None:
         """Bring the module's visible shapes into the 3D views."""

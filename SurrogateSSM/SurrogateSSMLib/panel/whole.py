@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import ctk
@@ -144,8 +144,7 @@ class Panel:
             self._notice.say(str(error))
             parts, watched = [], []
         else:
-            warning = _("This model is synthetic. Do not use it for a patient.")
-            self._notice.say(warning if self.desk.model and self.desk.model.synthetic else "")
+            self._notice.say(*self._notices())
         for part in parts:
             with dialogs.reporting():
                 part.follow()
@@ -154,6 +153,18 @@ class Panel:
         if self._open:
             self._open.refresh(self.desk.model)
         return watched
+
+    def _notices(self) -> Iterator[str]:
+        """What must be seen in every step."""
+        model, logic = self.desk.model, self.desk.logic
+        if model and model.synthetic:
+            yield _("This model is synthetic. Do not use it for a patient.")
+        elif model and logic.getIDsPlace() == "scene":
+            yield _(
+                "A saved scene would hold the IDs of the training set, since this model has no "
+                "file of its own. Save the model in step 5 first."
+            )
+        yield from logic.getNotices()
 
     def _adopt(self, model: ShapeModel | None) -> None:
         if model is not self.desk.model:

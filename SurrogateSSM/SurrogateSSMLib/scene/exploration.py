@@ -27,7 +27,7 @@ _BROWSED_MODES: WeakKeyDictionary[ShapeModel, dict[Basis, Floats]] = WeakKeyDict
 
 @dataclass(frozen=True)
 class Exploration(Stored):
-    """At most one of: a training ``shape``, by its ID, and ``deviations`` along the modes."""
+    """At most one of: a training ``shape``, by its name in the scene, and ``deviations``."""
 
     VERSION: ClassVar[int] = 2
 

@@ -56,6 +56,18 @@ class Origins(Stored):
         return None
 
     @classmethod
+    def move(
+        cls, old: slicer.vtkMRMLScriptedModuleNode, new: slicer.vtkMRMLScriptedModuleNode
+    ) -> None:
+        """From one node's entries to another's."""
+        origins = cls.read(old)
+        references = {role: old.GetNodeReferenceID(role) for role, _ in origins.nodes.values()}
+        cls.clear(old)
+        origins.write(new)
+        for role, node_id in references.items():
+            new.SetNodeReferenceID(role, node_id)
+
+    @classmethod
     def clear(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
         """Also the references. It works on entries that cannot be read, too."""
         roles: list[str] = []

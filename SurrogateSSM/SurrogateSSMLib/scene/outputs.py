@@ -70,18 +70,9 @@ class Outputs:
         return node
 
     def remove(self, role: str, *, keep: int = 0) -> None:
-        """Delete all but the first nodes, along with their display and storage nodes."""
-        scene = self.parameters.GetScene()
-        hierarchy = scene.GetSubjectHierarchyNode()
+        """Delete all but the first nodes."""
         for node in self.nodes(role)[keep:]:
-            count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
-            displays = [node.GetNthDisplayNode(index) for index in range(count)]
-            storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
-            if item := hierarchy.GetItemByDataNode(node):
-                hierarchy.RemoveItem(item, False, False)
-            for each in (*displays[::-1], storage, node):
-                if each is not None and each.GetScene() is not None:
-                    scene.RemoveNode(each)
+            remove_node(node)
 
     def _label(self, node: slicer.vtkMRMLNode, name: str, trusted: bool) -> None:
         name = name.replace("&", "+")  # Slicer cannot reopen a scene with it in a file's name
@@ -89,6 +80,20 @@ class Outputs:
             name = f"{name.removesuffix(_SYNTHETIC)}{_SYNTHETIC}"
         node.SetName(marked(name, trusted))
         node.SetAttribute(_DISTRUSTED, None if trusted else "1")
+
+
+def remove_node(node: slicer.vtkMRMLNode) -> None:
+    """Along with its display and storage nodes."""
+    scene = node.GetScene()
+    hierarchy = scene.GetSubjectHierarchyNode()
+    count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0
+    displays = [node.GetNthDisplayNode(index) for index in range(count)]
+    storage = node.GetStorageNode() if node.IsA("vtkMRMLStorableNode") else None
+    if item := hierarchy.GetItemByDataNode(node):
+        hierarchy.RemoveItem(item, False, False)
+    for each in (*displays[::-1], storage, node):
+        if each is not None and each.GetScene() is not None:
+            scene.RemoveNode(each)
 
 
 def _put_in_folder(node: slicer.vtkMRMLNode) -> None:

@@ -39,9 +39,17 @@ class TrainingShape:
 
 
 def show_training_shape(
-    outputs: Outputs, model: ShapeModel, shape_id: str, source: ShapeSource | None, with_mean: bool
+    outputs: Outputs,
+    model: ShapeModel,
+    shape_id: str,
+    name: str,
+    source: ShapeSource | None,
+    with_mean: bool,
 ) -> TrainingShape:
-    """Where it was given: a copy of the original, coloured by distance, in a net of the fit."""
+    """Where it was given: a copy of the original, coloured by distance, in a net of the fit.
+
+    The nodes call it by ``name``.
+    """
     training, index = model.training, model.training.index(shape_id)
     fitted = Mesh(training.shapes[index].astype(float), model.triangles)
     original, why = None, "its original is not at hand."
@@ -52,7 +60,7 @@ def show_training_shape(
         except InputError as error:
             why = f"its original cannot be used. {error}"
 
-    fit = _shown(outputs, _FIT, f"SSM fit to {shape_id}", fitted)
+    fit = _shown(outputs, _FIT, f"SSM fit to {name}", fitted)
     display = fit.GetDisplayNode()
     display.SetColor(_WIRE if original else BONE)
     if fitted.is_surface:
@@ -61,7 +69,7 @@ def show_training_shape(
     copy = mean = None
     if original:
         distances = {DISTANCE: _distances(original.vertices, fitted)}
-        copy = _shown(outputs, _ORIGINAL, f"SSM original of {shape_id}", original, **distances)
+        copy = _shown(outputs, _ORIGINAL, f"SSM original of {name}", original, **distances)
         _colour_by_distance(copy, model)
     else:
         outputs.remove(_ORIGINAL)

@@ -1,7 +1,6 @@
 """Opening, building, judging and exploring a model."""
 
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,6 +45,37 @@ def test_opening_a_model(panel, user, small_femur_file, how):
     assert visible(panel.logic) == ["SSM mean"]
 
 
+def test_a_dropped_model_asks_before_it_replaces_anything(opened, user, small_femur_file):
+    opened.define("reach", "distance", points=["SFH", "MEC"])
+    opened.condition({"height": 170})
+    user.answer(False)
+    user.drop(small_femur_file)
+    assert "Replace this model?" in user.dialogs[-1].text
+    assert "reach" in opened.getRows()
+    assert opened.getDistribution().given == {"height": 170}
+    user.answer(True)
+    user.drop(small_femur_file)
+    assert "reach" not in opened.getRows()
+
+
+def test_the_panel_says_where_the_ids_are(opened, user, tmp_path):
+    assert user.sees("A saved scene would hold the IDs")
+    ids = [row[0] for row in user.rows("Quality")]
+    user.answer(file := tmp_path / "own.ssm")
+    user.click("Model file")
+    assert not user.sees("A saved scene would hold the IDs")
+    assert not user.within("1. Model").sees("Find its file")
+    moved = file.rename(tmp_path / "moved.ssm")
+    slicer.mrmlScene.WriteToMRB(scene := str(tmp_path / "patient.mrb"))
+    slicer.mrmlScene.Clear()
+    user.wait()
+    slicer.mrmlScene.ReadFromMRB(scene, True)
+    assert user.rows("Quality")[0][0] == "shape 01"
+    user.answer(moved)
+    user.click("Find its file")
+    assert [row[0] for row in user.rows("Quality")] == ids
+
+
 def test_the_model_is_brought_into_the_3d_view(panel, user, small_femur_file):
     camera = add("Camera").GetCamera()
     user.answer(small_femur_file)
@@ -61,6 +91,7 @@ def test_a_file_that_is_no_model_is_refused_and_loses_nothing(opened, user, tmp_
     user.answer(True)
     user.click("Open a model")
     assert "notes.ssm" in user.take_error()
+    user.answer(True)
     user.drop(path)
     assert "Traceback" not in user.take_error()
     assert user.sees("12 shapes")
@@ -129,7 +160,8 @@ def test_building_from_nodes_and_a_table_node(panel, user, small_femurs):
 
 
 @pytest.mark.parametrize("how", ["cancel", "close the scene"])
-def test_work_that_is_ended_leaves_no_trace(opened, user, folder, scene, how):
+def test_work_that_is_ended_leaves_no_trace(opened, user, folder, scene, how, monkeypatch):
+    monkeypatch.setattr("tempfile.tempdir", str(folder.parent))
     user.browse("Folder of shapes", folder)
     before, model = node_ids(scene), opened.getModel()
     user.answer(False)
@@ -137,9 +169,8 @@ def test_work_that_is_ended_leaves_no_trace(opened, user, folder, scene, how):
     assert desktop.busy() == []
     user.answer(True)
     user.click("Build")
-    (process,) = desktop.busy()
-    work = Path(process.arguments()[1])
-    assert work.is_dir()
+    assert len(desktop.busy()) == 1
+    (work,) = folder.parent.glob("SurrogateSSM-*")
     if how == "cancel":
         user.click("Cancel")
     else:

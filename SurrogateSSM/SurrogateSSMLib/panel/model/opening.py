@@ -11,6 +11,7 @@ from surrogate_ssm.workflows.download import notice
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.widgets import set_visible
 from SurrogateSSMLib.scene.example import Example
 
 
@@ -52,6 +53,8 @@ class Opening(Part):
             ),
         )
         self._about, self._warnings = self.add_note(), self.add_note("warning")
+        self._finding = _Finding(desk)
+        self.add_row(self._finding.widget)
 
     def refresh(self) -> None:
         if (model := self.desk.model) is None:
@@ -59,6 +62,7 @@ class Opening(Part):
         else:
             self._about.say(_described(model), model.credit)
         self._warnings.say(*map(dialogs.without_flags, model.warnings if model else ()))
+        set_visible(self._finding.widget, bool(model) and self.logic.getIDsPlace() == "missing")
 
     def _open(self) -> None:
         path = self._files.to_open(_("Open a model"), dialogs.model_kinds())
@@ -85,6 +89,20 @@ class Opening(Part):
         self.logic.setFitInputs(volume=example.volumeNode)
         views.show_image(example.volumeNode)
         views.frame(self.logic.showMean())
+
+
+class _Finding(Part):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(desk)
+        self.add_note("hint").say(
+            _("The model's file is not at hand, so its training shapes are numbered, not named.")
+        )
+        help = _("Takes the IDs from the file. The patient's entries stay.")
+        self.add_buttons(Button(_("Find its file..."), self._find, help))
+
+    def _find(self) -> None:
+        if path := dialogs.Files().to_open(_("The model's file"), _("Shape models (*.ssm)")):
+            self.logic.findModelFile(path)
 
 
 def _described(model: ShapeModel) -> str:

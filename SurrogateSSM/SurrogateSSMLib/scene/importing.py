@@ -1,0 +1,32 @@
+"""Hearing that a saved scene is added to the open one, whether or not the panel was opened."""
+
+from functools import cache
+from typing import Any
+
+import slicer
+
+
+@cache
+def watch_imports(scene: slicer.vtkMRMLScene) -> None:
+    """For as long as the scene lives. Until one has a model, this imports nothing more."""
+    before: list[Any] = []
+
+    def parameter_node() -> slicer.vtkMRMLScriptedModuleNode | None:
+        return scene.GetSingletonNode("SurrogateSSM", "vtkMRMLScriptedModuleNode")
+
+    def start(*_: object) -> None:
+        parameters = parameter_node()
+        if parameters is not None and parameters.GetParameterCount():
+            from SurrogateSSMLib.scene.merging import Entries
+
+            before[:] = [Entries.of(parameters)]
+
+    def end(*_: object) -> None:
+        parameters = parameter_node()
+        if parameters is not None and (before or parameters.GetParameterCount()):
+            from SurrogateSSMLib.scene.merging import Entries, settle_merge
+
+            settle_merge(parameters, before.pop() if before else Entries())
+
+    scene.AddObserver(scene.StartImportEvent, start)
+    scene.AddObserver(scene.EndImportEvent, end)

@@ -1,0 +1,96 @@
+"""Keeping to one model when a saved scene is added to the open one.
+
+Slicer overwrites the parameter node with the added scene's, and leaves all other nodes.
+"""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Self
+
+import slicer
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.model_file import save
+from surrogate_ssm.workflows.download import usual_cache
+from SurrogateSSMLib.scene.asked import MARKER
+from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.exploration import EXPLORED
+from SurrogateSSMLib.scene.figures import FIGURE_PARTS
+from SurrogateSSMLib.scene.landmark_list import LANDMARKS
+from SurrogateSSMLib.scene.outputs import Outputs, remove_node
+from SurrogateSSMLib.scene.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.stored_model import STORED_MODEL, checksum_of, read_stored, stored_nodes
+from SurrogateSSMLib.scene.training_shape import REFIT_POINTS, TRAINING
+from SurrogateSSMLib.scene.unsaved import UNSAVED, unsaved_entries
+
+RESCUED = "Rescued"
+"""The unsaved entry that says where a model was put that had no file."""
+
+_OF_THE_MODEL = (
+    *(MEAN, SAMPLES, MODE, EXPLORED, LANDMARKS, *FIGURE_PARTS, PREVIEW, BAND, MARKER),
+    *(*TRAINING, *REFIT_POINTS.values(), UNSAVED),
+)
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What a parameter node held at one time."""
+
+    texts: Mapping[str, str] = field(default_factory=dict)
+    nodes: Mapping[str, Sequence[slicer.vtkMRMLNode]] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> Self:
+        """As they are now."""
+        roles: list[str] = []
+        parameters.GetNodeReferenceRoles(roles)
+        texts = {name: parameters.GetParameter(name) for name in parameters.GetParameterNames()}
+        return cls(texts, {role: Outputs(parameters).nodes(role) for role in roles})
+
+    def restore(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
+        """In place of all that it holds."""
+        with slicer.util.NodeModify(parameters):
+            parameters.UnsetAllParameters()
+            parameters.RemoveNodeReferenceIDs(None)
+            for name, text in self.texts.items():
+                parameters.SetParameter(name, text)
+            for role, nodes in self.nodes.items():
+                for node in nodes:
+                    parameters.AddNodeReferenceID(role, node.GetID())
+
+
+def settle_merge(parameters: slicer.vtkMRMLScriptedModuleNode, before: Entries) -> None:
+    """An added scene's model and patient replace the open one's; without a model, nothing does.
+
+    The earlier patient's results stay, as ordinary nodes.
+    """
+    earlier = next(iter(before.nodes.get(STORED_MODEL, ())), None)
+    if earlier is not None and parameters.GetNodeReference(STORED_MODEL) is None:
+        before.restore(parameters)
+    current = parameters.GetNodeReference(STORED_MODEL)
+    if current is not earlier:
+        for role in _OF_THE_MODEL:
+            for node in before.nodes.get(role, ()):
+                remove_node(node)
+    for node in stored_nodes(parameters.GetScene()):
+        if node is not current:
+            if current is None or checksum_of(node) != checksum_of(current):
+                _rescue(parameters, node)
+            remove_node(node)
+
+
+def _rescue(parameters: slicer.vtkMRMLScriptedModuleNode, node: slicer.vtkMRMLModelNode) -> None:
+    """Write the node's model to the user's cache, unless a file has it."""
+    try:
+        if (stored := read_stored(node)).saved:
+            return
+        path = usual_cache() / "replaced" / f"{checksum_of(node):.12}.ssm"
+        save(stored.model, path)
+        text = f"An added scene replaced a model that was not saved. That one is kept as {path}."
+    except InputError as error:
+        text = f"An added scene replaced a model that could not be kept. {error}"
+    logging.warning(text)
+    unsaved_entries(parameters).SetParameter(RESCUED, text)
