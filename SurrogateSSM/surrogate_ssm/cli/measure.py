@@ -22,21 +22,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
     from surrogate_ssm.workflows.folders import check_outputs
-    from surrogate_ssm.workflows.measure import measure_from, outputs_of, summarise, write_measured
+    from surrogate_ssm.workflows.measure import (
+        measure_readable,
+        outputs_of,
+        summarise,
+        write_measured,
+    )
     from surrogate_ssm.workflows.sources import files_of, shape_sources
 
     model = load(given.model)
     sources = shape_sources(given.shapes, given.label, given.segment, like=model)
     if given.out:
         check_outputs(outputs_of(model, sources, given.out), files_of(given.shapes))
-    shapes = measure_from(model, sources, progress, split=not given.no_split)
+    shapes, unread = measure_readable(model, sources, progress, split=not given.no_split)
     if given.out:
-        write_measured(model, shapes, given.out)
-    return summarise(model, shapes)
+        write_measured(model, shapes, given.out, unread)
+    return summarise(model, shapes, unread)
 
 
 def text(result: Result) -> str:
-    return paragraphs(result, *(_shape(each, result["units"]) for each in result["shapes"]))
+    shapes = (_shape(each, result["units"]) for each in result["shapes"])
+    unread = (f"{each['id']}: NOT MEASURED. {each['error']}" for each in result["unread"])
+    return paragraphs(result, *shapes, *unread)
 
 
 def _shape(shape: Result, units: Result) -> str:

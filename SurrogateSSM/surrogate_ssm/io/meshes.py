@@ -23,22 +23,13 @@ def read_mesh(path: Path) -> Mesh:
     A file is taken to be LPS unless it is labelled ``SPACE=RAS``. STL stores no vertex list, so
     there equal corners are merged.
     """
-    _check_suffix(path)
-    try:
-        with np.errstate(invalid="ignore"):  # damaged bytes may spell a signalling NaN
-            mesh, header = _as_stored(path)
-    except OSError as error:
-        raise unreadable(path, error) from error
-    except TooLargeError as error:
-        raise InputError(f"Cannot read {path}: {error}. Decimate the surface.") from error
-    except InputError as error:
-        raise InputError(f"Cannot read {path}: {error}. Export the surface again.") from error
+    mesh, header = _read(path)
     return mesh.transformed(RAS_TO_LPS) if b"SPACE=RAS" in header else mesh
 
 
 def read_mesh_header(path: Path) -> str:
-    """The header, with its comments, of a file that `read_mesh` accepts."""
-    return _as_stored(path)[1].decode(errors="replace")
+    """The header, with its comments, of a surface file."""
+    return _read(path)[1].decode(errors="replace")
 
 
 def write_mesh(
@@ -65,6 +56,19 @@ def _check_suffix(path: Path) -> str:
     if path.suffix.lower() not in MESH_SUFFIXES:
         raise InputError(f"{path} is not a surface file. Use one of {', '.join(MESH_SUFFIXES)}.")
     return path.suffix.lower()
+
+
+def _read(path: Path) -> tuple[Mesh, bytes]:
+    _check_suffix(path)
+    try:
+        with np.errstate(invalid="ignore"):  # damaged bytes may spell a signalling NaN
+            return _as_stored(path)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    except TooLargeError as error:
+        raise InputError(f"Cannot read {path}: {error}. Decimate the surface.") from error
+    except InputError as error:
+        raise InputError(f"Cannot read {path}: {error}. Export the surface again.") from error
 
 
 def _as_stored(path: Path) -> tuple[Mesh, bytes]:

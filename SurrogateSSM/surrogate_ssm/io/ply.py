@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from textwrap import wrap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -65,7 +66,7 @@ def format_ply(mesh: Mesh, comment: str) -> bytes:
     lines = [
         "ply",
         "format binary_little_endian 1.0",
-        f"comment {comment}",
+        *(f"comment {line}" for line in wrap(comment, 80)),  # other readers limit a line's length
         f"element vertex {len(mesh.vertices)}",
         *(f"property float {axis}" for axis in "xyz"),
         f"element face {len(mesh.triangles)}",

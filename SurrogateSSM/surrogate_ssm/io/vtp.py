@@ -14,12 +14,13 @@ from surrogate_ssm.io.xml_arrays import DAMAGE, XmlArrays
 
 
 def parse_vtp(content: bytes) -> tuple[Mesh, bytes]:
-    """The mesh, with its coordinates as stored, and its label as other formats spell it."""
+    """The mesh, with its coordinates as stored, and its label and comment as in other formats."""
     try:
         file = XmlArrays(content)
         pieces = [_piece(file, piece) for piece in file.root.iterfind("PolyData/Piece")]
-        space = file.root.find("PolyData/FieldData/*[@Name='SPACE']")
-        label = b"" if space is None else b"SPACE=" + file.values(space).tobytes().rstrip(b"\0")
+        space, comment = _text(file, "SPACE"), _text(file, "comment")
+        # Slicer keeps a comment that it has read, so only the field tells the space.
+        label = (space and b"SPACE=" + space) + b" " + comment.replace(b"SPACE=", b"")
         mesh = joined(pieces)
         if (edges := file.root.find("PolyData/FieldData/*[@Name='voxel_edges']")) is not None:
             mesh = replace(mesh, voxel=np.asarray_chkfinite(file.values(edges)).reshape(3, 3))
@@ -28,6 +29,11 @@ def parse_vtp(content: bytes) -> tuple[Mesh, bytes]:
         raise
     except DAMAGE as error:
         raise InputError("it is damaged or cut short") from error
+
+
+def _text(file: XmlArrays, name: str) -> bytes:
+    field = file.root.find(f"PolyData/FieldData/*[@Name='{name}']")
+    return b"" if field is None else file.values(field).tobytes().rstrip(b"\0")
 
 
 def _piece(file: XmlArrays, piece: Element) -> Mesh:

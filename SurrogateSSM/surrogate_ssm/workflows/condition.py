@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from functools import partial
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
@@ -13,7 +12,8 @@ from surrogate_ssm.model.distribution import DEVIATIONS, ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
-from surrogate_ssm.workflows.folders import clear_own_files, provenance, write_shape
+from surrogate_ssm.workflows.folders import clear_own_files
+from surrogate_ssm.workflows.provenance import provenance, shape_writer
 
 _MODES = 3
 _OWN_FILES = re.compile(
@@ -33,7 +33,7 @@ def write_distribution(
 ) -> None:
     """The mean with its uncertainty and landmarks, the first modes, and the samples."""
     model = patient.model
-    write = partial(write_shape, model, side, folder)
+    write = shape_writer(patient, side, folder)
     mean = patient.mean_shape()
     write("mean.ply", mean)
     clear_own_files(folder, _OWN_FILES)

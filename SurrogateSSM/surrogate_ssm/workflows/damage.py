@@ -1,6 +1,7 @@
 """What is written and said of a damaged bone's reconstruction."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from surrogate_ssm.fitting.reconstruction import Reconstruction
@@ -9,7 +10,7 @@ from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.io.transforms import write_motion
 from surrogate_ssm.wording import counted
-from surrogate_ssm.workflows.folders import provenance
+from surrogate_ssm.workflows.provenance import stamp_of_fit
 
 STL, MISSING, DEVIATION = "reconstruction.stl", "missing.stl", "deviation.vtp"
 SUGGESTED = "suggested_ignore.mrk.json"
@@ -43,7 +44,7 @@ def sentences_on(fit: Fit) -> Iterator[str]:
 def write_reconstruction(made: Reconstruction, folder: Path) -> None:
     """The solids to print, the deviation map, the suggested regions and the pieces' motions."""
     fit = made.fit
-    comment = provenance(fit.model, fit.trusted)
+    comment = replace(stamp_of_fit(fit), record=None).comment
     write_mesh(folder / STL, made.mesh, comment=comment)
     if made.missing:
         write_mesh(folder / MISSING, made.missing, comment=comment)

@@ -14,7 +14,6 @@ from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import counted, listed
-from surrogate_ssm.workflows.folders import UNTRUSTED
 
 UNCERTAINTY = "uncertainty_mm"
 
@@ -124,7 +123,7 @@ def detail_cells(
 
 def write_findings(path: Path, findings: Findings, synthetic: bool) -> None:
     """A table in which every row says if it is not to be believed, since rows get copied."""
-    remarks = [] if findings.trusted else [UNTRUSTED]
+    remarks = [] if findings.trusted else ["not trusted"]
     if synthetic:
         remarks.append("synthetic")
     note = ", ".join(remarks)

@@ -15,9 +15,11 @@ from surrogate_ssm.fitting.fit import CLICK_ERROR
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume, suits_nifti, write_volume
+from surrogate_ssm.io.images import read_volume, suits_nifti
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.shape_files import shape_id
+from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -25,8 +27,9 @@ from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.damage import OWN_FILES, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
 from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
-from surrogate_ssm.workflows.fit_input import read_clicks
-from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, provenance
+from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
+from surrogate_ssm.workflows.folders import check_outputs, clear_own_files
+from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath, paths_of
 
@@ -65,9 +68,11 @@ def fit(
         raise InputError("--label and --segment choose from a label map. Give it with --surface.")
     images, surfaces, others, ignored = map(paths_of, (image, surface, opposite, ignore))
     files, warnings = [*images, *surfaces], list[str]()
+    clicks = paths_of(points) if isinstance(points, str | PathLike) else []
     if out:
-        clicks = paths_of(points) if isinstance(points, str | PathLike) else []
         _check_folder(Path(out), [*files, *others, *ignored, *clicks])
+    for each in (*surfaces, *others):
+        require_evidence(each, allow_fitted=each not in surfaces)
     if isinstance(points, str | PathLike):
         points, side, warnings = read_clicks(Path(points), files, side)
     volumes = [read_volume(each) for each in images]
@@ -88,6 +93,8 @@ def fit(
         progress=progress,
     )
     result = replace(result, remarks=(*warnings, *result.remarks))
+    if not side:
+        result = held_against_names(result, map(shape_id, [*files, *clicks]), map(shape_id, others))
     if out:
         names = [
             *(each.absolute().name for each in files),
@@ -110,23 +117,23 @@ def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
 
 def write_in_space(result: Fit, folder: Path) -> None:
     """The fitted surface with its uncertainty, and the transform onto it."""
-    comment = provenance(result.patient.model, result.trusted)
+    comment = stamp_of_fit(result).comment
     write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=comment)
     write_warp(folder / TRANSFORM, result.transform_from())
 
 
 def _write(result: Fit, findings: Findings, images: Sequence[Volume], folder: Path) -> None:
-    model = result.model
-    write_mesh(folder / SHAPE, result.mesh, comment=provenance(model, result.trusted))
+    model, stamp = result.model, stamp_of_fit(result)
+    write_mesh(folder / SHAPE, result.mesh, comment=stamp.comment)
     write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
     write_in_space(result, folder)
     write_points(folder / _POINTS, result.landmarks, result.status)
     write_findings(folder / _TABLE, findings, model.synthetic)
-    write_report(folder / _REPORT, model, result.mesh, result.seen, findings)
+    write_report(folder / _REPORT, model, result.mesh, result.seen, findings, images)
     clear_own_files(folder, _VARYING)
     if result.is_of_damage:
         write_reconstruction(result.reconstruction, folder)
     for number, image in enumerate(images, 1):
         stem = f"labels_{number}" if number > 1 else "labels"
         name = stem + (".nii.gz" if suits_nifti(image) else ".nrrd")
-        write_volume(folder / name, rasterise(result.mesh, image))
+        write_labels(folder / name, rasterise(result.mesh, image), stamp)

@@ -1,25 +1,27 @@
 """Reading what was seen of one patient."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
-from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.anatomy.side import Side, opposite
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.twins import twins
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.io.landmarks import read_points
 from surrogate_ssm.io.matching import ShapeIndex
+from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.placed_point import none_placed
 from surrogate_ssm.io.shape_files import shape_id
 from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.stamps import UNSEEN
 from surrogate_ssm.wording import listed
 
 PREDICTED = "predicted"
-UNSEEN = (PREDICTED, "untrusted")
-"""The descriptions of points that a fit placed, and that nobody is known to have seen."""
 
 
 def read_surface(
@@ -74,6 +76,21 @@ def read_clicks(
         raise InputError(f"{path} has {listed(twice)} more than once. Keep one of each.")
     side = side or next((point.side for point in points if point.side), None)
     return dict(named), side, warnings
+
+
+def held_against_names(fit: Fit, own: Iterable[str], opposites: Iterable[str] = ()) -> Fit:
+    """Distrusted if its ``own`` files are named for the other side, or the opposite for this."""
+    if not fit.side:
+        return fit
+    other = opposite(fit.side)
+    named = [identify(name).side == other for name in own]
+    if not any([*named, *(identify(name).side == fit.side for name in opposites)]):
+        return fit
+    reason = (
+        f"By the files' names this is a {other} one, but it has the form of a {fit.side} one. "
+        "Check whether the scan is mirrored. If not, correct the name or give --side."
+    )
+    return replace(fit, reasons=(*fit.reasons, reason))
 
 
 def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[str]:

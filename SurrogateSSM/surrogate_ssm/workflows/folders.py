@@ -4,32 +4,11 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.atomic import check_writable
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.workflows.provenance import provenance
 
-FROM_SYNTHETIC, UNTRUSTED = "from a synthetic model", "not trusted"
-
-
-def provenance(model: ShapeModel, trusted: bool = True) -> str:
-    """The comment in the header of a mesh that comes from a model."""
-    remarks = ["SurrogateSSM"]
-    if model.synthetic:
-        remarks.append(FROM_SYNTHETIC)
-    if not trusted:
-        remarks.append(UNTRUSTED)
-    return ", ".join(remarks)
-
-
-def write_shape(
-    model: ShapeModel, side: Side | None, folder: Path, name: str, shape: Floats, **scalars: Floats
-) -> None:
-    """One of a model's shapes, (v, 3), as of that side, with any values at its vertices."""
-    mesh = model.mean_mesh.with_vertices(shape).transformed(model.to_side(side))
-    write_mesh(folder / name, mesh, scalars=scalars, comment=provenance(model))
+__all__ = ["provenance"]
 
 
 def check_outputs(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:

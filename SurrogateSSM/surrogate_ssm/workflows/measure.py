@@ -3,36 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import as_given, fitted
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
-from surrogate_ssm.correspondence.survey import with_twins_apart
+from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.trimming import to_template
-from surrogate_ssm.errors import InputError
+from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.fitting.partial import PartialSurface
-from surrogate_ssm.fitting.result import Status
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
-from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
-from surrogate_ssm.workflows.folders import provenance
+from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
+from surrogate_ssm.workflows.provenance import described, is_copy
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources
 
 COMPLETED = "completed"
@@ -42,56 +39,12 @@ _IMPLAUSIBLE = 1e-4
 _TABLE = "measurements.csv"
 
 
-@dataclass(frozen=True, eq=False)
-class MeasuredShape:
-    """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame.
-
-    ``warnings`` include the ``reasons`` for distrust. If the shape was only a part, ``scalars``
-    say at each vertex whether it was seen, and how uncertain it is.
-    """
+class Unread(NamedTuple):
+    """A shape that could not be used, and the message that says why."""
 
     id: str
     file: str
-    side: Side | None
-    mirrored: bool
-    mesh: Mesh
-    landmarks: dict[str, Floats]
-    measurements: dict[str, float]
-    status: dict[str, Status]
-    predicted: list[str]
-    intervals95: dict[str, tuple[float, float]]
-    surface_error: float
-    plausibility: float
-    reasons: tuple[str, ...]
-    warnings: tuple[str, ...]
-    scalars: dict[str, Floats]
-
-    @property
-    def trusted(self) -> bool:
-        """Whether there are no ``reasons`` for distrust."""
-        return not self.reasons
-
-    @property
-    def faults(self) -> tuple[str, ...]:
-        """The reasons that are about the fit, and not about how usual the shape is."""
-        return self.reasons[:-1] if self.plausibility < _IMPLAUSIBLE else self.reasons
-
-    def summary(self) -> dict[str, Any]:
-        """Its entry in what ``surrogate-ssm measure --json`` prints."""
-        return {
-            "id": self.id,
-            "file": self.file,
-            "trusted": self.trusted,
-            "reasons": list(self.reasons),
-            "side": self.side,
-            "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
-            "measurements": self.measurements,
-            "intervals95": {name: list(ends) for name, ends in self.intervals95.items()},
-            "status": self.status,
-            "predicted": self.predicted,
-            "surface_error": self.surface_error,
-            "plausibility": self.plausibility,
-        }
+    error: str
 
 
 def measure(
@@ -103,7 +56,37 @@ def measure(
     progress: Progress = silent,
 ) -> list[MeasuredShape]:
     """Put the model's mesh on the surfaces or label maps in some files and folders."""
-    return measure_from(model, shape_sources(shapes, labels, segments, like=model), progress)
+    return measure_files(model, shape_sources(shapes, labels, segments, like=model), progress)
+
+
+def measure_readable(
+    model: ShapeModel, sources: Sequence[ShapeSource], progress: Progress, *, split: bool
+) -> tuple[list[MeasuredShape], list[Unread]]:
+    """`measure_files`, in which a bad file holds up no other. It is an error if all are bad."""
+    try:
+        return measure_files(model, sources, progress, split=split), []
+    except InputError:  # all are read before any long work
+        faults = {source: fault for source in sources if (fault := _fault(model, source))}
+        if len(faults) in (0, len(sources)):
+            raise
+    rest = [source for source in sources if source not in faults]
+    unread = [Unread(source.id, source.origin, fault) for source, fault in faults.items()]
+    return measure_files(model, rest, progress, split=split), unread
+
+
+def measure_files(
+    model: ShapeModel, sources: Sequence[ShapeSource], progress: Progress, *, split: bool = True
+) -> list[MeasuredShape]:
+    """`measure_from`, heeding what the files' names and stamps say."""
+    ShapeSet(sources, None)  # their IDs must differ
+    earlier = each_or_all_faults(lambda source: _earlier(model, source), sources, "shapes")
+    new = [source for source, shape in zip(sources, earlier, strict=True) if shape is None]
+    shapes = [
+        *filter(None, earlier),
+        *(measure_from(model, new, progress, split=split) if new else ()),
+    ]
+    order = {source.origin: place for place, source in enumerate(sources)}
+    return [each.held_against_name() for each in sorted(shapes, key=lambda x: order[x.file])]
 
 
 def measure_from(
@@ -112,9 +95,11 @@ def measure_from(
     progress: Progress = silent,
     *,
     split: bool = True,
+    must_be_plausible: bool = True,
 ) -> list[MeasuredShape]:
-    """`measure`, for shapes from anywhere. With ``split``, one of both sides gives two."""
-    shapes, template = ShapeSet(sources, progress), model.mean_mesh
+    """Measure shapes from anywhere. With ``split``, one of both sides gives two."""
+    template = model.mean_mesh
+    shapes = in_millimetres(ShapeSet(sources, progress), template)
     if not (found := as_given(shapes, "auto", template, None)):
         require_one_part(model, "Measuring a shape that is not in correspondence")
         if len(pieces(template)) > 1:
@@ -127,21 +112,31 @@ def measure_from(
         if model.is_part:
             shapes = to_template(shapes, template, progress, afresh).shapes
         found = fitted(shapes, "surface", template, None, progress)
-    return [
+    measured = (
         _measured(model, shapes, index, found.fits[index])
         for index in progress(range(len(shapes)), "Measuring")
+    )
+    return [
+        each.distrusted(f"{each.id} is unlike the model's shapes. Check its landmarks by eye.")
+        if must_be_plausible and each.plausibility < _IMPLAUSIBLE
+        else each
+        for each in measured
     ]
 
 
-def summarise(model: ShapeModel, shapes: Sequence[MeasuredShape]) -> dict[str, Any]:
+def summarise(
+    model: ShapeModel, shapes: Sequence[MeasuredShape], unread: Sequence[Unread] = ()
+) -> dict[str, Any]:
     """What ``surrogate-ssm measure --json`` prints."""
+    errors = [each.error for each in unread]
     return {
-        "trusted": all(shape.trusted for shape in shapes),
-        "reasons": [reason for shape in shapes for reason in shape.reasons],
+        "trusted": all(shape.trusted for shape in shapes) and not unread,
+        "reasons": [*(reason for shape in shapes for reason in shape.reasons), *errors],
         "synthetic": model.synthetic,
         "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
         "shapes": [shape.summary() for shape in shapes],
-        "warnings": [warning for shape in shapes for warning in shape.warnings],
+        "unread": [each._asdict() for each in unread],
+        "warnings": [*(warning for shape in shapes for warning in shape.warnings), *errors],
     }
 
 
@@ -154,10 +149,12 @@ def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource], folder: Path) 
     yield folder / _TABLE
 
 
-def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: Path) -> None:
-    """Each shape's mesh and landmarks, and one table of all their measurements."""
+def write_measured(
+    model: ShapeModel, shapes: Sequence[MeasuredShape], folder: Path, unread: Sequence[Unread] = ()
+) -> None:
+    """Each shape's mesh and landmarks, and one table with a row for each, read or not."""
     for shape in shapes:
-        comment = provenance(model, shape.trusted)
+        comment = shape.stamp(model.synthetic).comment
         mesh, completed, points = _files(folder, shape.id)
         write_mesh(mesh, shape.mesh, comment=comment)
         if shape.scalars:
@@ -167,7 +164,7 @@ def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: P
         if shape.landmarks:
             write_points(points, shape.landmarks, shape.status)
     names = list(model.definitions.of("measurements"))
-    details = detail_columns(names)
+    columns = ["side", *names, "surface_error", "plausibility", *detail_columns(names)]
     rows = [
         [
             *(each.id, each.side, *each.measurements.values()),
@@ -177,8 +174,8 @@ def write_measured(model: ShapeModel, shapes: Sequence[MeasuredShape], folder: P
         ]
         for each in shapes
     ]
-    header = ["id", "side", *names, "surface_error", "plausibility", *details, "trusted"]
-    write_table(folder / _TABLE, header, rows)
+    rows += [[each.id, *[None] * len(columns), "false"] for each in unread]
+    write_table(folder / _TABLE, ["id", *columns, "trusted"], rows)
 
 
 def _files(folder: Path, name: str) -> tuple[Path, Path, Path]:
@@ -186,39 +183,59 @@ def _files(folder: Path, name: str) -> tuple[Path, Path, Path]:
     return folder / f"{name}.ply", folder / COMPLETED / f"{name}.vtp", folder / f"{name}.mrk.json"
 
 
+def _earlier(model: ShapeModel, source: ShapeSource) -> MeasuredShape | None:
+    """The results that a file was written with. None if it is to be measured."""
+    if not (stamp := read_stamp(Path(source.origin))):
+        return None
+    if (shape := as_written(model, source, stamp)) or is_copy(stamp):
+        return shape
+    why = "It was changed, or is of another model" if stamp.record else "It holds no intervals"
+    raise InputError(
+        f"{source.origin} is {described(stamp)}. {why}, so measuring it would claim more than was "
+        "seen. Use its measurements.csv, or the scan or surface that it was made from."
+    )
+
+
+def _fault(model: ShapeModel, source: ShapeSource) -> str | None:
+    try:
+        if not _earlier(model, source):
+            ShapeSet([source], silent)
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def _measured(
     model: ShapeModel, shapes: ShapeSet, index: int, registered: Registered
 ) -> MeasuredShape:
     source, error = shapes.sources[index], registered.surface_error
+    remarks = [shapes.notes[index]] if index in shapes.notes else []
     if error and (fit := as_partial(model, registered, shapes.as_given(index))):
         known = PartialSurface(shapes.as_given(index), fit.estimate.latent)
         error = float(known.distances(fit.mesh).mean())
-        note: str | None = (
+        remarks.append(
             f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted."
         )
         reasons, scalars = [f"{source.id}: {reason}" for reason in fit.reasons], scalars_of(fit)
     else:
         fit, usual = as_whole(model, registered), model.training.usual_error or np.inf
-        note = shapes.notes.get(index)
         fault = complaint(source.id, registered, model.mean_mesh, usual)
         reasons, scalars = [fault] if fault else [], {}
-    plausibility = model.plausibility(mirroring(fit.estimate.pose.mirrors)(fit.mesh.vertices))
-    if plausibility < _IMPLAUSIBLE:
-        reasons.append(f"{source.id} is unlike the model's shapes. Check its landmarks by eye.")
+    mirrored = fit.estimate.pose.mirrors
     return MeasuredShape(
-        source.id,
-        source.origin,
-        fit.side,
-        fit.estimate.pose.mirrors,
-        fit.mesh,
-        fit.landmarks,
-        fit.measurements,
-        dict.fromkeys(fit.status, "untrusted") if reasons else fit.status,
-        fit.predicted,
-        fit.intervals95,
-        error,
-        plausibility,
-        tuple(reasons),
-        tuple(filter(None, (note, *reasons))),
-        scalars,
-    )
+        id=source.id,
+        file=source.origin,
+        side=fit.side,
+        mirrored=mirrored,
+        basis="predicted" if scalars else "measured",
+        mesh=fit.mesh,
+        landmarks=fit.landmarks,
+        measurements=fit.measurements,
+        status=fit.status,
+        predicted=fit.predicted,
+        intervals95=fit.intervals95,
+        surface_error=error,
+        plausibility=model.plausibility(mirroring(mirrored)(fit.mesh.vertices)),
+        scalars=scalars,
+        remarks=tuple(remarks),
+    ).distrusted(*reasons)

@@ -1,7 +1,6 @@
 """Writing a model's modes to a folder."""
 
 import re
-from functools import partial
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
@@ -9,14 +8,15 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.workflows.folders import clear_own_files, write_shape
+from surrogate_ssm.workflows.folders import clear_own_files
+from surrogate_ssm.workflows.provenance import shape_writer
 
 _OWN_FILES = re.compile(r"mode_\d+_(minus|plus)\.ply")
 
 
 def write_modes(model: ShapeModel, modes: Floats, folder: Path, side: Side | None) -> None:
     """The mean, with how far each of `ShapeModel.modes` moves it, and the shapes at ±2σ."""
-    write, mean = partial(write_shape, model, side, folder), model.space.mean
+    write, mean = shape_writer(model.condition(), side, folder), model.space.mean
     moved = {f"mode_{n}_mm": DEVIATIONS * length(mode) for n, mode in enumerate(modes, 1)}
     write("modes.vtp", mean, **moved)
     clear_own_files(folder, _OWN_FILES)

@@ -17,6 +17,7 @@ from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.names import identify
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.inference import Inference
 from surrogate_ssm.model.parts import alone, measured_on, mesh_of
@@ -25,8 +26,10 @@ from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.findings import UNCERTAINTY
-from surrogate_ssm.workflows.folders import check_outputs, provenance
-from surrogate_ssm.workflows.measure import MeasuredShape, measure_from
+from surrogate_ssm.workflows.folders import check_outputs
+from surrogate_ssm.workflows.measure import measure_from
+from surrogate_ssm.workflows.measured_shape import MeasuredShape
+from surrogate_ssm.workflows.provenance import provenance, require_evidence
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 
 T = TypeVar("T")
@@ -109,6 +112,8 @@ def predict(
         others = [name for name in patient.model.parts if name not in files]
         outputs = [Path(out, f"{name}.{kind}") for name in others for kind in ("ply", "vtp")]
         check_outputs(outputs, map(Path, files.values()))
+    for file in files.values():
+        require_evidence(Path(file), allow_fitted=True)
     sources = {
         name: one_source(file, values.get(name, ()), names.get(name, ()))
         for name, file in files.items()
@@ -137,10 +142,7 @@ def predict_from(
 ) -> Prediction:
     """`predict`, for shapes from anywhere, as `by_part` names them."""
     model = patient.model
-    observed = {
-        name: measure_from(alone(model, name), [source], progress, split=False)[0]
-        for name, source in sources.items()
-    }
+    observed = {name: _observed(model, name, source, progress) for name, source in sources.items()}
     reasons, warnings = _doubts(observed)
     flip = mirroring(_mirrored(observed))
     if flip.mirrors and not model.training.paired:
@@ -191,6 +193,16 @@ def _spelled(parts: Collection[str], given: Mapping[str, T]) -> dict[str, T]:
     return {name: found[name] for name in parts if name in found}
 
 
+def _observed(
+    model: ShapeModel, part: str, source: ShapeSource, progress: Progress
+) -> MeasuredShape:
+    """The side in the name of a right ventricle is the part's, not the patient's."""
+    (shape,) = measure_from(
+        alone(model, part), [source], progress, split=False, must_be_plausible=False
+    )
+    return shape if identify(part).side else shape.held_against_name()
+
+
 def _mirrored(observed: Mapping[str, MeasuredShape]) -> bool:
     first, *others = (each.mirrored for each in observed.values())
     if any(each != first for each in others):
@@ -202,12 +214,12 @@ def _doubts(observed: Mapping[str, MeasuredShape]) -> tuple[list[str], list[str]
     """The reasons for distrust, and the other warnings."""
     reasons, warnings = list[str](), list[str]()
     for name, each in observed.items():
-        reasons += each.faults
+        reasons += each.reasons
         if each.scalars:
             reasons.append(
                 f"{each.id} is not a whole {name}. It was completed, which the uncertainty "
                 "does not allow for."
             )
         else:
-            warnings += [text for text in each.warnings if text not in each.reasons]
+            warnings += each.remarks
     return reasons, warnings

@@ -3,13 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.io.meshes import read_mesh, read_mesh_header
+from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM
-from surrogate_ssm.workflows.folders import FROM_SYNTHETIC, UNTRUSTED
 
 
 def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
@@ -17,18 +19,18 @@ def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
     for folder in (moving, fixed):
         if not _holds_fit(folder):
             raise InputError(f"{folder} holds no fit. Give a folder that `fit --out` wrote.")
-    if (moving / MEAN).read_bytes() != (fixed / MEAN).read_bytes():
+    if not np.array_equal(read_mesh(moving / MEAN).vertices, read_mesh(fixed / MEAN).vertices):
         raise InputError(f"{moving} and {fixed} are fits of different models. Fit one to both.")
     if out.name.casefold() == TRANSFORM and _holds_fit(out.parent):
         raise InputError(f"{out} is a fit's own transform. Choose another --out.")
     warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
     write_warp(out, warp)
 
-    headers = {folder: read_mesh_header(folder / SHAPE) for folder in (moving, fixed)}
+    stamps = {folder: read_stamp(folder / SHAPE) for folder in (moving, fixed)}
     reasons = [
         f"The fit in {folder} is not trusted, so neither is the transform. See its report."
-        for folder, header in headers.items()
-        if UNTRUSTED in header
+        for folder, stamp in stamps.items()
+        if stamp and not stamp.trusted
     ]
     warnings = [*reasons]
     if warp.similarity.mirrors:
@@ -38,7 +40,7 @@ def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
         "deformation": float(rms(warp.similarity(warp.source) - warp.target)),
         "trusted": not reasons,
         "reasons": reasons,
-        "synthetic": FROM_SYNTHETIC in headers[fixed],
+        "synthetic": any(stamp and stamp.synthetic for stamp in stamps.values()),
         "warnings": warnings,
     }
 

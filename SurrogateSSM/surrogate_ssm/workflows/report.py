@@ -1,6 +1,6 @@
-"""One patient on one page: HTML that needs no other file, and prints on A4 or Letter."""
+"""One patient's report: HTML that needs no other file, and prints on A4 or Letter."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from html import escape
 from math import ceil, floor, log10
 from pathlib import Path
@@ -10,12 +10,14 @@ import numpy as np
 from surrogate_ssm import __version__
 from surrogate_ssm.arrays import Bools
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import shown
 from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted, listed
 from surrogate_ssm.workflows.findings import Findings, Row
 from surrogate_ssm.workflows.report_picture import SEEN, UNSEEN, inks, picture
+from surrogate_ssm.workflows.report_slices import SEEN_INK, UNSEEN_INK, slice_rows
 
 # In mm: the shorter of the two papers less its margins, and what the parts of the page take.
 _PAGE, _FIXED, _ROW, _LINE, _LEAST_PICTURE = 252, 80, 5.4, 4.6, 90
@@ -49,13 +51,29 @@ text { fill: #444; font-size: 28px; text-anchor: middle } .number { fill: #fff; 
 .dots { stroke: #777; stroke-width: 9; stroke-linecap: round }
 .axis { stroke: #222; stroke-width: 2.5; stroke-dasharray: 22 6 3 6 }
 .line { stroke-width: 4 } .line.predicted { stroke-dasharray: 10 8 }
+section { break-before: page } h2 { font-size: 12pt; margin: 4mm 0 0 }
+.slices { display: flex; gap: 1.5mm; margin: 1.5mm 0 }
+figure { flex: 1; position: relative; margin: 0 } figure img { display: block; width: 100% }
+figure i, figcaption { position: absolute; color: #ffd83d; font: bold 8pt/4mm sans-serif;
+  white-space: nowrap; text-shadow: 0 0 .6mm #000, 0 0 .6mm #000; text-align: center }
+figcaption { left: 1mm; top: 0 } .bar { right: 2mm; bottom: 2mm; border-bottom: .4mm solid }
+.west, .east { top: calc(50% - 2mm) } .west { left: 1mm } .east { right: 1mm }
+.north, .south { left: 0; right: 0 } .north { top: 0 } .south { bottom: 0 }
 """
 
 
 def write_report(
-    path: Path, model: ShapeModel, mesh: Mesh, seen: Bools, findings: Findings
+    path: Path,
+    model: ShapeModel,
+    mesh: Mesh,
+    seen: Bools,
+    findings: Findings,
+    images: Sequence[Volume] = (),
 ) -> None:
-    """``mesh`` is the model's, on the patient. ``seen``, (v,), marks what the evidence showed."""
+    """``mesh`` is the model's, on the patient. ``seen``, (v,), marks what the evidence showed.
+
+    With ``images``, a second page has the outline on their slices.
+    """
     drawn = [name for name in findings.measurements if name in model.definitions.named]
     remarks = findings.remarks
     inputs = {"Seen": _evidence(findings, mesh, seen), "Given": _given(findings, model)}
@@ -87,7 +105,7 @@ def write_report(
 <p class="small">SurrogateSSM {__version__}, with {origin}.
 Predictions and intervals hold only for patients like its own.
 {escape(model.credit)}</p>
-</main></body></html>
+</main>{_slices(slice_rows(model, mesh, seen, images), findings)}</body></html>
 """
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
@@ -126,6 +144,18 @@ def _legend(model: ShapeModel, measured: bool) -> str:
     if axes := model.definitions.of("axes"):
         text += f"Dash and dot: {escape(listed(axes))}."
     return f'<p class="small">{text}</p>'
+
+
+def _slices(rows: Sequence[str], findings: Findings) -> str:
+    if not rows:
+        return ""
+    seen, unseen = (_key("&nbsp;", f"rgb{colour}") for colour in (SEEN_INK, UNSEEN_INK))
+    return (
+        f"<section><h2>The outline on the image{'' if findings.trusted else ': NOT TRUSTED'}</h2>"
+        f'{"".join(rows)}<p class="small">{seen}Seen &ensp;{unseen}Predicted &ensp;Check that the '
+        "outline follows the organ's own edge, and at a joint stays on its side of the joint space."
+        "</p></section>"
+    )
 
 
 def _table(findings: Findings, drawn: list[str]) -> str:

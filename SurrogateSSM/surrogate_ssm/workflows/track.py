@@ -22,8 +22,9 @@ from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
-from surrogate_ssm.workflows.fit_input import read_clicks
-from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, own_files, provenance
+from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
+from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, own_files
+from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
@@ -96,6 +97,8 @@ def track(
     read = (found[name].read() for name in progress(ids, "Fitting frames"))
     fits = [*fit_series(patient, read, timing, clicks, side)]
     fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
+    if not side:
+        fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
     others = progress(ids, "Fitting each alone") if compare else ()
     alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
     series = Series(ids, timing, fits, alone)
@@ -118,6 +121,8 @@ def _images(paths: Sequence[Path]) -> dict[str, _Frame]:
 def _shapes(
     paths: Sequence[Path], labels: Sequence[int], segments: Sequence[str], progress: Progress
 ) -> dict[str, _Frame]:
+    for file in files_of(paths):
+        require_evidence(file)
     shapes = ShapeSet(shape_sources(paths, labels, segments), progress)
     return {
         source.id: _Frame(Path(source.origin), partial(shapes.as_given, index))
@@ -147,7 +152,7 @@ def _write(series: Series, folder: Path) -> None:
     clear_own_files(folder, _FRAME_FILES)
     frames = [(x, fit.mesh, scalars_of(fit)) for x, fit in zip(timing.values, fits, strict=True)]
     for number, ((_, mesh, scalars), fit) in enumerate(zip(frames, fits, strict=True), 1):
-        comment = provenance(model, fit.trusted)
+        comment = stamp_of_fit(fit).comment
         write_mesh(folder / frame_file(number), mesh, scalars=scalars, comment=comment)
     unit = model.surrogates[index].unit if timing.surrogate else ""
     comment = provenance(model, all(fit.trusted for fit in fits))

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,8 @@ from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.validation.inputs import row
 from surrogate_ssm.model.validation.result import Validation
-from surrogate_ssm.workflows.folders import clear_own_files, write_shape
+from surrogate_ssm.workflows.folders import clear_own_files
+from surrogate_ssm.workflows.provenance import shape_writer
 from surrogate_ssm.workflows.validation.figures import FIGURES
 from surrogate_ssm.workflows.validation.pictures import movement
 from surrogate_ssm.workflows.validation.wording import with_unit
@@ -53,7 +53,7 @@ def write_export(folder: Path, found: Validation, figures: Mapping[str, bytes], 
 
 
 def _write_meshes(folder: Path, found: Validation) -> None:
-    write, mean = partial(write_shape, found.model, None, folder), found.model.mean_mesh
+    write, mean = shape_writer(found.model.condition(), None, folder), found.model.mean_mesh
     write("mean.ply", mean.vertices)
     for number, (low, high) in enumerate(found.modes, 1):
         write(f"mode_{number}_minus.ply", low)

@@ -1,0 +1,113 @@
+"""The stamp in the header of each shape that comes from a model, which says what it rests on.
+
+It lies in the file itself, so that it survives copying and renaming.
+"""
+
+import json
+import re
+import zlib
+from base64 import b64decode, b64encode
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from textwrap import wrap
+from typing import Any, Literal
+
+import numpy as np
+
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.landmarks import read_points
+from surrogate_ssm.io.meshes import read_mesh_header
+from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MARKUP_SUFFIXES, MESH_SUFFIXES, suffix_of
+from surrogate_ssm.io.unreadable import unreadable
+
+Basis = Literal["measured", "fitted", "predicted"]
+"""A copy of a whole surface; a fit that saw all of its surface; or at least in part a guess."""
+
+UNSEEN = ("predicted", "untrusted")
+"""The descriptions of points that a fit placed, and that nobody is known to have seen."""
+
+_STAMP = re.compile(
+    r"SurrogateSSM(?!, synthetic)"  # those are the demo's patients, which come from no model
+    r"(?:, (?P<basis>measured|fitted|predicted))?(?P<synthetic>, from a synthetic model)?"
+    r"(?P<untrusted>, not trusted)?(?:; (?P<record>[\w+/= ]+);)?",
+    re.ASCII,
+)
+_IMAGE_HEADER = 4096
+
+
+@dataclass(frozen=True)
+class Stamp:
+    """The ``record`` is JSON. STL and legacy VTK have no room for it."""
+
+    basis: Basis
+    trusted: bool
+    synthetic: bool
+    record: Mapping[str, Any] | None = None
+
+    @property
+    def comment(self) -> str:
+        """Words for people to read, then the record in words that any header can hold."""
+        words = ["SurrogateSSM", self.basis]
+        words += ["from a synthetic model"] * self.synthetic + ["not trusted"] * (not self.trusted)
+        if self.record is None:
+            return ", ".join(words)
+        packed = b64encode(zlib.compress(json.dumps(self.record).encode())).decode()
+        return f"{', '.join(words)}; {' '.join(wrap(packed, 64))};"
+
+
+def read_stamp(path: Path) -> Stamp | None:
+    """Of a surface, label map or point list. None for a file that comes from no model."""
+    suffix = suffix_of(path) if path.is_file() else ""
+    if suffix in MESH_SUFFIXES:
+        return parse_stamp(re.sub(r"\r?\ncomment ", " ", read_mesh_header(path)))
+    if suffix in IMAGE_SUFFIXES:
+        return _of_labels(path)
+    points = read_points(path) if suffix in MARKUP_SUFFIXES else []
+    marks = {each.description for each in points}.intersection(UNSEEN)
+    return Stamp("predicted", "untrusted" not in marks, synthetic=False) if marks else None
+
+
+def parse_stamp(text: str) -> Stamp | None:
+    """One that names no basis is taken for a prediction, and a damaged record for none."""
+    if not (found := _STAMP.search(text)):
+        return None
+    record = None
+    with suppress(ValueError, zlib.error):
+        record = json.loads(zlib.decompress(b64decode(found["record"] or "")))
+    basis: Any = found["basis"] or "predicted"
+    return Stamp(basis, not found["untrusted"], bool(found["synthetic"]), record)
+
+
+def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
+    """A label map with the stamp, less its record, and a checksum of the voxels."""
+    import SimpleITK as sitk
+
+    from surrogate_ssm.geometry.itk import to_itk
+    from surrogate_ssm.io.itk_files import writing
+
+    image, words = to_itk(mask), stamp.comment.partition(";")[0]
+    image.SetMetaData("ITK_FileNotes", f"{words} {_checksum(mask)}")  # NIfTI takes 79 letters
+    with writing(path) as name:
+        sitk.WriteImage(image, name, useCompression=True)
+
+
+def _of_labels(path: Path) -> Stamp | None:
+    """An editor may keep the header. Once its voxels are corrected, a label map is the user's."""
+    from surrogate_ssm.io.images import read_volume
+
+    try:
+        with path.open("rb") as file:
+            start = file.read(_IMAGE_HEADER)
+    except OSError as error:
+        raise unreadable(path, error) from error
+    with suppress(zlib.error):
+        start = zlib.decompressobj(31).decompress(start, _IMAGE_HEADER)  # 31: as gzip
+    header = start.decode("latin-1")
+    stamp = parse_stamp(header)
+    return stamp if stamp and _checksum(read_volume(path)) in header else None
+
+
+def _checksum(mask: Volume) -> str:
+    return f"{zlib.crc32(np.packbits(mask.voxels != 0).tobytes()):08x}"

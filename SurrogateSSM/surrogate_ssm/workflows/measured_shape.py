@@ -1,0 +1,137 @@
+"""One measured shape, and its way into a file's stamp and back."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+from math import isclose
+from typing import Any
+
+import numpy as np
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.fitting.result import Status
+from surrogate_ssm.geometry.affine import mirroring
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.stamps import Basis, Stamp
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.workflows.provenance import RECORDED, described
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class MeasuredShape:
+    """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame.
+
+    ``warnings`` include the ``reasons`` for distrust. If the shape was only a part, ``scalars``
+    say at each vertex whether it was seen, and how uncertain it is.
+    """
+
+    id: str
+    file: str
+    side: Side | None
+    mirrored: bool
+    basis: Basis
+    mesh: Mesh
+    landmarks: dict[str, Floats]
+    measurements: dict[str, float]
+    status: dict[str, Status]
+    predicted: list[str]
+    intervals95: dict[str, tuple[float, float]]
+    surface_error: float
+    plausibility: float
+    scalars: dict[str, Floats]
+    remarks: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def trusted(self) -> bool:
+        """Whether there are no ``reasons`` for distrust."""
+        return not self.reasons
+
+    @property
+    def warnings(self) -> tuple[str, ...]:
+        """Anything to know, then the reasons for distrust."""
+        return *self.remarks, *self.reasons
+
+    def distrusted(self, *reasons: str) -> MeasuredShape:
+        """With these reasons too. If there are any, no status holds."""
+        if not reasons:
+            return self
+        status: dict[str, Status] = dict.fromkeys(self.status, "untrusted")
+        return replace(self, status=status, reasons=(*self.reasons, *reasons))
+
+    def held_against_name(self) -> MeasuredShape:
+        """Distrusted if its ID names the other side: the name is wrong, or the scan mirrored."""
+        named = identify(self.id).side
+        if not (named and self.side) or named == self.side:
+            return self
+        return self.distrusted(
+            f"{self.id} is named as a {named} one, but has the form of a {self.side} one. "
+            "Check whether the scan is mirrored. If not, correct the name."
+        )
+
+    def summary(self) -> dict[str, Any]:
+        """Its entry in what ``surrogate-ssm measure --json`` prints."""
+        return {
+            "id": self.id,
+            "file": self.file,
+            "trusted": self.trusted,
+            "reasons": list(self.reasons),
+            "side": self.side,
+            "landmarks": {name: point.tolist() for name, point in self.landmarks.items()},
+            "measurements": self.measurements,
+            "intervals95": {name: list(ends) for name, ends in self.intervals95.items()},
+            "status": self.status,
+            "predicted": self.predicted,
+            "surface_error": self.surface_error,
+            "plausibility": self.plausibility,
+        }
+
+    def stamp(self, synthetic: bool) -> Stamp:
+        """It holds no ID, which would outlast the renaming of the file."""
+        own_id = re.compile(rf"(?<!\S){re.escape(self.id)}(?=[: ])")
+        keys = (*RECORDED, "mirrored", "surface_error", "plausibility")
+        record = {key: getattr(self, key) for key in keys}
+        record["reasons"] = [own_id.sub("the shape", each, count=1) for each in self.reasons]
+        return Stamp(self.basis, self.trusted, synthetic, record)
+
+
+def as_written(model: ShapeModel, source: ShapeSource, stamp: Stamp) -> MeasuredShape | None:
+    """A stamped shape's recorded results, if it is the model's mesh and still measures the same."""
+    if not (record := stamp.record):
+        return None
+    mesh, flip = source.read(), mirroring(record["mirrored"])
+    own = model.mean_mesh.transformed(flip)
+    if mesh.vertices.shape != own.vertices.shape or not np.array_equal(
+        mesh.triangles, own.triangles
+    ):
+        return None
+    shape = flip(mesh.vertices)
+    now, then, points = model.measure(shape), record["measurements"], model.locate(mesh.vertices)
+    same = (
+        name in then and isclose(now[name], then[name], rel_tol=1e-3, abs_tol=1e-2) for name in now
+    )
+    if not (all(same) and points.keys() <= record["status"].keys()):
+        return None
+    return MeasuredShape(
+        id=source.id,
+        file=source.origin,
+        side=own_side(model.side, flip.mirrors),
+        mirrored=flip.mirrors,
+        basis=stamp.basis,
+        mesh=mesh,
+        landmarks=points,
+        measurements={name: then[name] for name in now},
+        status={name: record["status"][name] for name in (*now, *points)},
+        predicted=[name for name in record["predicted"] if name in now],
+        intervals95={name: tuple(record["intervals95"][name]) for name in now},
+        surface_error=record.get("surface_error", 0.0),
+        plausibility=record.get("plausibility", model.plausibility(shape)),
+        scalars={},
+        remarks=(f"{source.id} is {described(stamp)}. It keeps its status and intervals.",),
+        reasons=tuple(record["reasons"]),
+    )

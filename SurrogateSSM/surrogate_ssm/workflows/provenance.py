@@ -1,0 +1,92 @@
+"""What a shape that comes from a model says of itself, and what it may then be used for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, Protocol
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.predictions import prediction
+from surrogate_ssm.model.shape_model import ShapeModel
+
+RECORDED = ("measurements", "intervals95", "status", "predicted", "reasons")
+"""The keys of a summary that a stamp's record holds, with whether the shape is ``mirrored``."""
+
+
+class ShapeWriter(Protocol):
+    """Writes one of a model's shapes, (v, 3), with any values at its vertices."""
+
+    def __call__(self, name: str, shape: Floats, /, **scalars: Floats) -> None: ...
+
+
+def provenance(model: ShapeModel, trusted: bool = True) -> str:
+    """The comment in the header of a predicted mesh that has no record, and cannot be measured."""
+    return Stamp("predicted", trusted, model.synthetic).comment
+
+
+def stamp_of_fit(fit: Fit) -> Stamp:
+    """With the record from which `measure` gives the fit's own results again."""
+    basis: Basis = "fitted" if round(fit.share_seen, 2) == 1 and not fit.predicted else "predicted"
+    # Its vertices slide along the surface, so only the fit knows its weights on the modes.
+    coordinates = fit.estimate.belief.mean[fit.estimate.latent.coordinates]
+    record = {key: getattr(fit, key) for key in RECORDED} | {
+        "mirrored": fit.estimate.pose.mirrors,
+        "plausibility": float(fit.patient.model.typicality.along_modes(coordinates)),
+    }
+    return Stamp(basis, fit.trusted, fit.model.synthetic, record)
+
+
+def shape_writer(patient: ShapeDistribution, side: Side | None, folder: Path) -> ShapeWriter:
+    """Nothing of these shapes was seen, so each has the distribution's status and intervals."""
+    model, to_side = patient.model, patient.model.to_side(side)
+    names = model.definitions.of("measurements")
+    entries = {name: prediction(patient, model.surrogates[name]) for name in names}
+    predicted = [name for name in names if not entries[name]["given"]]
+    shared: Mapping[str, Any] = {
+        "intervals95": {name: entries[name]["interval95"] for name in names},
+        "status": dict.fromkeys(names, "given")
+        | dict.fromkeys([*predicted, *model.locate(model.space.mean)], "predicted"),
+        "predicted": predicted,
+        "reasons": [],
+        "mirrored": to_side.mirrors,
+    }
+
+    def write(name: str, shape: Floats, /, **scalars: Floats) -> None:
+        record = {"measurements": model.measure(shape), **shared}
+        comment = Stamp("predicted", True, model.synthetic, record).comment
+        mesh = model.mean_mesh.with_vertices(shape).transformed(to_side)
+        write_mesh(folder / name, mesh, scalars=scalars, comment=comment)
+
+    return write
+
+
+def is_copy(stamp: Stamp) -> bool:
+    """Whether the shape is as good as the surface that it was measured on."""
+    return stamp.trusted and stamp.basis == "measured"
+
+
+def require_evidence(path: Path, *, allow_fitted: bool = False) -> None:
+    """Refuse a shape of a model's making, which would count as something seen of the patient.
+
+    With ``allow_fitted``, a trusted fit that saw all of a bone may stand for it beside another.
+    """
+    stamp = read_stamp(path)
+    if not stamp or is_copy(stamp) or (allow_fitted and stamp.trusted and stamp.basis == "fitted"):
+        return
+    raise InputError(
+        f"{path} is {described(stamp)}, and no evidence of the patient. "
+        "Give the scan, surface or points that it was made from."
+    )
+
+
+def described(stamp: Stamp) -> str:
+    """For a message: what the file is."""
+    if not stamp.trusted:
+        return "a result of SurrogateSSM that was not trusted"
+    extent = "wholly or partly " if stamp.basis == "predicted" else ""
+    return f"a shape that SurrogateSSM {extent}{stamp.basis}"
