@@ -40,6 +40,6 @@ def available():
     return {
         *sys.stdlib_module_names - {"idlelib", "tkinter", "turtle"},
         *("slicer", "qt", "ctk", "vtk", "vtkmodules"),
-        *("numpy", "scipy", "SimpleITK", "PIL", "pydicom", "requests", "charset_normalizer"),
+        *("numpy", "scipy", "SimpleITK", "PIL", "pydicom", "certifi", "charset_normalizer"),
         *("SurrogateSSM", "SurrogateSSMLib", "surrogate_ssm"),
     }

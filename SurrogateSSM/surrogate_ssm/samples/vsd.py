@@ -20,10 +20,11 @@ from surrogate_ssm.io.placed_point import PlacedPoint
 from surrogate_ssm.io.tables import Table, read_table
 
 NAME = "vsd-femur"
-URL = (
-    "https://raw.githubusercontent.com/MCM-Fischer/VSDFullBodyBoneModels/"
-    "3462cf7c91b19c93fd3594713e96e7c927ed5f47"
-)
+_REPOSITORY = "MCM-Fischer/VSDFullBodyBoneModels"
+_COMMIT = "3462cf7c91b19c93fd3594713e96e7c927ed5f47"
+URL = f"https://raw.githubusercontent.com/{_REPOSITORY}/{_COMMIT}"
+PAGE = f"https://github.com/{_REPOSITORY}/tree/{_COMMIT}"
+"""Where a person finds the same files. The `URL` shows nothing in a browser."""
 CREDIT = (
     "Made from the femurs of Fischer 2023 (Sci Data 10:763) and the landmarks of Fischer et al. "
     "2020 (Sci Rep 10:20859), at github.com/MCM-Fischer/VSDFullBodyBoneModels. "

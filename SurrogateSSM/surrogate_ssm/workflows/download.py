@@ -24,8 +24,10 @@ def download(
 ) -> ShapeModel:
     """``source`` is another address, or a folder, which is read where it lies."""
     if source and "://" not in source:
-        folder = Path(source)
-        verify(folder, vsd.published())
+        try:
+            verify(folder := Path(source), vsd.published())
+        except InputError as error:
+            raise InputError(f"{error} The published files are at {vsd.PAGE}") from error
     else:
         folder = (cache or usual_cache()) / vsd.NAME
         try:
@@ -33,7 +35,7 @@ def download(
         except InputError as error:
             raise InputError(
                 f"{error} Try again, which carries on from there. Or fetch the folders Bones, "
-                f"ManualLandmarks and MATLAB of {vsd.URL} by hand, and give the folder that holds "
+                f"ManualLandmarks and MATLAB of {vsd.PAGE} by hand, and give the folder that holds "
                 "them as --source."
             ) from error
     model = build_from(
