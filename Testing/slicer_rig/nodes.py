@@ -17,6 +17,13 @@ def add(kind, name=""):
     return slicer.mrmlScene.AddNewNodeByClass(f"vtkMRML{kind}Node", name)
 
 
+def clone(node):
+    """As the Data module makes one."""
+    copy = slicer.mrmlScene.AddNewNodeByClass(node.GetClassName(), f"{node.GetName()} Copy")
+    copy.CopyContent(node)
+    return copy
+
+
 def model_node(mesh, name):
     node = add("Model", name)
     node.SetAndObserveMesh(to_polydata(Mesh(flip(mesh.vertices), mesh.triangles)))

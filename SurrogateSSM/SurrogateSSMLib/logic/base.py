@@ -79,7 +79,9 @@ class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         return stored
 
     def _state(self) -> State:
-        return State.read(self.getParameterNode())
+        """A saved scene may hold a value that is impossible, and must still open."""
+        state, model = State.read(self.getParameterNode()), self.getModel()
+        return state.possible_for(model) if model else state
 
     def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
         """Show a state and then keep it. Observers of the parameter node hear of it once."""

@@ -109,10 +109,10 @@ class PatientLogic(LogicBase):
         return patient
 
     def updateFollowed(self) -> ShapeDistribution:
-        """Read the followed markups again. An unfinished one makes its value unknown."""
-        surrogates, before = self._model().surrogates, self._state()
-        followed = self._following().all().items()
-        state = before.with_values({n: read_value(surrogates[n], *each) for n, each in followed})
+        """Read the followed markups again. An unfinished or impossible value is unknown."""
+        model, before, followed = self._model(), self._state(), self._following().all()
+        values = {n: read_value(model.surrogates[n], *each) for n, each in followed.items()}
+        state = before.with_values(values).possible_for(model)
         return self.getDistribution() if state == before else self._enter(state)
 
     def place(

@@ -15,6 +15,7 @@ from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.revising import RevisingLogic
 from SurrogateSSMLib.scene.merging import RESCUED
 from SurrogateSSMLib.scene.origins import Origins
+from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.stored_model import StoredModel
 from SurrogateSSMLib.scene.unsaved import UNSAVED
 
@@ -64,8 +65,11 @@ class SavingLogic(RevisingLogic):
 
     def getNotices(self) -> list[str]:
         """What happened to the model or the entries when a scene was opened."""
-        entries = self.getParameterNode().GetNodeReference(UNSAVED)
-        return [*filter(None, [entries and entries.GetParameter(RESCUED)])]
+        parameters, model = self.getParameterNode(), self.getModel()
+        impossible = State.read(parameters).impossible(model) if model else {}
+        notices = [f"{n} cannot be {x:g}, so it counts as unknown." for n, x in impossible.items()]
+        entries = parameters.GetNodeReference(UNSAVED)
+        return [*filter(None, [entries and entries.GetParameter(RESCUED), *notices])]
 
     def _saved_to(self, path: Path) -> None:
         """A copy that has only pseudonyms does not take the place of the model's own file."""

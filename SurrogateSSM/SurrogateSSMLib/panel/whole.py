@@ -139,12 +139,11 @@ class Panel:
             self._adopt(self.desk.logic.getModel())
             parts = [part for step in self.steps for part in step.usable(self.desk.model)]
             watched = [node for part in parts for node in part.watched() if node is not None]
+            self._notice.say(*self._notices())
         except InputError as error:  # a dialog would come back with every update
             self._adopt(None)
             self._notice.say(str(error))
             parts, watched = [], []
-        else:
-            self._notice.say(*self._notices())
         for part in parts:
             with dialogs.reporting():
                 part.follow()

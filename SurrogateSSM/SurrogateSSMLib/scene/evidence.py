@@ -11,7 +11,7 @@ import slicer
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.wording import listed
-from surrogate_ssm.workflows.fit_input import PREDICTED, about_guesses
+from surrogate_ssm.workflows.fit_input import UNSEEN, about_guesses
 from SurrogateSSMLib.scene.markups import indices_with, read_points
 
 CORRECTION = "surface"
@@ -28,7 +28,7 @@ def several(nodes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode] | None) -> 
 def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
     """The placed points of all the lists, in world LPS, with the corrections numbered.
 
-    Those that an earlier fit marked as predicted are left out, since nobody saw them.
+    Those that an earlier fit marked as predicted or untrusted are left out.
     """
     named: dict[str, Floats] = {}
     corrections = []
@@ -64,5 +64,5 @@ def _guesses(node: slicer.vtkMRMLMarkupsNode) -> list[str]:
     return [
         node.GetNthControlPointLabel(index).strip()
         for index in indices_with(node, node.PositionDefined)
-        if node.GetNthControlPointDescription(index) == PREDICTED
+        if node.GetNthControlPointDescription(index) in UNSEEN
     ]

@@ -91,11 +91,16 @@ def default_sign(model: ShapeModel, name: str) -> int | None:
     return -1 if np.median(np.sin(np.radians(model.surrogates[name].known))) < 0 else 1
 
 
+def is_finished(node: slicer.vtkMRMLMarkupsNode) -> bool:
+    """Whether all points of a line or an angle are placed."""
+    return bool(node.GetNumberOfDefinedControlPoints() >= node.GetMaximumNumberOfControlPoints())
+
+
 def read_value(surrogate: Surrogate, node: slicer.vtkMRMLMarkupsNode, sign: int) -> float | None:
     """In the surrogate's unit, from world coordinates. None until all points are placed, apart."""
-    count = node.GetMaximumNumberOfControlPoints()
-    if node.GetNumberOfDefinedControlPoints() < count:
+    if not is_finished(node):
         return None
+    count = node.GetMaximumNumberOfControlPoints()
     points = np.array([node.GetNthControlPointPositionWorld(index) for index in range(count)])
     arms = length(np.diff(points, axis=0))
     if not arms.all():

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from math import ceil, floor, log10
+from math import ceil, floor, inf, log10
 
 import numpy as np
 import slicer
 
 from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.possible import possible_range
 from surrogate_ssm.model.predictions import prediction
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
@@ -30,19 +31,24 @@ class Scale:
     decimals: int
 
     @classmethod
-    def of(cls, surrogate: Surrogate, signed: bool = False) -> Scale:
-        """What is never negative in the population stops at zero, unless it is ``signed``."""
+    def of(
+        cls, surrogate: Surrogate, possible: tuple[float, float] = (-inf, inf), signed: bool = False
+    ) -> Scale:
+        """Within the ``possible`` values. What is never negative stops at 0, unless ``signed``."""
         low, high = surrogate.range
         spread = high - low if not np.isclose(low, high, 1e-6, 0) else abs(high) or 1
         power = floor(log10(spread / 50))
         step, decimals = 10.0**power, max(-power, 0)
         start = low - _MARGIN * spread
         start = start if signed or low < 0 else max(start, 0)
+        least, most = np.array(possible) / step
+        first = max(floor(start / step), np.ceil(least))
+        last = min(ceil((high + _MARGIN * spread) / step), np.floor(most))
         return cls(
             low=low,
             high=high,
-            minimum=round(floor(start / step) * step, decimals),
-            maximum=round(ceil((high + _MARGIN * spread) / step) * step, decimals),
+            minimum=round(float(first) * step, decimals),
+            maximum=round(float(last) * step, decimals),
             step=step,
             decimals=decimals,
         )
@@ -84,14 +90,14 @@ def _row(patient: ShapeDistribution, surrogate: Surrogate, followed: Followed | 
     predicted = prediction(patient, surrogate)
     name, chances = surrogate.name, predicted.get("probabilities", {})
     definition = patient.model.definitions.of("measurements").get(name)
-    sign = default_sign(patient.model, name)
+    sign, possible = default_sign(patient.model, name), possible_range(patient.model, name)
     return Row(
         name=name,
         unit=surrogate.unit,
         description=definition.description if definition else "",
         value=patient.given.get(name),
         predicted=max(chances, key=chances.get) if chances else predicted["mean"],
-        scale=None if chances else Scale.of(surrogate, signed=sign is not None),
+        scale=None if chances else Scale.of(surrogate, possible, sign is not None),
         interval95=None if chances else tuple(predicted["interval95"]),
         probabilities=chances,
         markupsClass=markups_class(surrogate),

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
 from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
+from surrogate_ssm.model.possible import possible_range
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
 from SurrogateSSMLib.scene.placement import Placement
@@ -36,14 +37,29 @@ class State(Stored):
         return cls(placement=placement, **fields)
 
     def within(self, model: ShapeModel) -> State:
-        """Without the entries for what a changed model no longer has."""
-        return replace(
+        """Without the entries for what a changed model no longer has, or rules out."""
+        state = replace(
             self,
             given={name: x for name, x in self.given.items() if name in model.surrogates},
             errors={name: x for name, x in self.errors.items() if name in model.surrogates},
             placement=self.placement.within(model),
             figures=[name for name in self.figures if name in model.definitions.named],
         )
+        return state.possible_for(model)
+
+    def impossible(self, model: ShapeModel) -> dict[str, Value]:
+        """The numbers that no patient of this model can have."""
+        return {
+            name: value
+            for name, value in self.given.items()
+            if name in model.surrogates and not isinstance(value, str)
+            for low, high in [possible_range(model, name)]
+            if not low <= value <= high
+        }
+
+    def possible_for(self, model: ShapeModel) -> State:
+        """With those unknown."""
+        return self.with_values(dict.fromkeys(self.impossible(model)))
 
     def with_values(self, values: Mapping[str, Value | None]) -> State:
         """With further or other values. None makes one unknown."""

@@ -7,7 +7,8 @@ import pytest
 import slicer
 
 from slicer_rig import mouse
-from slicer_rig.nodes import flip, model_node, point_list, ras_mesh, volume_node
+from slicer_rig.nodes import clone, flip, model_node, point_list, ras_mesh, volume_node
+from surrogate_ssm import InputError
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.io.meshes import read_mesh
@@ -113,7 +114,7 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     assert values == pytest.approx(opened.getFit().measurements, abs=0.01)
 
 
-def test_an_empty_image_gives_a_fit_that_says_so(opened, scanned):
+def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path):
     femur, step = scanned
     clicks = {name: femur.landmarks[name] for name in ("SFH", "SGT", "MEC", "LEC")}
     slicer.util.arrayFromVolume(opened.getFitInputs().volume)[:] = 0
@@ -121,7 +122,18 @@ def test_an_empty_image_gives_a_fit_that_says_so(opened, scanned):
     step.click("Fit")
     step.wait()
     assert step.sees("Do not trust this result.")
-    assert step.sees(opened.getFit().reasons[0])
+    fit = opened.getFit()
+    assert step.sees(fit.reasons[0])
+    assert {*statuses(step).values()} == {"untrusted"}
+    column = fit.tableNode.GetTable().GetColumnByName("status")
+    assert {*map(column.GetValue, range(len(fit.rows)))} == {"untrusted"}
+    for button, name in {"Table": "t.csv", "Report": "r.html"}.items():
+        user.answer(tmp_path / name)
+        user.within("5. Export").click(button)
+        assert ">observed<" not in (text := (tmp_path / name).read_text("utf-8-sig"))
+        assert text.count("untrusted") >= len(fit.rows)
+    with pytest.raises(InputError, match="marked as predicted or untrusted"):
+        opened.fit(points=clone(fit.landmarksNode))
 
 
 def test_nothing_of_one_patient_stays_for_the_next(opened, user, scanned, scans, clicks):

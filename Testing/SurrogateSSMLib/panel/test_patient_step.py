@@ -1,10 +1,13 @@
 """Entering what is known."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import slicer
 
 from slicer_rig.nodes import add, flip, put_under, ras_mesh
+from SurrogateSSMLib.scene.state import State
 
 
 @pytest.fixture
@@ -64,6 +67,41 @@ def test_updates_between_the_keys_change_nothing_that_is_typed(panel, opened, us
         step.type(name, number, meanwhile=panel.enter)
     assert str(opened.getDistribution().given["weight"]) == "72.5±2.25"
     assert (opened.getShown().mode, opened.getShown().samples) == (2, 12)
+
+
+@pytest.mark.parametrize(("name", "value"), [("height", 1.72), ("femur_length", -450)])
+def test_an_impossible_value_is_refused_and_the_box_put_back(opened, user, step, name, value):
+    step.type("height", 150)
+    before = step.texts()
+    step.type(name, value)
+    assert user.take_error().startswith(f"{name} cannot be {value}")
+    assert (opened.getDistribution().given, step.texts()) == ({"height": 150}, before)
+
+
+def test_no_slider_reaches_an_impossible_value(opened):
+    model = opened.getModel()
+    skewed = replace(model.surrogates["age"], values=np.r_[np.linspace(20, 30, 11), 115])
+    opened.setModel(model.with_variables([skewed]))
+    for name, row in opened.getRows().items():
+        for end in (row.scale.minimum, row.scale.maximum):
+            assert opened.condition({name: end}).given == {name: end}
+
+
+def test_a_line_of_impossible_length_counts_as_unknown(opened, step):
+    step.choose("Value", "femur_length")
+    step.click("Draw it")
+    step.click_in_view([0, 0, 0])
+    line = step.click_in_view([0, 0, 20])
+    assert step.sees("gives no possible value")
+    assert not opened.getDistribution().given
+    step.drag(line, 1, [0, 0, 430])
+    assert opened.getDistribution().given == {"femur_length": 430}
+
+
+def test_a_saved_value_that_is_impossible_is_named_and_left_out(opened, user):
+    State(given={"height": 1.72, "sex": "F"}).write(opened.getParameterNode())
+    assert user.sees("height cannot be 1.72, so it counts as unknown")
+    assert opened.getDistribution().given == {"sex": "F"}
 
 
 def test_an_unusual_combination_gets_a_warning(opened, step):

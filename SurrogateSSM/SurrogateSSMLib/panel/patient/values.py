@@ -16,6 +16,7 @@ from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice, Note, assign, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, quantity, suffix
+from SurrogateSSMLib.scene.following import is_finished
 from SurrogateSSMLib.scene.rows import Row, Scale
 
 _MOVED, _ANY = "valueChanged(double)", 1e12
@@ -88,7 +89,9 @@ class _Entry(ABC):
         self._known.checked = row.value is not None
         self._put(row.predicted if row.value is None else row.value)
         if row.followed:
-            self._note.say(_("follows '{markup}'").format(markup=row.followed.GetName()))
+            refused = row.value is None and is_finished(row.followed)
+            text = _("'{markup}' gives no possible value") if refused else _("follows '{markup}'")
+            self._note.say(text.format(markup=row.followed.GetName()))
         else:
             error = error_of(row.value)
             soft = _("known to within ±{error:g}; {prediction}")
