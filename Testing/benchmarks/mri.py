@@ -31,7 +31,9 @@ def run(femurs):
         people = {f"{row['id']}.nii.gz": int(row["person"]) for row in csv.DictReader(file)}
     training = femurs.some([case for case in people if people[case] % 3 == 0][:60], 8)
     known = {people[case] for case in training}
-    model = surrogate_ssm.build([_LABELS / case for case in training], images=_IMAGES)
+    model = surrogate_ssm.build(
+        [_LABELS / case for case in training], labels=[1, 2], images=_IMAGES
+    )
     others = femurs.some((case for case in people if people[case] not in known), 3)
     outcomes = {case: _segmented(model, case) for case in others}
 

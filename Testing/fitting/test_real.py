@@ -37,7 +37,7 @@ def test_a_real_fragment_becomes_a_whole_femur(real_femur_model, data):
 def test_a_real_mri_is_trusted_and_its_negative_is_not(data):
     folder = data / "hippocampus-msd"
     *training, new = sorted((folder / "labels").glob("*.nii.gz"))[:13]
-    model = surrogate_ssm.build(training, images=folder / "images", vertices=800)
+    model = surrogate_ssm.build(training, labels=[1, 2], images=folder / "images", vertices=800)
     image = read_volume(folder / "images" / new.name)
     negative = Volume(-image.voxels.astype(float), image.index_to_lps)
     assert fit_patient(model.condition(), images=[image]).trusted

@@ -91,7 +91,7 @@ def test_rasterising_marks_the_centres_inside(axes, shift):
 @pytest.mark.parametrize(
     ("name", "labels", "count", "dice"),
     [
-        ("hippocampus-msd/labels/hippocampus_001.nii.gz", (), 1, 0.95),
+        ("hippocampus-msd/labels/hippocampus_001.nii.gz", (1, 2), 1, 0.95),
         ("prostate-picai-masks/masks/10000_1000000.nii.gz", (), 1, 0.99),
         ("totalseg-femur-labelmaps/s0004.nii.gz", (1, 2), 2, 0.99),
     ],

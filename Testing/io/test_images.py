@@ -1,5 +1,6 @@
 import gzip
 import struct
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -7,9 +8,10 @@ import SimpleITK as sitk
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.itk import from_itk
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io import itk_files
 from surrogate_ssm.io.images import read_mask, read_volume, write_volume
 from surrogate_ssm.io.shapes import read_shape
 
@@ -40,21 +42,6 @@ def label_map(folder, *slices):
     return saved(folder / "labels.nrrd", Volume(voxels, GRID))
 
 
-def write_series(folder, origins, name="bone", uid="1.2.3"):
-    """Slices whose value is ten times their height, in files whose names give no order."""
-    writer = sitk.ImageFileWriter()
-    writer.KeepOriginalImageUIDOn()
-    for number, origin in enumerate(origins):
-        image = sitk.Image(6, 5, sitk.sitkInt16) + round(10 * origin[2])
-        image.SetSpacing((0.5, 0.7))
-        tags = {"0008|0060": "CT", "0008|103e": name, "0020|000e": uid, "0020|000d": "1.2"}
-        tags |= {"0020|0032": "\\".join(map(str, origin)), "0020|0037": "1\\0\\0\\0\\1\\0"}
-        for tag, value in tags.items():
-            image.SetMetaData(tag, value)
-        writer.SetFileName(str(folder / f"{name}{number * 7 % 11}.dcm"))
-        writer.Execute(image)
-
-
 @pytest.mark.parametrize("suffix", WRITTEN)
 def test_a_round_trip_under_any_name(tmp_path, suffix):
     path = saved(tmp_path / "Données brutes" / f"fémur 1{suffix}")
@@ -79,14 +66,6 @@ def test_a_header_finds_its_voxels_under_any_name(tmp_path, suffix):
     path = tmp_path / "Données brutes" / f"fémur 1{suffix}"
     sitk.WriteImage(sitk.ReadImage(saved(path.with_name("a.nrrd"))), path)
     assert_same(read_volume(path.rename(path.with_suffix(suffix.upper()))), NOISE)
-
-
-def test_a_dicom_folder_under_any_name(tmp_path):
-    (folder := tmp_path / "Données brutes").mkdir()
-    write_series(folder, [(0, 0, 5 * k) for k in range(3)])
-    for path in list(folder.iterdir()):
-        path.rename(path.with_name(f"fémur {path.name.upper()}"))
-    assert read_volume(folder).voxels[:, 0, 0].tolist() == [0, 50, 100]
 
 
 @pytest.mark.parametrize("suffix", WRITTEN)
@@ -208,55 +187,135 @@ def test_wrong_paths(tmp_path):
             write_volume(tmp_path / name, NOISE)
 
 
-def test_a_tilted_gantry_shears_the_grid(tmp_path):
-    origins = [(3, 4 + 0.5 * k, 2 * k) for k in range(6)]
-    write_series(tmp_path, origins)
-    (tmp_path / "notes.txt").write_text("notes")
-    volume = read_volume(tmp_path)
-    assert np.allclose(volume.index_to_lps(np.outer(range(6), [0, 0, 1])), origins)
-    assert np.allclose(volume.spacing[:2], [0.5, 0.7])
-    assert volume.voxels[:, 0, 0].tolist() == [0, 20, 40, 60, 80, 100]
-    assert volume.warnings == ()
+def test_a_sheared_grid_is_written_as_nrrd(tmp_path):
+    volume = Volume(NOISE.voxels, GRID @ Affine(np.array([[1, 0, 0], [0, 1, 0.3], [0, 0, 1]])))
     assert_same(read_volume(saved(tmp_path / "ct.nrrd", volume)), volume)
     with pytest.raises(InputError, match="sheared"):
         write_volume(tmp_path / "ct.nii.gz", volume)
 
 
-def test_uneven_slices_are_resampled_where_they_lie(tmp_path):
-    write_series(tmp_path, [(0, 0, z) for z in (-2, -1, 0, 3, 6, 7.5, 9)])
-    volume = read_volume(tmp_path)
-    assert np.allclose(volume.index_to_lps.matrix[2], [0, 0, 1, -2])
-    assert volume.voxels[:, 0, 0].tolist() == list(range(-20, 91, 10))
-    assert "lie 1 to 3 mm apart" in volume.warnings[0]
+def nifti(folder, qform=1, sform=1, rows=None, unit=2):
+    """`NOISE` with these codes, and with an sform that is multiplied by ``rows`` in LPS."""
+    content = bytearray(saved(folder / "a.nii").read_bytes())
+    struct.pack_into("<2h", content, 252, qform, sform)
+    struct.pack_into("<12f", content, 280, *(RAS_TO_LPS @ (rows or GRID)).matrix[:3].ravel())
+    content[123] = unit
+    (folder / "a.nii").write_bytes(content)
+    return read_volume(folder / "a.nii")
+
+
+MOVED = Affine(translation=np.r_[30.0, 0, 40]) @ GRID
+SHEARED = Affine(np.array([[1, 0, 0], [0, 1, 0.1], [0, 0, 1]])) @ GRID
 
 
 @pytest.mark.parametrize(
-    ("origins", "message"),
+    ("qform", "sform", "rows", "expected", "warning"),
     [
-        ([(0, 0, z) for z in (0, 1, 2, 300, 301)], "gap of 298.0 mm"),
-        ([(0, 0, z) for z in (0, 0, 1, 1)], "one position"),
-        ([(0, 0, 0), (0, 0, 1), (9, 0, 2), (9, 0, 3)], "shifted"),
-        ([(0, 0, 0)], "2D"),
+        (1, 0, MOVED, GRID, ""),
+        (0, 2, SHEARED, SHEARED, ""),
+        (1, 2, GRID, GRID, ""),
+        (1, 1, SHEARED, SHEARED, "the sform was used"),
+        (1, 2, SHEARED, SHEARED, "the sform was used"),
+        (1, 1, MOVED, MOVED, "50 mm; the sform was used"),
+        (1, 2, MOVED, GRID, "50 mm; the qform was used"),
+        (1, 4, SHEARED, GRID, "the qform was used"),
+        (0, 0, GRID, Affine(np.diag([1, 2, 3])), "no orientation"),
     ],
 )
-def test_slices_that_make_no_stack_are_refused(tmp_path, origins, message):
-    write_series(tmp_path, origins)
-    with pytest.raises(InputError, match=message):
-        read_volume(tmp_path)
+def test_the_form_that_places_a_nifti(tmp_path, qform, sform, rows, expected, warning):
+    volume = nifti(tmp_path, qform, sform, rows)
+    assert_same(volume, Volume(NOISE.voxels, expected))
+    assert [warning in each for each in volume.warnings] == [True] * bool(warning)
 
 
-def test_several_series_are_listed(tmp_path):
-    write_series(tmp_path, [(0, 0, z) for z in range(3)], "hip", "1.2.3")
-    write_series(tmp_path, [(0, 0, z) for z in range(4)], "knee", "1.2.4")
-    with pytest.raises(InputError, match=r"2 series: hip \(3 files.*knee \(4 files"):
-        read_volume(tmp_path)
+def test_forms_that_disagree_on_the_side_are_refused(tmp_path):
+    with pytest.raises(InputError, match="left and right"):
+        nifti(tmp_path, rows=MIRROR @ GRID)
+
+
+def test_a_disagreeing_sform_is_named(faults):
+    path = faults / "images" / "q1s2.nii"
+    assert_same(read_volume(path), from_itk(sitk.ReadImage(path)))
+    assert "qform and sform disagree by up to 86.6 mm" in read_volume(path).warnings[0]
+
+
+@pytest.mark.parametrize(("unit", "factor"), [(0, 1), (1, 1000), (3 + 8, 0.001)])
+def test_a_nifti_is_read_in_its_unit(tmp_path, unit, factor):
+    grid = nifti(tmp_path, unit=unit).index_to_lps
+    assert np.allclose(grid.matrix[:3] / factor, GRID.matrix[:3], atol=1e-5)
+
+
+def test_nan_in_a_nifti_stays_unseen(tmp_path):
+    voxels = np.where(NOISE.voxels > 100, np.nan, NOISE.voxels)
+    read = read_volume(saved(tmp_path / "a.nii.gz", Volume(voxels, GRID)))
+    assert np.array_equal(read.voxels, voxels, equal_nan=True)
+
+
+def nrrd(folder, *fields):
+    header = ["NRRD0005", "type: uchar", "dimension: 3", "sizes: 2 2 2", "encoding: raw", *fields]
+    (folder / "a.nrrd").write_bytes("\n".join([*header, "", "12345678"]).encode())
+    return read_volume(folder / "a.nrrd").index_to_lps
+
+
+AXES = ("space directions: (0,1,0) (2, 0, 0) (0,0,3)", "space origin: (10,20,30)")
+
+
+@pytest.mark.parametrize(
+    ("space", "signs"),
+    [
+        ("LPS", (1, 1, 1)),
+        ("RAS", (-1, -1, 1)),
+        ("LAS", (1, -1, 1)),
+        ("left-anterior-superior", (1, -1, 1)),
+    ],
+)
+@pytest.mark.parametrize(
+    ("unit", "factor"), [("mm", 1), ("µm", 0.001), ("microns", 0.001), ("cm", 10), ("m", 1000)]
+)
+def test_a_nrrd_is_read_in_its_space_and_unit(tmp_path, space, signs, unit, factor):
+    grid = nrrd(tmp_path, f"space: {space}", *AXES, "space units:" + f' "{unit}"' * 3)
+    assert np.allclose(grid(np.r_[1.0, 1, 1]) / factor, np.multiply(signs, [12, 21, 33]))
+
+
+def test_the_units_of_a_nrrd_with_bare_spacings(tmp_path):
+    assert np.allclose(
+        nrrd(tmp_path, "spacings: 1 2 3", 'units: "cm" "cm" "cm"').linear, np.diag([10, 20, 30])
+    )
+    with pytest.raises(InputError, match="'ft', is no known length"):
+        nrrd(tmp_path, "spacings: 1 2 3", 'units: "ft" "ft" "ft"')
+
+
+def test_left_anterior_superior_space(faults):
+    grid = read_volume(faults / "images" / "las.nrrd").index_to_lps
+    assert np.allclose(grid.matrix[:3], np.c_[np.diag([-0.5, -0.7, 2]), [10, -20, 30]])
+
+
+def test_on_windows_itk_opens_files_in_a_utf8_locale(tmp_path, monkeypatch):
+    locales, seen = ["English_United States.1252"], []
+
+    def setlocale(_, name=None):
+        locales.extend(filter(None, [name]))
+        return locales[-1]
+
+    def spying(function):
+        return lambda *arguments, **options: (
+            seen.append(locales[-1]) or function(*arguments, **options)
+        )
+
+    monkeypatch.setattr(itk_files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(itk_files, "locale", SimpleNamespace(setlocale=setlocale, LC_CTYPE=0))
+    monkeypatch.setattr(sitk, "WriteImage", spying(sitk.WriteImage))
+    monkeypatch.setattr(sitk.ImageFileReader, "Execute", spying(sitk.ImageFileReader.Execute))
+    assert_same(read_volume(saved(tmp_path / "Zoë.nrrd")), NOISE)
+    assert seen == [".UTF-8"] * 2
+    assert locales[-1] == locales[0]
 
 
 @pytest.mark.parametrize(
     ("slices", "labels", "expected"),
     [
         ((0, 255, 0, 255), (), [1, 3]),
-        ((0, 1, 2, 0), (), [1, 2]),
+        ((0, 1, 2, 0), (1, 2), [1, 2]),
         ((1, 0, 2, 3), (3,), [3]),
         ((1, 0, 2, 3), (1, 3, 3), [0, 3]),
     ],
@@ -270,7 +329,8 @@ def test_labels_are_chosen(tmp_path, slices, labels, expected):
 @pytest.mark.parametrize(
     ("slices", "choice", "message"),
     [
-        ((1, 0, 2, 3), {}, "separate.*--label from 1, 2, 3"),
+        ((1, 0, 2, 3), {}, "3 labels.*--label from 1, 2, 3"),
+        ((0, 1, 2, 0), {}, "2 labels.*--label from 1, 2"),
         ((1, 0, 2), {"labels": (1, 300)}, "no label 300.*from 1, 2"),
         ((0, 0), {}, "empty"),
         ((0, 1), {"segments": ("femur",)}, "no named segments"),
@@ -313,10 +373,3 @@ def test_segments_of_public_files_are_chosen(data, name):
 def test_a_label_in_two_layers_is_ambiguous(data):
     with pytest.raises(InputError, match="2 of its segments have label 1"):
         read_mask(data / "formats" / "seg" / "SegmentationOverlapping.seg.nrrd", [1])
-
-
-def test_a_series_of_too_many_voxels_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("surrogate_ssm.io.dicom.MOST_VOXELS", 89)
-    write_series(tmp_path, [(0, 0, z) for z in range(3)])
-    with pytest.raises(InputError, match="more than 89 voxels"):
-        read_volume(tmp_path)

@@ -12,7 +12,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.shape_files import find_shapes, shape_id
+from surrogate_ssm.io.shape_files import find_shapes, shape_id, shape_ids
 from surrogate_ssm.io.shapes import read_shape
 
 
@@ -47,6 +47,19 @@ def test_a_label_map_gives_its_surface(tmp_path):
     assert read_shape(tmp_path / "cube.nii.gz", [1]).volume == pytest.approx(1000, rel=0.01)
     with pytest.raises(InputError, match=r"cube\.nii\.gz.*too few"):
         read_shape(tmp_path / "cube.nii.gz", [2])
+
+
+def test_a_mask_that_is_all_one_value_is_refused(tmp_path):
+    write_volume(tmp_path / "box.nrrd", Volume(np.ones((9, 9, 9), np.uint8), Affine()))
+    with pytest.raises(InputError, match=r"box\.nrrd.*the image's box"):
+        read_shape(tmp_path / "box.nrrd")
+
+
+@pytest.mark.parametrize("other", ["hip_left", "hip_right", "sacrum"])
+def test_several_organs_for_each_person_need_a_choice(other):
+    files = [Path("all", who, f"{name}.nii.gz") for who in "ab" for name in ("femur_left", other)]
+    with pytest.raises(InputError, match=r"pattern such as 'all.\*.femur_left.nii.gz'"):
+        shape_ids(files)
 
 
 def test_a_ply_needs_neither_vtk_nor_itk(tmp_path):

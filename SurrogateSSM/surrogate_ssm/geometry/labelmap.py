@@ -7,9 +7,9 @@ from vtkmodules.vtkCommonDataModel import vtkImageData
 from vtkmodules.vtkFiltersCore import vtkFlyingEdges3D, vtkWindowedSincPolyDataFilter
 from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToImageStencil
 
-from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.masks import depth_in_slice, filled, without_cavities
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
 from surrogate_ssm.geometry.volume import Volume
@@ -29,7 +29,7 @@ def surface_of(mask: Volume) -> Mesh:
     """
     if not mask.voxels.any():
         raise InputError("The label map is empty.")
-    solid = _slices_first(_solid(mask))
+    solid = _slices_first(without_cavities(mask))
     surface = _smoothed(zero_level(_depth(solid)))
     if not surface.is_surface:
         raise InputError("The labelled voxels are too few or too scattered to have a surface.")
@@ -38,7 +38,7 @@ def surface_of(mask: Volume) -> Mesh:
         (volume - surface.volume) / surface.area, *solid.spacing.max() * np.r_[-1, 1] / 4
     )
     vertices = surface.vertices + offset * surface.vertex_normals
-    return Mesh(vertices, surface.triangles, mask.index_to_lps.linear)
+    return Mesh(vertices, surface.triangles, mask.index_to_lps.linear, mask.warnings)
 
 
 def rasterise(mesh: Mesh, grid: Volume) -> Volume:
@@ -62,30 +62,6 @@ def rasterise(mesh: Mesh, grid: Volume) -> Volume:
     return Volume(voxels, grid.index_to_lps)
 
 
-def _bounds(mask: Bools, margin: int = 0) -> tuple[slice, ...]:
-    """The box around the true elements, of which there must be one."""
-    axes = set(range(mask.ndim))
-    used = (np.flatnonzero(mask.any(axis=tuple(axes - {axis}))) for axis in range(mask.ndim))
-    return tuple(slice(max(each[0] - margin, 0), each[-1] + 1 + margin) for each in used)
-
-
-def _filled(mask: Bools) -> Bools:
-    """``binary_fill_holes`` in one pass, rather than one for each layer of background."""
-    background = ndimage.label(np.pad(~mask, 1, constant_values=True))[0]
-    return np.asarray(background[(slice(1, -1),) * mask.ndim] != background.flat[0])
-
-
-def _solid(mask: Volume) -> Volume:
-    """The mask cropped, without cavities, even those that the edge of the image cuts open."""
-    box = _bounds(mask.voxels, margin=1)
-    voxels = mask.voxels[box].astype(bool)
-    for axis in range(3):
-        faces = np.moveaxis(voxels, axis, 0)
-        faces[0], faces[-1] = _filled(faces[0]), _filled(faces[-1])
-    corner = np.array([side.start for side in box[::-1]], float)
-    return Volume(_filled(voxels), mask.index_to_lps @ Affine(translation=corner))
-
-
 def _slices_first(mask: Volume) -> Volume:
     """The same volume, with its thickest axis as k."""
     order = np.argsort(mask.spacing.round(3), kind="stable")
@@ -106,27 +82,16 @@ def _depth(mask: Volume) -> Volume:
     shape = ((np.array(padded.shape) - 1) / step).astype(int) + 1
     slices = np.empty((len(padded), *shape[1:]), np.float32)
     for section, resampled in zip(padded, slices, strict=True):
-        depth = _depth_in_slice(section, spacing[1:], reach)
+        depth = depth_in_slice(section, spacing[1:], reach)
         ndimage.affine_transform(depth, np.diag(step[1:]), output=resampled, order=1, cval=-reach)
     along = np.diag([step[0], 1, 1])
     field = ndimage.affine_transform(slices, along, output_shape=tuple(shape), order=1, cval=-reach)
     field = np.pad(ndimage.gaussian_filter(field, _BLUR), 1, constant_values=-reach)
 
     # No sample is zero, where triangles would degenerate, and blurring closes off no cavity.
-    field = np.where(_filled(field > 0), 1, -1) * np.maximum(np.abs(field), 0.01 * pitch)
+    field = np.where(filled(field > 0), 1, -1) * np.maximum(np.abs(field), 0.01 * pitch)
     to_index = Affine(np.diag(step[::-1]), -(margin + step)[::-1])
     return Volume(field, mask.index_to_lps @ to_index)
-
-
-def _depth_in_slice(section: Bools, spacing: Floats, reach: float) -> Floats:
-    """Millimetres inside the outline of a 2D mask, negative outside, limited to ``reach``."""
-    depth = np.full(section.shape, -reach, np.float32)
-    if section.any():
-        box = _bounds(section, margin=int(reach / spacing.min()) + 1)
-        inside = section[box]
-        across = sum(ndimage.distance_transform_edt(side, spacing) for side in (inside, ~inside))
-        depth[box] = np.where(inside, 1, -1) * np.minimum(across - spacing.min() / 2, reach)
-    return depth
 
 
 def zero_level(field: Volume) -> Mesh:

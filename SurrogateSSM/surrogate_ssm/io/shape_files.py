@@ -10,6 +10,7 @@ from surrogate_ssm.io import suffixes
 from surrogate_ssm.io.names import identify, parse_side
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MESH_SUFFIXES, suffix_of
 from surrogate_ssm.io.unreadable import unreadable
+from surrogate_ssm.wording import listed
 
 _ACCEPTED = (
     f"surfaces ({', '.join(MESH_SUFFIXES)}), label maps ({', '.join(IMAGE_SUFFIXES)}) "
@@ -47,7 +48,10 @@ def shape_ids(files: Sequence[Path]) -> list[str]:
     sides = (identify(name).side or "" for name in names)
     by_folder = [_joined(*own, side[:1].upper()) for own, side in zip(telling, sides, strict=True)]
     by_side = [_joined(n, *filter(parse_side, own)) for n, own in zip(names, telling, strict=True)]
-    return next((ids for ids in (by_side, by_folder) if _distinct(ids)), names)
+    if _distinct(by_side):
+        return by_side
+    _check_one_organ(files)
+    return by_folder if _distinct(by_folder) else names
 
 
 def checked_suffix(path: Path) -> str:
@@ -55,6 +59,23 @@ def checked_suffix(path: Path) -> str:
     if not (suffix := suffix_of(path)):
         raise InputError(f"{path} is not a shape file. Give {_ACCEPTED}.")
     return suffix
+
+
+def _check_one_organ(files: Sequence[Path]) -> None:
+    """Refuse folders that each hold the same several names, as whole-body segmenters leave them."""
+    folders: dict[str, set[Path]] = {}
+    for file in files:
+        folders.setdefault(identify(shape_id(file)).person.casefold(), set()).add(file.parent)
+    organs = sorted(name for name, own in folders.items() if len(own) > 1)
+    if max(Counter(folder for name in organs for folder in folders[name]).values(), default=0) < 2:
+        return
+    first = min(file for file in files if identify(shape_id(file)).person.casefold() == organs[0])
+    parts = zip(*(folder.parts for folder in folders[organs[0]]), strict=False)
+    pattern = Path(*(each[0] if len({*each}) == 1 else "*" for each in parts), first.name)
+    raise InputError(
+        f"Several folders each hold {listed(organs)}. If those are organs, choose one by a "
+        f"pattern such as '{pattern}'. If they are people, give each a name of its own."
+    )
 
 
 def _distinct(ids: Sequence[str]) -> bool:

@@ -22,10 +22,13 @@ def read_shape(path: Path, labels: Sequence[int] = (), segments: Sequence[str] =
         return Mesh(first.positions)
 
     from surrogate_ssm.geometry.labelmap import surface_of
+    from surrogate_ssm.geometry.mask_repair import mended
     from surrogate_ssm.io.images import read_mask
 
     mask = read_mask(path, labels, segments)
     try:
-        return surface_of(mask)
+        if mask.voxels.all():
+            raise InputError("Every voxel is labelled, so its shape is the image's box.")
+        return surface_of(mended(mask))
     except InputError as error:
         raise InputError(f"{path}: {error} Check the segmentation.") from error

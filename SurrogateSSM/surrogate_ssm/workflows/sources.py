@@ -1,6 +1,7 @@
 """Shapes named by paths."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -9,6 +10,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.point_sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shape_files import find_shapes, shape_ids
@@ -47,8 +49,9 @@ def shape_sources(
     files = find_shapes([path for path in listed if path not in packed], others)
     ids = dict(zip(files, shape_ids(files), strict=True))
     points = {file: ids.pop(file) for file in files if suffix_of(file) in POINT_SET_SUFFIXES}
+    read = partial(_read, labels=labels, segments=segments, like=like)
     return [
-        *(ShapeSource(ids[f], partial(read_shape, f, labels, segments), str(f)) for f in ids),
+        *(ShapeSource(name, partial(read, file), str(file)) for file, name in ids.items()),
         *_point_sources(points, like),
         *(source for path in packed for source in parcel.unpack_shapes(path)),
     ]
@@ -64,6 +67,17 @@ def one_source(
     if others:
         raise InputError(f"{path} holds {len(others) + 1} shapes. Give the file of one.")
     return first
+
+
+def _read(
+    file: Path, labels: Sequence[int], segments: Sequence[str], like: ShapeModel | None
+) -> Mesh:
+    """A surface file states no unit, so one that only its size betrays is named."""
+    mesh = read_shape(file, labels, segments)
+    if like is None or not (unit := likely_unit(mesh, like.mean_mesh)):
+        return mesh
+    warning = f"Its size suggests that it is in {unit}. Save it in millimetres."
+    return replace(mesh, warnings=(*mesh.warnings, warning))
 
 
 def _point_sources(ids: Mapping[Path, str], like: ShapeModel | None) -> list[ShapeSource]:
