@@ -151,6 +151,7 @@ def test_measure_marks_what_a_cut_label_map_lacks(run, small_femur_file, new_fem
         ("--points hip.csv --image top.ply", "no image"),
         ("--points five.csv --image hip.nii", "outside the image: LEC and MEC"),
         ("--surface hip.nii", "grey levels"),
+        ("--points hip.csv --image hip.nii --series 2", "chooses from DICOM"),
         ("--surface top.ply --surface top.ply", "--surface once"),
         ("--points hip.csv --points five.csv", "--points once"),
         ("--points hip.csv --image hip.nii --label 1", "with --surface"),

@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from numpy.testing import assert_allclose
 
 import surrogate_ssm
+from dicom_files import along_z, write_slices
 from patients import ALONG_BONE, AT_HIP, FIVE, clicks, hip_series, knee_series, write_clicks
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.itk import to_itk
@@ -137,13 +138,17 @@ def test_uneven_dicom_slices_keep_their_places(small_femur_model, new_femur, tmp
     writer.KeepOriginalImageUIDOn()
     for k in [*range(0, 40, 2), *range(40, hip.GetDepth())]:
         section, origin = hip[:, :, k], hip.TransformIndexToPhysicalPoint((0, 0, k))
-        tags = {"0008|0060": "CT", "0020|000d": "1.2", "0020|000e": "1.2.3"}
+        tags = {"0008|0060": "CT", "0020|000d": "1.2", "0020|000e": "1.2.3", "0020|0011": "2"}
         tags["0020|0032"] = "\\".join(f"{each:.4f}" for each in origin)
         for tag, value in tags.items():
             section.SetMetaData(tag, value)
         writer.SetFileName(str(tmp_path / f"{k * 37 % 101}.dcm"))
         writer.Execute(section)
-    fit = surrogate_ssm.fit(small_femur_model, points=clicks(new_femur, AT_HIP), image=tmp_path)
+    write_slices(tmp_path / "knee", along_z(0, 1, 2), number=7)
+    points = clicks(new_femur, AT_HIP)
+    with pytest.raises(InputError, match=r"2 volumes.*--series"):
+        surrogate_ssm.fit(small_femur_model, points=points, image=tmp_path)
+    fit = surrogate_ssm.fit(small_femur_model, points=points, image=tmp_path, series=2)
     assert fit.trusted
     assert "lie 2 to 4 mm apart" in fit.warnings[0]
     assert Locator(new_femur.mesh).closest(fit.mesh.vertices[fit.seen]).distances.mean() < 0.7

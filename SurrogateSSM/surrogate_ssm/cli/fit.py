@@ -57,6 +57,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="FILE|DIR",
         help="an image or DICOM folder; repeat it for series in one frame, such as hip and knee",
     )
+    add(
+        "--series",
+        action="append",
+        default=[],
+        metavar="N",
+        help="which of a DICOM folder's volumes, by number, description or UID; may be repeated",
+    )
     options.add_side(parser, "the patient's, where the points do not tell it")
     add("--click-error", type=float, default=2.0, metavar="MM", help="along each axis (default: 2)")
     add("--no-free-form", action="store_true", help="stay within what the model can express")
@@ -75,6 +82,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         points=points,
         surface=given.surface,
         image=given.image,
+        series=given.series,
         side=given.side,
         free_form=not given.no_free_form,
         click_error=given.click_error,

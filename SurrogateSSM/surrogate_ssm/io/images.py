@@ -38,18 +38,19 @@ def read_volume(path: Path, series: str | None = None) -> Volume:
         return read_dicom(path, series) if series else _read(path, layered=False)[0]
 
 
-def read_volumes(paths: Sequence[Path], series: Sequence[str] = ()) -> list[Volume]:
+def read_volumes(paths: Sequence[Path], series: int | str | Sequence[int | str]) -> list[Volume]:
     """The series go to the DICOM among the paths in turn, or all to one, or one to all."""
-    if not series:
+    wanted = [*map(str, [series] if isinstance(series, int | str) else series)]
+    if not wanted:
         return [*map(read_volume, paths)]
     count = sum(not _is_image_file(path) for path in paths)
     if not count:
         raise InputError("--series chooses from DICOM. Give its folder with --image.")
-    if 1 not in (count, len(series)) and count != len(series):
+    if count > 1 and len(wanted) not in (1, count):
         raise InputError(f"Give --series once, or once for each of the {count} DICOM folders.")
-    names, volumes = cycle(series), []
+    names, volumes = cycle(wanted), []
     for path in paths:
-        chosen = [None] if _is_image_file(path) else series if count == 1 else [next(names)]
+        chosen = [None] if _is_image_file(path) else wanted if count == 1 else [next(names)]
         volumes += [read_volume(path, name) for name in chosen]
     return volumes
 

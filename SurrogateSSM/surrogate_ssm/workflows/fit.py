@@ -15,7 +15,7 @@ from surrogate_ssm.fitting.fit import CLICK_ERROR
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume, suits_nifti
+from surrogate_ssm.io.images import read_volumes, suits_nifti
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.shape_files import shape_id
@@ -46,6 +46,7 @@ def fit(
     points: AnyPath | Mapping[str, ArrayLike] | None = None,
     surface: AnyPath | Sequence[AnyPath] | None = None,
     image: AnyPath | Sequence[AnyPath] = (),
+    series: int | str | Sequence[int | str] = (),
     side: Side | None = None,
     free_form: bool = True,
     click_error: float = CLICK_ERROR,
@@ -75,7 +76,7 @@ def fit(
         require_evidence(each, allow_fitted=each not in surfaces)
     if isinstance(points, str | PathLike):
         points, side, warnings = read_clicks(Path(points), files, side)
-    volumes = [read_volume(each) for each in images]
+    volumes = read_volumes(images, series)
     patient = model.condition() if isinstance(model, ShapeModel) else model
     chosen = (opposite_labels, opposite_segments)
     result = fit_damaged(
