@@ -50,6 +50,11 @@ def test_a_slice_may_be_skipped_in_one_of_two_bones():
     assert ndimage.label(mend(without(ball(), 30) | ball(x=80)).voxels)[1] == 2
 
 
+@pytest.mark.parametrize("skipped", range(15, 21))
+def test_a_slice_may_be_skipped_where_two_condyles_merge(skipped):
+    assert ndimage.label(mend(without(ball(24) | ball(24, x=66), skipped)).voxels)[1] == 1
+
+
 @pytest.mark.parametrize("z", [24.2, 24.8, 25.4])
 def test_a_joint_space_is_no_skipped_slice(z):
     assert_unchanged(Volume(ball(z=z) | ball(z=z + 46.5), GRID))

@@ -67,7 +67,7 @@ def _bridge(voxels: Bools, spacing: Floats, axis: int) -> Iterator[float]:
         )
         # A joint space lies between tips, or in a slice that has labels close by.
         labelled = slices[last + 1 : first, np.maximum(start, end) > -radius / 2]
-        tapers = _is_tip(near, slices[:last][::-1]) or _is_tip(far, slices[first + 1 :])
+        tapers = _is_tip(near, slices[last::-1]) or _is_tip(far, slices[first:])
         if not tapers and np.count_nonzero(labelled) < _FEWEST_PIXELS:
             for number, target in enumerate(result[last + 1 : first], 1):
                 target |= start + (end - start) * number / (skipped + 1) > 0
@@ -84,10 +84,15 @@ def _open_sections(slices: Bools) -> Iterator[tuple[int, Bools]]:
             yield from ((number, parts == part) for part in np.flatnonzero(areas >= _FEWEST_PIXELS))
 
 
-def _is_tip(section: Bools, behind: Bools) -> bool:
-    """Whether the slices behind a section, nearest first, taper to it."""
-    before = np.count_nonzero(_touching(behind[0], section)) if len(behind) else 0
-    return bool(np.count_nonzero(section) < _BLUNT * before)
+def _is_tip(section: Bools, slices: Bools) -> bool:
+    """Whether a section of the first slice is one to which the next tapers.
+
+    Two condyles that merge in the next slice are judged together.
+    """
+    if len(slices) < 2:
+        return False
+    behind = _touching(slices[1], section)
+    return bool(np.sum(_touching(slices[0], behind)) < _BLUNT * np.sum(behind))
 
 
 def _touching(section: Bools, seed: Bools) -> Bools:

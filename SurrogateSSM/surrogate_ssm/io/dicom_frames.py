@@ -103,10 +103,13 @@ def stored_values(file: Path) -> NDArray[Any]:
         plain = (ExplicitVRLittleEndian, ImplicitVRLittleEndian)
         is_plain = data.file_meta.get("TransferSyntaxUID") in plain
         pixels = data.pixel_array if is_plain else _decoded_by_itk(data)
-        if pixels.dtype.kind in "iu" and (spare := 8 * pixels.itemsize - data.BitsStored):
-            pixels = pixels << spare  # spare bits may hold an overlay, and lack the sign
+        spare = 8 * pixels.itemsize - data.BitsStored if pixels.dtype.kind in "iu" else 0
+        pixels = pixels.reshape(-1, data.Rows, data.Columns)
+        if spare:  # those bits may hold an overlay, and lack the sign
+            pixels = np.require(pixels, requirements="W")
+            pixels <<= spare
             pixels >>= spare
-        return pixels.reshape(-1, data.Rows, data.Columns)
+        return pixels
     except MemoryError:
         raise
     except Exception as error:  # likewise
