@@ -2,13 +2,15 @@
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from scipy.spatial import KDTree
 
 import surrogate_ssm
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import read_mask
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.shapes import read_shape
@@ -95,3 +97,15 @@ def test_a_short_piece_is_in_no_other_unit(tmp_path, small_femur_model, new_femu
         tmp_path / "a.ply", mesh.subset(abs((mesh.triangle_centres - mesh.centre) @ along) < 22)
     )
     assert one_source(tmp_path / "a.ply", (), (), small_femur_model).read().warnings == ()
+
+
+def test_a_porous_surface_is_named(tmp_path, small_femur_model):
+    sponge = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(30, 30, 30)), 1.5) > 0
+    write_mesh(tmp_path / "a.stl", surface_of(Volume(sponge, Affine(5 * np.eye(3)))))
+    assert "porous" in one_source(tmp_path / "a.stl", (), (), small_femur_model).read().warnings[0]
+
+
+def test_a_surface_in_metres_is_measured_in_millimetres(faults, small_femur_model):
+    (shape,) = surrogate_ssm.measure(small_femur_model, faults / "masks" / "metres.stl")
+    assert shape.measurements["femur_length"] == pytest.approx(455, rel=0.02)
+    assert "read as metres" in shape.warnings[0]

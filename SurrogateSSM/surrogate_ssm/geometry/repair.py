@@ -56,6 +56,15 @@ def welded(mesh: Mesh) -> Mesh:
     return Mesh(mesh.vertices[kept], triangles, mesh.voxel)
 
 
+def tunnels(mesh: Mesh) -> int:
+    """The genus of a closed surface, summed over its pieces. Each opening adds a half."""
+    if not mesh.is_surface:
+        return 0
+    mesh = welded(mesh).subset(np.ones(len(mesh.triangles), bool))
+    count = len(np.unique(components(len(mesh.vertices), *mesh.edges.T)))
+    return count - (len(mesh.vertices) - len(mesh.edges) + len(mesh.triangles) + 1) // 2
+
+
 def _equal_rows(rows: Floats | Ints) -> tuple[Ints, Ints]:
     """The first row of each group of equal ones, and the group of each row."""
     keys = np.ascontiguousarray(rows).view(f"V{rows.itemsize * rows.shape[1]}").ravel()

@@ -10,6 +10,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.repair import tunnels
 from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.point_sets import PointSet, commonest, read_point_sets
@@ -19,6 +20,8 @@ from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, POINT_SET_SUFFIXES, suf
 from surrogate_ssm.model.shape_model import ShapeModel
 
 AnyPath = str | PathLike[str]
+
+_POROUS = 20  # tunnels; a sound segmentation has a few by accident
 
 
 def paths_of(given: AnyPath | Iterable[AnyPath] | None) -> list[Path]:
@@ -72,12 +75,19 @@ def one_source(
 def _read(
     file: Path, labels: Sequence[int], segments: Sequence[str], like: ShapeModel | None
 ) -> Mesh:
-    """A surface file states no unit, so one that only its size betrays is named."""
+    """With a warning for each usual cause of a shape's being unlike the model's."""
     mesh = read_shape(file, labels, segments)
-    if like is None or not (unit := likely_unit(mesh, like.mean_mesh)):
+    if like is None:
         return mesh
-    warning = f"Its size suggests that it is in {unit}. Save it in millimetres."
-    return replace(mesh, warnings=(*mesh.warnings, warning))
+    warnings = [*mesh.warnings]
+    if unit := likely_unit(mesh, like.mean_mesh):
+        warnings.append(f"Its size suggests that it is in {unit}. Save it in millimetres.")
+    if not mesh.voxel.any() and tunnels(mesh) > tunnels(like.mean_mesh) + _POROUS:
+        warnings.append(
+            "Its surface is hollow and porous, as that of thresholded bone is. "
+            "Give its label map, which is then filled."
+        )
+    return replace(mesh, warnings=tuple(warnings))
 
 
 def _point_sources(ids: Mapping[Path, str], like: ShapeModel | None) -> list[ShapeSource]:
