@@ -63,6 +63,17 @@ def test_ten_people_give_intervals_that_hold_new_ones(variance, sharing):
     assert np.mean(held["gaussian"]) < 0.86
 
 
+def test_three_people_give_a_variable_an_interval_that_holds():
+    held = []
+    for seed in range(200):
+        (known, given), (truths, inputs) = np.random.default_rng(seed).normal(size=(2, 2, 3))
+        model = with_table(unrelated_shapes(3), a=given, b=known)
+        found = model.condition({"a": inputs[0]}).summary()["surrogates"]["b"]
+        if known.min() < 0:  # else its interval stops at zero
+            held += [found["interval95"][0] <= each <= found["interval95"][1] for each in truths]
+    assert 0.92 < np.mean(held) < 0.98
+
+
 def test_samples_spread_as_the_deviations_say_beyond_the_modes_too():
     model = model_of(pebbles(40, vertices=12), align="none", variance=0.5)
     patient = model.condition()

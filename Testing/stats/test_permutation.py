@@ -52,3 +52,13 @@ def test_false_alarms_are_as_rare_as_promised():
     ]
     assert 0.02 < np.mean([each.p <= 0.05 for each in tests]) < 0.08
     assert 0.02 < np.mean([each.vertex_p.min() <= 0.05 for each in tests]) < 0.08
+
+
+def test_a_small_group_with_a_wide_spread_is_no_different_one():
+    second = np.arange(40) < 10
+    spread = np.where(second, 2, 1)[:, None, None]
+    tests = [
+        permutation_test(spread * noise(40, n), second, np.arange(40), 99, n) for n in range(300)
+    ]
+    assert np.mean([each.p <= 0.05 for each in tests]) < 0.08
+    assert np.mean([each.vertex_p.min() <= 0.05 for each in tests]) < 0.12

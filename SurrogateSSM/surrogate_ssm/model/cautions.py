@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _RARE = 0.01
 _FEWEST_EFFECTIVE_SHAPES = 3
 _ENOUGH_PEOPLE = 10
-_FEWEST_TO_CALIBRATE = 5
+_FEWEST_TO_CALIBRATE = 3
 _IMPOSSIBLE = 1e-6
 _MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's SD
 
@@ -50,7 +50,7 @@ def cautions(distribution: ShapeDistribution) -> list[str]:
         and distribution.method == "auto"
         and model.training.people_count < _FEWEST_TO_CALIBRATE
     ):
-        found.append("With under five people, the intervals cannot be relied on.")
+        found.append("With under three people, the intervals say nothing of anyone else.")
     found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
     effective = distribution.belief.posterior.effective_components
     if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:

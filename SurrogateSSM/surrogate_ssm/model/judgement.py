@@ -21,7 +21,7 @@ SHAPE = ""  # as the name of a target
 _SHRINKAGES = (0.0, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0)
 _BANDWIDTHS = (0.03, 0.1, 0.3)
 _CLEARLY = 2.5  # standard errors by which a kernel density must win
-_LEAST_FREEDOM, _CROWDED = 2.0, 3
+_LEAST_FREEDOM_OF_SHAPE, _CROWDED = 2.0, 3
 _FEWEST_FOR_KERNELS = 10
 
 
@@ -36,7 +36,7 @@ class Verdict:
     @property
     def widening(self) -> float:
         """On a variance, for its being an estimate."""
-        return student_widening(max(self.freedom, _LEAST_FREEDOM)) ** 2
+        return student_widening(self.freedom) ** 2
 
 
 class Judgement:
@@ -77,10 +77,17 @@ class Judgement:
         shape_rule = self._best(squared[:for_shape, :, 0])
         self.shape_error = float(squared[shape_rule, :, 0].sum())
         self.verdicts = {}
+        residual = self._by_formula()[1]
         for index, name in enumerate(targets):
-            rule = shape_rule if name in (SHAPE, *measurements) else self._best(squared[..., index])
+            of_shape = name in (SHAPE, *measurements)
+            rule = shape_rule if of_shape else self._best(squared[..., index])
+            variance = variances[rule, index]
+            # The best of several rules on one column was partly lucky. Its residuals were not.
+            if not (of_shape or self.rules[rule].bandwidth):
+                variance = max(variance, residual[rule, index])
             freedom = people[index] - 1 - self.trial.parameters(rule)
-            self.verdicts[name] = Verdict(rule, float(variances[rule, index]), freedom)
+            least = _LEAST_FREEDOM_OF_SHAPE if of_shape else 1
+            self.verdicts[name] = Verdict(rule, float(variance), max(freedom, least))
 
     def _by_leaving_out(self) -> tuple[Floats, Floats, Floats]:
         """Each person's squared errors, (r, g, t); the variances, (r, t); who has a value, (t,).

@@ -9,10 +9,11 @@ from __future__ import annotations
 from math import exp, inf, log1p, sqrt
 from typing import TYPE_CHECKING
 
+from scipy.special import stdtrit
+
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.quantities import BODY_SIZES, OLDEST, Size, quantity_of
 from surrogate_ssm.model.surrogate import Surrogate, Tally
-from surrogate_ssm.stats.marginals import student_widening
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.shape_model import ShapeModel
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 Range = tuple[float, float]
 
 _DEVIATIONS = 6.0
+_RARE = 1e-4  # how often a true value may lie beyond what a few others predict
 _SHAPE_SIZES = {
     "distance": Size(2, 2),
     "sphere_diameter": Size(2, 2),
@@ -64,7 +66,7 @@ def range_of(surrogate: Surrogate, measurement: str | None = None) -> Range:
     elif quantity == "age" and tally.never_negative and tally.mean < OLDEST:
         low, high = 0, OLDEST
     elif size and tally.never_negative and tally.mean > 0:
-        low, high = _in_proportion(tally, size, _DEVIATIONS)
+        low, high = _in_proportion(tally, size)
     else:
         low, high = _of_any_number(surrogate)
     least, greatest = tally.extremes or (low, high)
@@ -76,9 +78,9 @@ def _around(tally: Tally, least: float) -> Range:
     return tally.mean - reach, tally.mean + reach
 
 
-def _in_proportion(tally: Tally, size: Size, deviations: float) -> Range:
+def _in_proportion(tally: Tally, size: Size) -> Range:
     """By the log-normal distribution with this mean and SD, or by the size's own limits."""
-    factor = exp(deviations * sqrt(log1p((tally.sd / tally.mean) ** 2)))
+    factor = exp(_DEVIATIONS * sqrt(log1p((tally.sd / tally.mean) ** 2)))
     return tally.mean / max(factor, size.below), tally.mean * max(factor, size.above)
 
 
@@ -88,11 +90,10 @@ def _of_any_number(surrogate: Surrogate) -> Range:
     if not tally.sd:
         return -inf, inf
     count = tally.count or _SHOWS_A_SIGN
-    deviations = _DEVIATIONS * student_widening(max(count - 1, 1))
-    low, high = _around(tally, deviations * tally.sd)
+    low, high = _around(tally, tally.sd * float(stdtrit(max(count - 1, 2), 1 - _RARE / 2)))
     if not (tally.never_negative and tally.mean > 0):
         far = _ANY_SIZE.above * max(map(abs, tally.range))
         return min(low, -far), max(high, far)
-    least, greatest = _in_proportion(tally, _ANY_SIZE, deviations)
+    least, greatest = _in_proportion(tally, _ANY_SIZE)
     signless = count >= _SHOWS_A_SIGN or surrogate.log_offset is not None
     return min(max(low, 0) if signless else low, least), max(high, greatest)

@@ -24,7 +24,7 @@ class Size:
     above: float
 
 
-BODY_SIZES = {"height": Size(2, 1.6), "weight": Size(5, 6), "bmi": Size(3, 4)}
+BODY_SIZES = {"height": Size(2, 1.6), "weight": Size(5, 6), "bmi": Size(3, 3.5)}
 """From a small child to the tallest and the heaviest, against an average adult."""
 
 OLDEST = 125.0
