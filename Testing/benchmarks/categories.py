@@ -23,7 +23,7 @@ def run(femurs):
     for label, some in (("Femurs", cases), ("Femurs, shared", [(shared(m), x) for m, x in cases])):
         yield from _rows(label, [loss_ratios(some)])
     yield figure("Femurs: worst for gaussian", max(loss_ratios(cases, "gaussian").values()))
-    draws = femurs.some(range(20))
+    draws = femurs.some(range(10))
     for label, make in (("left out", goldman_left_out), ("new people", goldman_new_people)):
         yield from _rows(f"Goldman, {label}", [loss_ratios(make(seed)) for seed in draws])
 

@@ -38,7 +38,8 @@ def check_possible(model: ShapeModel, name: str, value: float) -> None:
     low, high = possible_range(model, name)
     if not low <= value <= high:
         surrogate = model.surrogates[name]
-        usual = "{:.4g} to {:.4g} {}".format(*surrogate.range, surrogate.unit).strip()
+        least, greatest = surrogate.range
+        usual = f"{least:.4g} to {greatest:.4g} {surrogate.unit}".strip()
         raise InputError(
             f"{name} cannot be {value:g}: the model's population has {usual}. "
             "Check the value and its unit, or leave it out if it is unknown."

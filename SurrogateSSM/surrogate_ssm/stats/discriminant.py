@@ -49,7 +49,7 @@ class Discriminant:
         shares = 1 / np.maximum(np.bincount(who, known), 1)[who]
         for out, fold in folds:
             rows = np.flatnonzero(out & known)
-            by_rule = self._by_rule(fold, cells[np.ix_(rows, self.inputs)], 0.0)
+            by_rule = self._by_rule(fold, cells[rows][:, self.inputs], 0.0)
             scores += (
                 np.log(by_rule[..., range(len(rows)), levels[rows].astype(int)]) @ shares[rows]
             )
