@@ -49,10 +49,21 @@ def test_inward_triangles_are_turned_outward():
     assert model.mean_mesh.volume == pytest.approx(model_of(MESHES).mean_mesh.volume)
 
 
-def test_a_fold_in_a_given_mesh_is_named():
+def with_slipped(*numbers):
     vertices = MESHES[3].vertices.copy()
-    vertices[200] = vertices[np.linalg.norm(vertices - vertices[200], axis=1).argsort()[12]]
-    (warning,) = model_of([*MESHES[:3], MESHES[3].with_vertices(vertices)]).warnings
+    for each in numbers:
+        vertices[each] = vertices[np.linalg.norm(vertices - vertices[each], axis=1).argsort()[12]]
+    return model_of([*MESHES[:3], MESHES[3].with_vertices(vertices)])
+
+
+def test_one_slipped_vertex_is_counted_but_is_no_poor_fit():
+    model = with_slipped(200)
+    assert model.training.records[3].folded_triangles > 0
+    assert model.warnings == ()
+
+
+def test_folds_in_a_given_mesh_are_named():
+    (warning,) = with_slipped(100, 150, 200, 250).warnings
     assert "p003" in warning
     assert "folded" in warning
 

@@ -127,14 +127,15 @@ def test_an_outlier_in_form_or_in_size_is_named():
     assert model_of(meshes).warnings == ()
     meshes[3].vertices[:10, 0] += 15
     meshes[7] = meshes[7].transformed(Affine(np.eye(3) / 10))
-    assert [w.split()[0] for w in model_of(meshes).warnings if "outlier" in w] == ["p003", "p007"]
+    warnings = model_of(meshes, keep=["all"]).warnings
+    assert [w.split()[0] for w in warnings if "outlier" in w] == ["p003", "p007"]
 
 
 @pytest.mark.parametrize("count", [3, 4, 8])
-def test_a_shape_in_centimetres_is_named_however_few_there_are(count):
+def test_a_kept_shape_in_centimetres_is_named_however_few_there_are(count):
     meshes = pebbles(count)
     meshes[1] = meshes[1].transformed(Affine(np.eye(3) / 10))
-    (warning,) = (w for w in model_of(meshes).warnings if "millimetres" in w)
+    (warning,) = (w for w in model_of(meshes, keep=["p001"]).warnings if "millimetres" in w)
     assert warning.startswith("p001 is an outlier")
     assert "times smaller" in warning
 

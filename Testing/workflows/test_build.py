@@ -59,9 +59,9 @@ def test_turned_femurs_with_lying_names_on_a_models_template(small_femur_model, 
         assert_allclose(surrogate.values, small_femur_model.surrogates[name].values[:3], atol=2)
 
 
-def test_a_stranger_among_femurs_is_named_and_no_one_else(small_femurs):
+def test_a_stranger_that_is_kept_is_named_and_no_one_else(small_femurs):
     meshes = [box(60, 80, 300), *(femur.mesh for femur in small_femurs[:6])]
-    warnings = model_of(meshes, vertices=1000).warnings
+    warnings = model_of(meshes, vertices=1000, keep=["p000"]).warnings
     assert any("p000 is an outlier" in warning for warning in warnings)
     assert any("Poor fit to p000" in warning for warning in warnings)
     assert all("p000" in warning for warning in warnings)

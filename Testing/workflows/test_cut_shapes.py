@@ -148,7 +148,9 @@ class TestBothSides:
         return right, right.transformed(MIRROR)
 
     def test_they_become_two_shapes_of_one_person(self, pair):
-        inputs = Inputs(sources([joined(pair)] * 2, ["a", "b_R"]), correspondence="surface")
+        unequal = joined([pair[0], pair[1].transformed(Affine(1.01 * np.eye(3)))])
+        both = [unequal, unequal.transformed(Affine(1.05 * np.eye(3)))]
+        inputs = Inputs(sources(both, ["a", "b_R"]), correspondence="surface")
         plan = Plan.of(inputs)
         assert (plan.cohort.ids, plan.cohort.people) == (["a_L", "a_R", "b_R"], ["a", "a", "b"])
         assert [plan.shapes.as_given(i).centre[0] > 0 for i in range(3)] == [True, False, False]

@@ -84,7 +84,7 @@ def test_warnings_go_with_their_shape_and_variables_lose_what_only_it_had(tmp_pa
     meshes = pebbles(8)
     meshes[1] = meshes[1].transformed(Affine(10 * np.eye(3)))
     rows = [(f"p00{i}", "ABC"[0 if i == 1 else 1 + i % 2], "7" * (i == 1)) for i in range(9)]
-    model = model_of(meshes, table=Table("T", ("id", "site", "dose"), tuple(rows)))
+    model = model_of(meshes, table=Table("T", ("id", "site", "dose"), tuple(rows)), keep=["p001"])
     assert any("p001 is an outlier" in warning for warning in model.warnings)
     save(model, tmp_path / "m.ssm")
     save(revise(load(tmp_path / "m.ssm"), leave_out=["p001"]), tmp_path / "m.ssm")

@@ -45,6 +45,13 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="shapes that a scan has cut (default: left out, or if nearly all are, all trimmed)",
     )
     add(
+        "--keep",
+        action="append",
+        default=[],
+        metavar="ID|all",
+        help="a shape that would be left out as a copy, or for its size or form",
+    )
+    add(
         "--periodic",
         action="append",
         default=[],
@@ -72,9 +79,10 @@ def run(given: Namespace, progress: Progress) -> Result:
         vertices=given.vertices,
         correspondence=given.correspondence,
         cut=given.cut,
+        keep=given.keep,
         periodic=options.named_values(given.periodic, "--periodic"),
     )
-    plan = Plan.of(inputs, progress)
+    plan = Plan.of(inputs, progress, given.align)
     if given.dry_run:
         return plan.summary()
     work = partial(carry_out, plan, statistics, progress)

@@ -35,6 +35,10 @@ class ShapeSource:
     scale: float = 1.0
     note: str = ""
 
+    def noting(self, note: str) -> ShapeSource:
+        """With this added to its note, unless that says it already."""
+        return self if note in self.note else replace(self, note=f"{self.note} {note}".strip())
+
 
 class ShapeSet:
     """Shapes with distinct IDs, all of which could be read."""
@@ -46,9 +50,8 @@ class ShapeSet:
         """
         if len(sources) > MOST_SHAPES:
             raise InputError(f"Give at most {MOST_SHAPES:,} shapes, not {len(sources):,}.")
-        self.sources = sources
+        self.sources = [*sources]
         self.ids = [source.id for source in sources]
-        self.notes = {index: each.note for index, each in enumerate(sources) if each.note}
         self.extents: list[float] = []  # the longest side of each one's box, if they were read
         self._kept: dict[int, Mesh] = {}
         self._room = _KEPT_BYTES
@@ -58,6 +61,7 @@ class ShapeSet:
         if progress:
             indices = progress(range(len(sources)), "Reading shapes")
             self.extents = each_or_all_faults(self._check, indices, "shapes")
+        self.notes = {index: each.note for index, each in enumerate(self.sources) if each.note}
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -92,7 +96,7 @@ class ShapeSet:
         largest, *others = self.pieces(index)
         if others:
             note = f"{self.ids[index]} has {len(others) + 1} separate pieces; the largest was used."
-            self.notes[index] = f"{self.sources[index].note} {note}".strip()
+            self.notes[index] = self.sources[index].noting(note).note
         return largest
 
     def _check(self, index: int) -> float:
@@ -101,6 +105,9 @@ class ShapeSet:
             raise InputError(f"{origin} has NaN or infinite coordinates. Export it again.")
         if len(mesh.vertices) < 3 or not (extent := np.ptp(mesh.vertices, axis=0).max()):
             raise InputError(f"{origin} has fewer than three distinct points. Check it.")
+        if mesh.warnings:
+            mended = f"{self.ids[index]}: {' '.join(mesh.warnings)}"
+            self.sources[index] = self.sources[index].noting(mended)
         self._room -= mesh.vertices.nbytes + mesh.triangles.nbytes
         if self._room > 0:
             self._kept[index] = replace(mesh)

@@ -28,11 +28,11 @@ def in_millimetres(shapes: ShapeSet, template: Mesh | None) -> ShapeSet:
         own = shapes.source(index)
         if shapes.extents[index] > min(_LARGEST_IN_METRES, largest / _THOUSANDFOLD):
             return own
+        note = f"{own.id} is a thousand times too small for millimetres, and was read as metres."
         return replace(
-            own,
+            own.noting(note),
             read=lambda: own.read().transformed(Affine(1000 * np.eye(3))),
             scale=1000.0,
-            note=f"{own.id} is a thousand times too small for millimetres, and was read as metres.",
         )
 
     return ShapeSet([*map(source, range(len(shapes)))], None)
@@ -52,9 +52,7 @@ def with_twins_apart(
             for side, number in zip(("left", "right"), numbers, strict=True)
         }
         if named := side_of(own.id):
-            return [
-                replace(halves[named], note=f"{own.id} holds both sides; the {named} was used.")
-            ]
+            return [halves[named].noting(f"{own.id} holds both sides; the {named} was used.")]
         return [replace(half, id=f"{own.id}_{side[0].upper()}") for side, half in halves.items()]
 
     found = each_or_all_faults(sources, progress(range(len(shapes)), "Checking shapes"), "shapes")

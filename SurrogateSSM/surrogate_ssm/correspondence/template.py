@@ -1,5 +1,7 @@
 """Making a template from the population itself."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
@@ -26,10 +28,8 @@ def make_template(
     The most ordinary shape gives a draft, which is fitted to the others. Their mean favours no
     one's peculiarities. If many had to be turned round, their orientation carries no information.
     """
-    some = _across_the_sizes(shapes)
-    features = np.array([_features(shapes.surface(index)) for index in some])
-    ordinary = np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin()
-    draft = Registration(remesh(shapes.surface(some[ordinary]), _DRAFT_VERTICES))
+    some = across_the_sizes(shapes)
+    draft = Registration(remesh(shapes.surface(most_ordinary(shapes, some)), _DRAFT_VERTICES))
 
     def fit(shape: Mesh) -> Registered:
         inputs = (shape.vertices, shape.triangles, draft.template.vertices)
@@ -48,12 +48,18 @@ def make_template(
     return remesh(draft.template.with_vertices(mean), vertices), bool(upright.mean() > 0.6)
 
 
-def _across_the_sizes(shapes: ShapeSet) -> list[int]:
+def across_the_sizes(shapes: ShapeSet) -> list[int]:
     """The middle shape of each twentieth by area, in that order, so that no name has a say."""
     keys = [(each.area, *each.centre) for each in map(shapes.as_given, range(len(shapes)))]
     ranked = sorted(range(len(shapes)), key=keys.__getitem__)
     ranks = (np.arange(_MOST_SHAPES) + 0.5) * len(shapes) // _MOST_SHAPES
     return [ranked[rank] for rank in np.unique(ranks).astype(int)]
+
+
+def most_ordinary(shapes: ShapeSet, some: Sequence[int]) -> int:
+    """Of these indices, that of the shape whose proportions are nearest to the others'."""
+    features = np.array([_features(shapes.surface(index)) for index in some])
+    return some[np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin()]
 
 
 def _features(mesh: Mesh) -> Floats:

@@ -8,8 +8,7 @@ from statistics import median_high
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.sides import own_side
-from surrogate_ssm.wording import listed
+from surrogate_ssm.model.sides import about_misnamed, misnamed, side_warnings
 
 _GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 
@@ -17,8 +16,7 @@ _GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 def reviewed(model: ShapeModel) -> ShapeModel:
     """With the notes on its input, and warnings about its shapes and surrogates as they are now."""
     warnings = [*model.training.notes, *(text for _, text in _about_shapes(model))]
-    if liars := _of_another_side(model):
-        warnings.append(_about_sides(liars))
+    warnings += side_warnings(model.training.records, model.side)
     return replace(model, warnings=(*dict.fromkeys(warnings), *_about_surrogates(model)))
 
 
@@ -33,8 +31,8 @@ def warnings_by_shape(model: ShapeModel) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {record.id: [] for record in model.training.records}
     for name, text in _about_shapes(model):
         found[name].append(text)
-    for name in _of_another_side(model):
-        found[name].append(_about_sides([name]))
+    for name in misnamed(model.training.records, model.side):
+        found[name].append(about_misnamed([name]))
     return found
 
 
@@ -69,18 +67,6 @@ def _faults(model: ShapeModel) -> list[tuple[str, str]]:
                 "shape. Check the units: every shape must be in millimetres, not m, cm or inches."
             )
     return found + [(name, f"{name} is an outlier: {why}") for name, why in outliers.items()]
-
-
-def _of_another_side(model: ShapeModel) -> list[str]:
-    return [
-        record.id
-        for record in model.training.records
-        if model.side and record.stated_side not in (None, own_side(model.side, record.mirrored))
-    ]
-
-
-def _about_sides(ids: list[str]) -> str:
-    return f"The side given for {listed(ids)} is not the side of the geometry, which was used."
 
 
 def _about_surrogates(model: ShapeModel) -> list[str]:

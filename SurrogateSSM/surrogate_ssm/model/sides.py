@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 from surrogate_ssm.anatomy.side import Side, opposite
+from surrogate_ssm.model.training import ShapeRecord
+from surrogate_ssm.wording import listed
 
 
 def side_of_template(
@@ -18,6 +20,39 @@ def side_of_template(
     if stated and not (voted and len(set(mirrored)) > 1):
         return own_side(stated, mostly(mirrored))
     return voted
+
+
+def misnamed(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
+    """The IDs of the shapes whose name or row gives the side that they are not of."""
+    return [
+        each.id
+        for each in records
+        if side and each.stated_side not in (None, own_side(side, each.mirrored))
+    ]
+
+
+def about_misnamed(ids: Sequence[str]) -> str:
+    """The warning about such shapes."""
+    return (
+        f"The side given for {listed(ids)} is not the side of the geometry, which was used. "
+        "Check for a wrong name or a mirrored scan: the row and the person still go by the name."
+    )
+
+
+def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
+    """Of names that the geometry contradicts, also where it cannot tell which of them are wrong."""
+    if wrong := misnamed(records, side):
+        return [about_misnamed(wrong)]
+    if (
+        side is None
+        and (some := misnamed(records, "right"))
+        and (rest := misnamed(records, "left"))
+    ):
+        return [
+            f"The sides given contradict the geometry: those of {listed(some)} are wrong, or else "
+            f"those of {listed(rest)}. So the model has no side. Correct them, or give --side."
+        ]
+    return []
 
 
 def own_side(side: Side | None, mirrored: bool) -> Side | None:

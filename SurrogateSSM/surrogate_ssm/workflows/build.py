@@ -60,6 +60,7 @@ def build(
     images: AnyPath | None = None,
     side: Side | None = None,
     cut: CutPolicy = "auto",
+    keep: str | Sequence[str] = (),
     periodic: Mapping[str, float] | None = None,
     checkpoints: AnyPath | None = None,
     progress: Progress = silent,
@@ -71,10 +72,15 @@ def build(
     statistics = Statistics(align, variance, side)
     inputs = read_inputs(shapes, table, landmarks, measurements, template, labels, segments, images)
     inputs = replace(
-        inputs, vertices=vertices, correspondence=correspondence, cut=cut, periodic=periodic or {}
+        inputs,
+        vertices=vertices,
+        correspondence=correspondence,
+        cut=cut,
+        keep=[keep] if isinstance(keep, str) else keep,
+        periodic=periodic or {},
     )
     kept = Checkpoints(Path(checkpoints)) if checkpoints else None
-    model = carry_out(Plan.of(inputs, progress), statistics, progress, kept or afresh)
+    model = carry_out(Plan.of(inputs, progress, align), statistics, progress, kept or afresh)
     if kept:
         kept.clear()
     return model
@@ -92,7 +98,8 @@ def build_from(
 ) -> ShapeModel:
     """`build`, from things that are read already: the fields of `Inputs`."""
     statistics = Statistics(align, variance, side)
-    return carry_out(Plan.of(Inputs(sources, **inputs), progress), statistics, progress, memo)
+    plan = Plan.of(Inputs(sources, **inputs), progress, align)
+    return carry_out(plan, statistics, progress, memo)
 
 
 def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo) -> ShapeModel:
@@ -102,7 +109,8 @@ def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo
         plan.shapes, inputs.correspondence, plan.template, inputs.vertices, progress, memo
     )
     model = _assembled(plan, found, statistics)
-    if inputs.cut != "keep" and not plan.given and (parts := squeezed(plan, model, found.fits)):
+    parts = [] if inputs.cut == "keep" or plan.given else squeezed(plan, model, found.fits)
+    if parts := [index for index in parts if plan.shapes.ids[index] not in plan.selection.keep]:
         found = found.subset([index for index in range(len(found.fits)) if index not in parts])
         plan = leaving_out(plan, parts, "The model of the others showed them to be parts.")
         del model  # so that there are never two in memory

@@ -23,7 +23,7 @@ from surrogate_ssm.io.matching import Label, ShapeIndex
 from surrogate_ssm.io.placed_point import PlacedPoint
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
-from surrogate_ssm.wording import listed, spelled_as
+from surrogate_ssm.wording import counted, listed, spelled_as
 from surrogate_ssm.workflows.landmark_files import read_landmarks
 
 
@@ -47,10 +47,12 @@ def place_landmarks(
     template: Mesh | None,
     known: Collection[str],
     definitions: Definitions,
+    left_out: Collection[int] = (),
 ) -> Placements:
     """Points that name no shape are on the template. Names are spelled as the ``known`` ones are.
 
-    A point that the definitions compute, such as the centre of the head, is passed over.
+    A point that the definitions compute, such as the centre of the head, is passed over, as are
+    those on the shapes whose indices are ``left_out``.
     """
     groups: dict[Label, list[Placed]] = defaultdict(list)
     spellings = {name.casefold(): name for name in known}
@@ -85,19 +87,22 @@ def place_landmarks(
             product(versions, matches[label]),
             key=lambda pair: _miss(pair[0], shapes.as_given(pair[1])),
         )
-        kept = _on_surface(own, shapes.as_given(index), shapes.ids[index], found.warnings)
-        found.on_shapes.setdefault(index, []).extend(kept)
+        if index not in left_out:
+            kept = _on_surface(own, shapes.as_given(index), shapes.ids[index], found.warnings)
+            found.on_shapes.setdefault(index, []).extend(kept)
 
     each_or_all_faults(place, filter(matches.get, matches), "sets of landmarks")
     if unmatched := [
         f"{name} {side or ''}".strip() for (name, side), on in matches.items() if not on
     ]:
-        if not found.names:
+        if not found.names and len(unmatched) == len(matches):
             raise InputError(
                 f"The landmarks are on {listed(unmatched)}, and the shapes are "
                 f"{listed(shapes.ids)}. Use the same IDs in both."
             )
-        found.warnings.append(f"Landmarks on no known shape were left out: {listed(unmatched)}.")
+        # Warnings stay in the model, which must not hold the IDs of people who are not in it.
+        strangers = counted(len(unmatched), "ID")
+        found.warnings.append(f"Landmarks on no known shape were left out: those of {strangers}.")
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -16,7 +17,9 @@ from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.triage import CutPolicy, Triage
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.io.id_column import rows_of_shapes
+from surrogate_ssm.io.matching import ShapeIndex
 from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.placed_point import PlacedPoint
 from surrogate_ssm.io.tables import Table
@@ -31,6 +34,7 @@ from surrogate_ssm.model.values import Value, parse_number
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.landmark_input import place_landmarks, possible_definitions
+from surrogate_ssm.workflows.selection import Selection
 from surrogate_ssm.workflows.training_images import ImageSources, check_images
 
 _SMALLEST_IN_MM = 1.0
@@ -49,6 +53,7 @@ class Inputs:
     correspondence: CorrespondenceMethod = "auto"
     images: ImageSources | None = None
     cut: CutPolicy = "auto"
+    keep: Sequence[str] = ()
     periodic: Mapping[str, Value] = field(default_factory=dict)
 
 
@@ -60,6 +65,7 @@ class Plan:
     """
 
     inputs: Inputs
+    selection: Selection
     shapes: ShapeSet
     template: Mesh | None
     given: Correspondence | None
@@ -70,7 +76,9 @@ class Plan:
     warnings: Sequence[str]
 
     @classmethod
-    def of(cls, inputs: Inputs, progress: Progress = silent) -> Plan:
+    def of(
+        cls, inputs: Inputs, progress: Progress = silent, alignment: Alignment = "rigid"
+    ) -> Plan:
         """Every fault of the input is raised here."""
         start, anatomy = inputs.template, Anatomy(keeps_side=inputs.template is not None)
         if isinstance(start, ShapeModel):
@@ -85,15 +93,24 @@ class Plan:
         template = start.mean_mesh if isinstance(start, ShapeModel) else start
         _check_count(inputs.sources, 2 if inputs.correspondence != "given" else FEWEST_SHAPES)
         read = ShapeSet(sorted(inputs.sources, key=lambda source: source.id), progress)
-        shapes, triage = in_millimetres(read, template), Triage()
-        given = as_given(shapes, inputs.correspondence, template, inputs.vertices)
+        everyone = in_millimetres(read, template)
+        given = as_given(everyone, inputs.correspondence, template, inputs.vertices)
         if given is None:
-            shapes = with_twins_apart(shapes, lambda name: identify(name).side, progress)
-        _check_count(shapes.sources, FEWEST_SHAPES)
-        if given is None and not anatomy.is_part:
-            triage = Triage.of(shapes, inputs.cut, template, progress)
-        cohort, warnings = _cohort(shapes.ids, inputs.table)
+            everyone = with_twins_apart(everyone, lambda name: identify(name).side, progress)
+        _check_count(everyone.sources, FEWEST_SHAPES)
+        cohort, warnings = _cohort(everyone.ids, inputs.table)
         cohort = replace(cohort, variables=_with_periods(cohort.variables, inputs.periodic))
+
+        selection = Selection.of(everyone, cohort, inputs.keep).of_one_size(template)
+        moves = alignment == "none" or bool(inputs.periodic)
+        selection = selection.without_copies(_described(inputs, everyone.ids), stay=moves)
+        triage = Triage()
+        if given is None and not anatomy.is_part:
+            selection, triage = selection.of_one_organ(inputs.cut, template, progress)
+        shapes = selection.shapes
+        if selection.reasons:
+            given = as_given(shapes, inputs.correspondence, template, inputs.vertices)
+            triage = Triage() if given else triage
         if max(read.extents) < _SMALLEST_IN_MM and not shapes.notes:
             warnings.append("All shapes are under 1 mm across. Are they in metres, and not mm?")
 
@@ -101,7 +118,9 @@ class Plan:
             anatomy = replace(anatomy, landmarks=Landmarks.at_vertices(names))
         wanted = anatomy.definitions | (inputs.definitions or Definitions())
         known = {*anatomy.landmarks.names, *wanted.landmarks()}
-        placed = place_landmarks(inputs.points, shapes, template, known, wanted)
+        placed = place_landmarks(
+            inputs.points, everyone, template, known, wanted, selection.reasons
+        )
         every = {*anatomy.landmarks.names, *placed.names}
         possible, left_out = possible_definitions(wanted, every)
         check_names(every, possible, cohort.variables)
@@ -116,18 +135,22 @@ class Plan:
                     "Appearance is learned along a surface, and the shapes are bare points. "
                     "Leave out --images, or give surfaces."
                 )
-            images = _by_shape(inputs.images, shapes)
+            images = _by_shape(inputs.images, everyone)
+            images = {
+                name: image for name, image in images.items() if name not in selection.left_out
+            }
             warnings += check_images(images, shapes, progress)
         return cls(
             inputs,
+            selection,
             shapes,
             template,
             given,
             triage,
-            replace(cohort, placed=placed.on_shapes),
+            replace(selection.cohort, placed=placed.on_shapes).subset(selection.kept),
             replace(anatomy, definitions=possible),
             images,
-            [*triage.warnings, *warnings, *placed.warnings, *left_out],
+            [*selection.warnings, *triage.warnings, *warnings, *placed.warnings, *left_out],
         )
 
     @property
@@ -137,25 +160,29 @@ class Plan:
 
     def summary(self) -> dict[str, Any]:
         """What ``surrogate-ssm build --dry-run --json`` prints."""
-        table, cohort, triage = self.inputs.table, self.cohort, self.triage
-        rows = rows_of_shapes(table, cohort.ids)[1] if table else {}
-        trims = triage.trims or self.follows_a_part
+        table, cohort, everyone = self.inputs.table, self.cohort, self.selection.cohort
+        rows = rows_of_shapes(table, everyone.ids)[1] if table else {}
+        placed = {cohort.ids[index]: points for index, points in cohort.placed.items()}
+        cut = {cohort.ids[index] for index in self.triage.cut}
+        trims = self.triage.trims or self.follows_a_part
+        reasons = ({} if trims else dict.fromkeys(cut, "cut")) | self.selection.left_out
         matches = [
             {
                 "file": source.origin,
                 "id": source.id,
-                "person": cohort.people[index],
-                "side": cohort.sides[index],
+                "person": everyone.people[index],
+                "side": everyone.sides[index],
                 "row": table.line(rows[index]) if table and index in rows else None,
-                "landmarks": len(source.names or cohort.placed.get(index, ())),
+                "landmarks": len(source.names or placed.get(source.id, ())),
                 "image": source.id in self.images,
-                "cut": index in triage.cut,
-                "use": "trimmed" if trims else "left out" if index in triage.cut else "as it is",
+                "cut": source.id in cut,
+                "use": "left out" if source.id in reasons else "trimmed" if trims else "as it is",
+                "reason": reasons.get(source.id),
             }
-            for index, source in enumerate(self.shapes.sources)
+            for index, source in enumerate(self.selection.everyone.sources)
         ]
         return {
-            "shapes": len(matches),
+            "shapes": len(cohort.ids),
             "people": len({*cohort.people}),
             "matches": matches,
             "correspondence": "given" if self.given else "fitted",
@@ -181,6 +208,18 @@ def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, list[str]]
     joined = join_table(table, ids)
     sides = [side or own for side, own in zip(joined.sides, named.sides, strict=True)]
     return Cohort(ids, joined.people, sides, joined.variables), [*joined.warnings]
+
+
+def _described(inputs: Inputs, ids: Sequence[str]) -> Counter[int]:
+    """By each shape's index, how many it has of a row, landmarks and an image."""
+    labels = {(point.shape, point.side) for point in inputs.points if point.shape}
+    return Counter(
+        [
+            *(rows_of_shapes(inputs.table, ids)[1] if inputs.table else ()),
+            *{index for indices in ShapeIndex(ids).match(labels).values() for index in indices},
+            *(index for index, name in enumerate(ids) if name in (inputs.images or ())),
+        ]
+    )
 
 
 def _with_periods(
