@@ -90,7 +90,7 @@ def test_the_bandwidth_ignores_categories_and_a_persons_second_bone():
     height, size = Surrogate("height", HEIGHTS), Surrogate("size", SIZES, levels=("S", "M", "L"))
     single = model_of(MESHES).with_variables([height])
     ids = [f"p{index:02}_{side}" for index in range(60) for side in "LR"]
-    paired = model_of([mesh for mesh in MESHES for _ in "LR"], ids)
+    paired = model_of([mesh for mesh in MESHES for _ in "LR"], ids, keep=["all"])
     paired = paired.with_variables([Surrogate("height", HEIGHTS.repeat(2))])
     chosen = single.condition(method="kde").bandwidth
     assert chosen > 0.15

@@ -80,7 +80,7 @@ def test_the_headline_pools_the_sets_and_skips_shapes_without_their_inputs(found
 
 
 def test_a_twin_is_no_help_unless_all_shapes_are_of_one_person():
-    twins = model_of([each for each in pebbles(4, vertices=30) for _ in range(2)])
+    twins = model_of([each for each in pebbles(4, vertices=30) for _ in range(2)], keep=["all"])
     apart, alone = (validate(of_people(twins, p)) for p in (np.arange(8) // 2, np.zeros(8)))
     assert alone["generalisation"]["mean"][-1] < 0.2 * apart["generalisation"]["mean"][-1]
     assert (apart["left_out"]["by"], alone["left_out"]["by"]) == ("person", "shape")

@@ -17,6 +17,7 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.placed_point import PlacedPoint
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.io.tables import Table
 from surrogate_ssm.workflows.build import build_from
 from surrogate_ssm.workflows.plan import Inputs, Plan
@@ -160,6 +161,15 @@ class TestCopies:
         assert left_out([*map(Mesh, heart)]) == {}
         first = pebble()
         assert left_out([first, scaled(first, 1.001), pebble(bend=0.2)]) == {}
+
+
+def test_what_a_model_guessed_teaches_no_model(tmp_path):
+    kinds = [("measured", True), ("fitted", True), ("predicted", True), ("fitted", False)]
+    for name, mesh, kind in zip("abcdef", pebbles(6), [kinds[0], *kinds, kinds[2]], strict=True):
+        write_mesh(tmp_path / f"{name}.ply", mesh, comment=Stamp(*kind, synthetic=False).comment)
+    assert ids_of(build(tmp_path)) == [*"abc"]
+    (warning,) = build(tmp_path / f"{name}.ply" for name in "def").warnings
+    assert warning.startswith("Every shape is a model's prediction")
 
 
 def test_what_a_reader_mended_is_the_shapes_note():

@@ -49,7 +49,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         action="append",
         default=[],
         metavar="ID|all",
-        help="a shape that would be left out as a copy, or for its size or form",
+        help="a shape that would be left out as a copy, a guess, or for its size or form",
     )
     add(
         "--periodic",

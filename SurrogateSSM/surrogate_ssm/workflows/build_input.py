@@ -12,6 +12,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.model_file import load
+from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -42,6 +43,7 @@ def read_inputs(
         "table": lambda: _table(Path(table)) if table else None,
         "points": lambda: read_landmarks(Path(landmarks), ids) if landmarks else (),
         "definitions": lambda: read_definitions(measurements) if measurements else None,
+        "guessed": lambda: {each.id for each in sources if _is_a_guess(Path(each.origin))},
         "images": lambda: _images(Path(images), ids) if images else None,
     }
     try:
@@ -53,6 +55,14 @@ def read_inputs(
             raise InputError(f"{error}\n{more}") from error
         raise
     return Inputs(sources, template=start, **dict(zip(readers, read, strict=True)))
+
+
+def _is_a_guess(path: Path) -> bool:
+    try:
+        stamp = read_stamp(path)
+    except InputError:  # the file is named when its shape is read, with every other bad one
+        return False
+    return stamp is not None and (stamp.basis == "predicted" or not stamp.trusted)
 
 
 def _template(

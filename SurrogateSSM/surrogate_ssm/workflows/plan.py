@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -42,7 +42,10 @@ _SMALLEST_IN_MM = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """What a model is built from, read already but for the shapes and images."""
+    """What a model is built from, read already but for the shapes and images.
+
+    ``guessed`` are the IDs of the shapes that a model predicted, or fitted without trust.
+    """
 
     sources: Sequence[ShapeSource]
     table: Table | None = None
@@ -54,6 +57,7 @@ class Inputs:
     images: ImageSources | None = None
     cut: CutPolicy = "auto"
     keep: Sequence[str] = ()
+    guessed: Collection[str] = ()
     periodic: Mapping[str, Value] = field(default_factory=dict)
 
 
@@ -101,7 +105,8 @@ class Plan:
         cohort, warnings = _cohort(everyone.ids, inputs.table)
         cohort = replace(cohort, variables=_with_periods(cohort.variables, inputs.periodic))
 
-        selection = Selection.of(everyone, cohort, inputs.keep).of_one_size(template)
+        selection = Selection.of(everyone, cohort, inputs.keep)
+        selection = selection.without_guesses(inputs.guessed).of_one_size(template)
         moves = alignment == "none" or bool(inputs.periodic)
         selection = selection.without_copies(_described(inputs, everyone.ids), stay=moves)
         triage = Triage()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -21,6 +21,10 @@ from surrogate_ssm.wording import listed
 _ALL = "all"
 _MOST_NAMED = 200
 _ANOTHER_FORM = "unlike the others in form, like another organ or only a part of one"
+_GUESSED = "a shape that a model predicted, or a fit that is not trusted"
+_ALL_GUESSED = (
+    "Every shape is a model's prediction or an untrusted fit, so none is anatomy as seen."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +72,15 @@ class Selection:
         for name, why in self.left_out.items():
             names[why].append(name)
         return [*(_left_out(ids, why) for why, ids in names.items()), *self.notes]
+
+    def without_guesses(self, guessed: Collection[str]) -> Selection:
+        """Without the shapes that a model ``guessed``, by ID, unless there are no others."""
+        ids = self.everyone.ids
+        if all(name in guessed for name in ids):
+            return replace(self, notes=(*self.notes, _ALL_GUESSED))
+        return self._without(
+            {i: _GUESSED for i in self.kept if ids[i] in guessed and ids[i] not in self.keep}
+        )
 
     def of_one_size(self, template: Mesh | None) -> Selection:
         """Without the shapes that are in another unit."""
@@ -126,9 +139,9 @@ class Selection:
         if 2 * len(reasons) >= len(self.kept):
             names = listed(self.everyone.ids[index] for index in reasons)
             raise InputError(
-                f"The shapes are not of one kind: each of {names} is {min(reasons.values())}. That is "
-                f"{len(reasons)} of {len(self.kept)}, too many to leave out. Give only what belongs "
-                f"together, or else --keep {_ALL}."
+                f"The shapes are not of one kind: each of {names} is {min(reasons.values())}. "
+                f"That is {len(reasons)} of {len(self.kept)}, too many to leave out. "
+                f"Give only what belongs together, or else --keep {_ALL}."
             )
         return self._without(reasons)
 
