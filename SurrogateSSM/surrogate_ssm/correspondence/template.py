@@ -59,7 +59,7 @@ def across_the_sizes(shapes: ShapeSet) -> list[int]:
 def most_ordinary(shapes: ShapeSet, some: Sequence[int]) -> int:
     """Of these indices, that of the shape whose proportions are nearest to the others'."""
     features = np.array([_features(shapes.surface(index)) for index in some])
-    return some[np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin()]
+    return some[int(np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin())]
 
 
 def _features(mesh: Mesh) -> Floats:

@@ -95,7 +95,7 @@ class Selection:
         They all ``stay`` where the same form at another place or time is data. Those that stay are
         of one person.
         """
-        ids, selection, reasons = self.everyone.ids, self, {}
+        ids, selection, reasons = self.everyone.ids, self, dict[int, str]()
         for group in copies(self.shapes):
             indices = (self.kept[index] for index in group)
             first, *others = sorted(indices, key=lambda i: (-described[i], len(ids[i])))
