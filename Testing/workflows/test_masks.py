@@ -105,6 +105,14 @@ def test_a_porous_surface_is_named(tmp_path, small_femur_model):
     assert "porous" in one_source(tmp_path / "a.stl", (), (), small_femur_model).read().warnings[0]
 
 
+def test_what_was_mended_reaches_the_measurements(faults, small_femur_model):
+    (shape,) = surrogate_ssm.measure(
+        small_femur_model, faults / "masks" / "empty-slice-head.nii.gz"
+    )
+    assert shape.measurements["femur_length"] == pytest.approx(455, rel=0.02)
+    assert "empty slices" in shape.warnings[0]
+
+
 def test_a_surface_in_metres_is_measured_in_millimetres(faults, small_femur_model):
     (shape,) = surrogate_ssm.measure(small_femur_model, faults / "masks" / "metres.stl")
     assert shape.measurements["femur_length"] == pytest.approx(455, rel=0.02)
