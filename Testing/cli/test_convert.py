@@ -54,5 +54,5 @@ def test_a_conditional_model(run, small_femur_file):
 
 def test_a_model_is_not_replaced_by_less_of_itself(run, small_femur_file):
     shutil.copy(small_femur_file, "m.ssm")
-    assert "with less" in run("convert", "m.ssm", "m.ssm", "--share").refusal
+    assert "would replace an input" in run("convert", "m.ssm", "m.ssm", "--share").refusal
     assert Path("m.ssm").read_bytes() == small_femur_file.read_bytes()

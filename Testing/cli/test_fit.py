@@ -76,7 +76,7 @@ def test_the_help_names_every_file_that_is_written(fit, capfd):
     with pytest.raises(SystemExit):
         fit("--help")
     text = capfd.readouterr().out
-    assert [file.name for file in Path("out").iterdir() if file.name not in text] == []
+    assert [file.name for file in Path("out").glob("[!.]*") if file.name not in text] == []
 
 
 def test_an_untrusted_fit_says_so_and_so_does_its_use(fit, run, new_femur):

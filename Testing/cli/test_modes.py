@@ -13,7 +13,7 @@ def test_modes_are_written_at_two_deviations(run, small_femur_file, small_femur_
         "modes", small_femur_file, "--basis=varimax", "--modes=2", "--out=out", "--json"
     ).json
     names = {f"mode_{n}_{way}.ply" for n in (1, 2) for way in ("minus", "plus")}
-    assert {file.name for file in Path("out").iterdir()} == {"modes.vtp", *names}
+    assert {file.name for file in Path("out").glob("[!.]*")} == {"modes.vtp", *names}
     low, high = (read_shape(Path(f"out/mode_2_{way}.ply")).vertices for way in ("minus", "plus"))
     assert_allclose(high - low, 4 * small_femur_model.modes(2, "varimax")[1], atol=1e-3)
     ends = [small_femur_model.measure(each)["neck_length"] for each in (low, high)]

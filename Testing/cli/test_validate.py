@@ -43,7 +43,7 @@ def test_without_out_it_only_prints(run, model):
 
 def test_the_report_and_the_files_for_a_paper(run, model):
     (folder := Path("paper")).mkdir()
-    for name in ("notes.txt", "condition_7_plus.ply", "modes.png"):
+    for name in (mine := {"notes.txt", "modes.png"}):
         (folder / name).touch()
     options = ("--out=r.html", "--export=paper", "--compare", GROUP, "--equal-size", "--json")
     found = run("validate", "model.ssm", *options).json
@@ -68,7 +68,7 @@ def test_the_report_and_the_files_for_a_paper(run, model):
     assert float(last["mode_2 (SD)"]) == pytest.approx(score, abs=1e-4)
     low = read_mesh(folder / "mode_2_minus.ply").vertices
     assert_allclose(low, model.shape([0, -2 * sd[1]]), atol=1e-4)
-    assert {path.name for path in folder.iterdir() if not path.stat().st_size} == {"notes.txt"}
+    assert {path.name for path in folder.iterdir() if not path.stat().st_size} == mine
 
 
 def test_three_sets_of_points_in_a_plane_get_what_can_be_known(run):

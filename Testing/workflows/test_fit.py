@@ -100,8 +100,9 @@ def test_a_new_fit_leaves_no_stale_labels_and_keeps_other_files(
 
 @pytest.mark.usefixtures("fitted")
 def test_an_input_is_never_replaced(small_femur_model, folder):
+    points = folder / "out/landmarks.mrk.json"
     with pytest.raises(InputError, match="would replace an input"):
-        surrogate_ssm.fit(small_femur_model, surface=folder / "out/shape.ply", out=folder / "out")
+        surrogate_ssm.fit(small_femur_model, points=points, out=folder / "out", overwrite=True)
 
 
 def test_a_table_of_many_patients_gives_the_rows_of_this_image(

@@ -23,13 +23,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace, _progress: Progress) -> Result:
     from surrogate_ssm.workflows.combine import by_name, combine
-    from surrogate_ssm.workflows.folders import check_outputs
 
     files = by_name(map(_named, given.models))
     if given.out.suffix.lower() != ".ssm":
         raise InputError(f"Cannot write {given.out}. End its name with .ssm.")
-    check_outputs([given.out], map(Path, files.values()))
-    return saving.written(combine(files), given.out)
+    return saving.make(given, map(Path, files.values()), lambda: combine(files))
 
 
 def _named(argument: str) -> tuple[str, Path]:

@@ -36,20 +36,23 @@ def run(given: Namespace, progress: Progress) -> Result:
     if given.sweep and not given.out:
         raise InputError("A sweep is a file. Give --out, the folder to write it in.")
     if given.out:
-        from surrogate_ssm.workflows.condition import write_distribution, write_sweep
+        from surrogate_ssm.io.outputs import output_folder
+        from surrogate_ssm.workflows.condition import outputs_of, write_distribution, write_sweep
 
-        swept = patient.sweep(given.sweep, given.steps) if given.sweep else {}
-        write_distribution(
-            patient,
-            given.out,
-            samples=given.samples,
-            seed=given.seed,
-            side=given.side,
-            progress=progress,
-        )
-        if swept:
-            write_sweep(patient.model, given.sweep, swept, given.out, given.side)
-            result["sweep"] = [*swept]
+        names = outputs_of(patient, given.samples, sweep=bool(given.sweep))
+        with output_folder(given.out, "condition", names, overwrite=given.overwrite) as folder:
+            swept = patient.sweep(given.sweep, given.steps) if given.sweep else {}
+            write_distribution(
+                patient,
+                folder,
+                samples=given.samples,
+                seed=given.seed,
+                side=given.side,
+                progress=progress,
+            )
+            if swept:
+                write_sweep(patient.model, given.sweep, swept, folder, given.side)
+                result["sweep"] = [*swept]
         result["out"] = str(given.out)
     return result
 

@@ -34,5 +34,6 @@ def run(given: Namespace, _progress: Progress) -> Result:
         method=given.method,
         bandwidth=given.bandwidth,
         share=given.share,
+        overwrite=given.overwrite,
     )
     return model.summary() | {"model": str(given.out)}

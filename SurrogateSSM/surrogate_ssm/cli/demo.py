@@ -25,11 +25,11 @@ def run(given: Namespace, progress: Progress) -> Result:
     if given.quick:
         from surrogate_ssm.workflows.example import quick_example
 
-        return quick_example(given.out, progress)
+        return quick_example(given.out, progress, given.overwrite)
 
     from surrogate_ssm.workflows.demo import run_demo
 
-    return run_demo(given.out, progress)
+    return run_demo(given.out, progress, given.overwrite)
 
 
 def text(demo: Result) -> str:

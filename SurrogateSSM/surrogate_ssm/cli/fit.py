@@ -95,6 +95,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         ignore_labels=given.ignore_label,
         ignore_segments=given.ignore_segment,
         out=given.out,
+        overwrite=given.overwrite,
         progress=progress,
     )
     return result.summary() | {"out": str(given.out)}

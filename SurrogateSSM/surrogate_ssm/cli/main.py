@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import re
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -51,6 +52,12 @@ _COMMANDS = {
 }
 USERS_MISTAKE, NOT_TRUSTED, _INTERRUPTED = 2, 3, 130
 
+_ALLOCATION = re.compile(r"allocate memory|bad_alloc|bad allocation|map segment|start new thread")
+_NO_MEMORY = (
+    "There is too little memory. Close other programs, crop the image, or use fewer shapes, "
+    "vertices or samples."
+)
+
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run one command, and return the exit status."""
@@ -59,8 +66,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     command = _COMMANDS[options.command]
     try:
         result = command.run(options, DISPLAYS[options.progress])
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+    except Exception as error:
+        if not (isinstance(error, InputError) or _lacks_memory(error)):
+            raise
+        print(f"error: {_NO_MEMORY if _lacks_memory(error) else error}", file=sys.stderr)
         return USERS_MISTAKE
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
@@ -87,6 +96,16 @@ class _RaisingParser(argparse.ArgumentParser):
         raise InputError(message)
 
 
+def _lacks_memory(error: BaseException | None) -> bool:
+    """Also where compiled code says so in its own way, and a reader has blamed the file for it."""
+    if error is None:
+        return False
+    foreign = isinstance(error, RuntimeError | OSError | ImportError) and _ALLOCATION.search(
+        str(error)
+    )
+    return bool(isinstance(error, MemoryError) or foreign or _lacks_memory(error.__cause__))
+
+
 def _show(text: str) -> None:
     try:
         print(text, flush=True)
@@ -109,6 +128,12 @@ def _parser(
             name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
         )
         command.add_arguments(own)
+        if command is not info:
+            own.add_argument(
+                "--overwrite",
+                action="store_true",
+                help="also replace files that this command did not write, or that were changed",
+            )
         own.add_argument("--json", action="store_true", help="print the result as one JSON object")
         own.add_argument(
             "--progress",

@@ -21,7 +21,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
-    from surrogate_ssm.workflows.folders import check_outputs
+    from surrogate_ssm.io.outputs import output_folder
     from surrogate_ssm.workflows.measure import (
         measure_readable,
         outputs_of,
@@ -32,11 +32,13 @@ def run(given: Namespace, progress: Progress) -> Result:
 
     model = load(given.model)
     sources = shape_sources(given.shapes, given.label, given.segment, like=model)
-    if given.out:
-        check_outputs(outputs_of(model, sources, given.out), files_of(given.shapes))
-    shapes, unread = measure_readable(model, sources, progress, split=not given.no_split)
-    if given.out:
-        write_measured(model, shapes, given.out, unread)
+    names, inputs = outputs_of(model, sources), files_of(given.shapes)
+    with output_folder(
+        given.out, "measure", names, inputs=inputs, overwrite=given.overwrite, adds=True
+    ) as folder:
+        shapes, unread = measure_readable(model, sources, progress, split=not given.no_split)
+        if folder:
+            write_measured(model, shapes, folder, unread)
     return summarise(model, shapes, unread)
 
 

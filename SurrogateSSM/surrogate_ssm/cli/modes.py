@@ -29,7 +29,7 @@ def run(given: Namespace, _progress: Progress) -> Result:
     count = min(_MODES, len(model.variances)) if given.modes is None else given.modes
     modes, mean = model.modes(count, given.basis), model.space.mean
     if given.out:
-        write_modes(model, modes, given.out, given.side)
+        write_modes(model, modes, given.out, given.side, given.overwrite)
     ends = [[model.measure(mean + way * DEVIATIONS * mode) for way in (-1, 1)] for mode in modes]
     return {
         "basis": given.basis,

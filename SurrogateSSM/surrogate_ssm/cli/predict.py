@@ -42,6 +42,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         labels=labels,
         segments=_by_part(given.segment, files),
         out=given.out,
+        overwrite=given.overwrite,
         progress=progress,
     ).summary()
 

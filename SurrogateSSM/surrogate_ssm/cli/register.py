@@ -17,7 +17,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace, _progress: Progress) -> Result:
     from surrogate_ssm.workflows.register import register
 
-    return register(given.moving, given.fixed, given.out)
+    return register(given.moving, given.fixed, given.out, overwrite=given.overwrite)
 
 
 def text(result: Result) -> str:

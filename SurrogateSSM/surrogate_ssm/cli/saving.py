@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from argparse import Namespace
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,33 @@ from surrogate_ssm.progress import Memo
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.shape_model import ShapeModel
+
+
+def make(given: Namespace, inputs: Iterable[Path | None], work: Callable[[], ShapeModel]) -> Result:
+    """Claim ``--out``, do the work, save its model there and describe it."""
+    from surrogate_ssm.io.model_file import save
+    from surrogate_ssm.io.outputs import output_file
+
+    files = filter(None, inputs)
+    with output_file(given.out, given.command, inputs=files, overwrite=given.overwrite) as path:
+        model = work()
+        save(model, path)
+        return model.summary() | {"model": str(given.out)}
+
+
+def make_resumably(
+    given: Namespace,
+    inputs: Iterable[Path | None],
+    work: Callable[[Memo], ShapeModel],
+    folder: Path | None = None,
+) -> Result:
+    """`make`. Until the model is saved, finished steps are kept in the folder, or beside it."""
+    from surrogate_ssm.workflows.checkpoints import Checkpoints
+
+    checkpoints = Checkpoints(folder or given.out.parent / f"{given.out.stem}-unfinished")
+    result = make(given, inputs, lambda: work(checkpoints))
+    checkpoints.clear()
+    return result | {"resumed": checkpoints.reused}
 
 
 def resumed(work: Callable[[Memo], ShapeModel], out: Path, folder: Path | None) -> Result:

@@ -42,6 +42,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         segments=given.segment,
         compare=given.compare,
         out=given.out,
+        overwrite=given.overwrite,
         progress=progress,
     )
     return series.summary() | {"out": str(given.out)}

@@ -58,6 +58,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         model,
         out=given.out,
         export=given.export,
+        overwrite=given.overwrite,
         figures=given.figures,
         inputs=[_split(each, model.surrogates) for each in given.inputs],
         conditions=[_condition(each) for each in given.condition],

@@ -18,7 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         temporary.replace(path)
     except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+        raise unwritable(path, error) from error
     finally:
         with suppress(OSError):
             temporary.unlink()
@@ -31,3 +31,18 @@ def check_writable(path: Path) -> None:
         raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"Cannot write {path}: {folder} takes no new files. Choose another place.")
+    if path.is_file():
+        try:
+            path.open("r+b").close()
+        except OSError as error:
+            raise unwritable(path, error) from error
+
+
+def unwritable(path: Path, error: OSError) -> InputError:
+    """With the system's own reason. Windows denies access to a file that is open elsewhere."""
+    if isinstance(error, PermissionError) and path.is_file():
+        return InputError(
+            f"Cannot write {path}: it is read-only, or open in another program such as Excel. "
+            "If it is open, close it and try again."
+        )
+    return InputError(f"Cannot write {path}: {error.strerror}. Choose another place.")

@@ -16,6 +16,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.landmarks import read_points
 from surrogate_ssm.io.meshes import read_mesh_header
@@ -85,12 +86,19 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
     import SimpleITK as sitk
 
     from surrogate_ssm.geometry.itk import to_itk
+    from surrogate_ssm.io.images import read_volume
     from surrogate_ssm.io.itk_files import writing
 
     image, words = to_itk(mask), stamp.comment.partition(";")[0]
     image.SetMetaData("ITK_FileNotes", f"{words} {_checksum(mask)}")  # NIfTI takes 79 letters
     with writing(path) as name:
         sitk.WriteImage(image, name, useCompression=True)
+    try:  # ITK does not notice when the end of a compressed file finds no room
+        read_volume(path)
+    except InputError as error:
+        raise InputError(
+            f"Cannot write {path}: the disk may be full. Choose another place."
+        ) from error
 
 
 def _of_labels(path: Path) -> Stamp | None:

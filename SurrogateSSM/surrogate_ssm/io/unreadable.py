@@ -7,4 +7,7 @@ from surrogate_ssm.errors import InputError
 
 def unreadable(path: str | PathLike[str], error: OSError) -> InputError:
     """With the system's own reason."""
-    return InputError(f"Cannot read {path}: {error.strerror}. Check the path.")
+    advice = "Check the path."
+    if isinstance(error, PermissionError):  # as Windows says of a file that is open elsewhere
+        advice = "If it is open in another program, such as Excel, close it."
+    return InputError(f"Cannot read {path}: {error.strerror}. {advice}")

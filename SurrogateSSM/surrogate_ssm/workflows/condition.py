@@ -1,6 +1,5 @@
 """Writing a conditional distribution to a folder."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,18 +7,26 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.sequence_file import write_sequence
 from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.model.distribution import DEVIATIONS, ShapeDistribution
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
-from surrogate_ssm.workflows.folders import clear_own_files
+from surrogate_ssm.workflows.modes import mode_files
 from surrogate_ssm.workflows.provenance import provenance, shape_writer
 
 _MODES = 3
-_OWN_FILES = re.compile(
-    r"sample_\d{4,}\.ply|mode_\d_(minus|plus)\.ply|samples\.csv|landmarks\.mrk\.json"
-    r"|sweep\.(csv|seq\.mrb)"
-)
+_MEAN, _UNCERTAINTY, _POINTS = "mean.ply", "uncertainty.vtp", "landmarks.mrk.json"
+_SAMPLES, _SEQUENCE, _SWEPT = "samples.csv", "sweep.seq.mrb", "sweep.csv"
+
+
+def outputs_of(patient: ShapeDistribution, samples: int, *, sweep: bool) -> list[str]:
+    """The files of `write_distribution`, and perhaps of `write_sweep`."""
+    return [
+        *(_MEAN, _UNCERTAINTY, *mode_files(min(_MODES, len(patient.variances)))),
+        *([_POINTS] if patient.model.landmarks.names else ()),
+        *([*_sample_files(samples), _SAMPLES] if samples else ()),
+        *([_SEQUENCE, _SWEPT] if sweep else ()),
+    ]
 
 
 def write_distribution(
@@ -35,23 +42,21 @@ def write_distribution(
     model = patient.model
     write = shape_writer(patient, side, folder)
     mean = patient.mean_shape()
-    write("mean.ply", mean)
-    clear_own_files(folder, _OWN_FILES)
-    write("uncertainty.vtp", mean, uncertainty_mm=patient.uncertainty())
+    write(_MEAN, mean)
+    write(_UNCERTAINTY, mean, uncertainty_mm=patient.uncertainty())
     if points := model.locate(model.to_side(side)(mean)):
-        write_points(folder / "landmarks.mrk.json", points, dict.fromkeys(points, "predicted"))
-    for mode in range(min(_MODES, len(patient.variances))):
-        write(f"mode_{mode + 1}_minus.ply", patient.mode_shape(mode, -DEVIATIONS))
-        write(f"mode_{mode + 1}_plus.ply", patient.mode_shape(mode, DEVIATIONS))
+        write_points(folder / _POINTS, points, dict.fromkeys(points, "predicted"))
+    for name, (mode, deviations) in mode_files(min(_MODES, len(patient.variances))).items():
+        write(name, patient.mode_shape(mode, deviations))
     if not samples:
         return
-    names = [f"sample_{number:04}.ply" for number in range(1, samples + 1)]
+    names = _sample_files(samples)
     vectors = patient.sample_vectors(samples, seed)
     for index in progress(range(samples), "Writing samples"):
         write(names[index], patient.vectors.shapes(vectors[index]))
     measured = patient.sample_measurements(samples, seed)
     rows = zip(names, patient.sample_plausibility(samples, seed), *measured.values(), strict=True)
-    write_table(folder / "samples.csv", ["file", "plausibility", *measured], rows)
+    write_table(folder / _SAMPLES, ["file", "plausibility", *measured], rows)
 
 
 def write_sweep(
@@ -72,9 +77,11 @@ def write_sweep(
         )
         for x, mean in means.items()
     )
-    write_sequence(
-        folder / "sweep.seq.mrb", frames, surrogate.name, surrogate.unit, provenance(model)
-    )
+    write_sequence(folder / _SEQUENCE, frames, surrogate.name, surrogate.unit, provenance(model))
     rows = ([x, *model.measure(mean).values()] for x, mean in means.items())
     header = [f"given {surrogate.name}", *model.definitions.of("measurements")]
-    write_table(folder / "sweep.csv", header, rows)
+    write_table(folder / _SWEPT, header, rows)
+
+
+def _sample_files(count: int) -> list[str]:
+    return [f"sample_{number:04}.ply" for number in range(1, count + 1)]

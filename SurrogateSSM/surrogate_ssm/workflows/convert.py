@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from os import PathLike
 from pathlib import Path
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.foreign_models import export_model
 from surrogate_ssm.io.model_file import load, save
+from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES, STATISMO_SUFFIXES
 from surrogate_ssm.model.digesting import narrowed, shared
 from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
@@ -39,13 +40,16 @@ def convert(
     method: Method = "auto",
     bandwidth: Bandwidth = None,
     share: bool = False,
+    overwrite: bool = False,
 ) -> ShapeModel:
     """Write a model in the format that ``out`` ends in. Its ``warnings`` say what was lost.
 
     The arguments are those of ``surrogate-ssm convert``, with ``given`` for ``--set``.
     """
     out = Path(out)
-    _check_out(out)
+    if not out.name.lower().endswith(MODEL_SUFFIXES):
+        raise InputError(f"Cannot write {out}. End its name with one of {listed(MODEL_SUFFIXES)}.")
+    inputs = [Path(x) for x in (source, landmarks, measurements) if isinstance(x, str | PathLike)]
     if isinstance(source, ShapeDistribution):
         source = narrowed(source)
     original = source if isinstance(source, ShapeModel) else load(source)
@@ -55,26 +59,14 @@ def convert(
         model, warnings = narrowed(patient), warnings + patient.warnings
     if share:
         model = shared(model)
-    if not isinstance(source, ShapeModel) and out.resolve() == Path(source).resolve():
-        _check_nothing_lost(original, model, out)
-    if out.name.lower().endswith(STATISMO_SUFFIXES):
-        warnings += export_model(model, out)
-    else:
-        save(model, out)
-        if model.training.digest:
-            warnings.append(_WITHOUT_ROWS)
+    with output_file(out, "convert", inputs=inputs, overwrite=overwrite) as path:
+        if out.name.lower().endswith(STATISMO_SUFFIXES):
+            warnings += export_model(model, path)
+        else:
+            save(model, path)
+            if model.training.digest:
+                warnings.append(_WITHOUT_ROWS)
     return replace(model, warnings=(*model.warnings, *warnings))
-
-
-def _check_out(out: Path) -> None:
-    if not out.name.lower().endswith(MODEL_SUFFIXES):
-        raise InputError(f"Cannot write {out}. End its name with one of {listed(MODEL_SUFFIXES)}.")
-    check_writable(out)
-
-
-def _check_nothing_lost(original: ShapeModel, model: ShapeModel, path: Path) -> None:
-    if model.training is not original.training or path.suffix.lower() != ".ssm":
-        raise InputError(f"Writing {path} would replace the model with less. Choose another name.")
 
 
 def _of_side(model: ShapeModel, side: Side | None) -> ShapeModel:

@@ -14,9 +14,6 @@ from surrogate_ssm.workflows.provenance import stamp_of_fit
 
 STL, MISSING, DEVIATION = "reconstruction.stl", "missing.stl", "deviation.vtp"
 SUGGESTED = "suggested_ignore.mrk.json"
-OWN_FILES = (
-    r"(reconstruction|missing)\.stl|deviation\.vtp|suggested_ignore\.mrk\.json|piece_\d+\.h5"
-)
 DEVIATION_MM = "deviation_mm"
 
 
@@ -41,6 +38,11 @@ def sentences_on(fit: Fit) -> Iterator[str]:
         yield f"Further off than the model allows: {counted(len(regions), 'region')}."
 
 
+def reconstruction_files(pieces: int) -> list[str]:
+    """All that `write_reconstruction` may write."""
+    return [STL, MISSING, DEVIATION, SUGGESTED, *map(_motion_file, range(2, pieces + 1))]
+
+
 def write_reconstruction(made: Reconstruction, folder: Path) -> None:
     """The solids to print, the deviation map, the suggested regions and the pieces' motions."""
     fit = made.fit
@@ -54,4 +56,8 @@ def write_reconstruction(made: Reconstruction, folder: Path) -> None:
     if made.boxes:
         write_boxes(folder / SUGGESTED, {f"Suggested {n}": x for n, x in enumerate(made.boxes, 1)})
     for number, piece in enumerate(fit.pieces[1:], 2):
-        write_motion(folder / f"piece_{number}.h5", piece.motion)
+        write_motion(folder / _motion_file(number), piece.motion)
+
+
+def _motion_file(number: int) -> str:
+    return f"piece_{number}.h5"

@@ -12,21 +12,27 @@ from surrogate_ssm.fitting.placement import place
 from surrogate_ssm.geometry.locator import Locator, surface_distance
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
-from surrogate_ssm.io.atomic import check_writable
+from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
-from surrogate_ssm.workflows.example import MODEL_FILE, make_example
+from surrogate_ssm.workflows.example import MODEL_FILE, example_files, make_example
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.picture import View, save_picture
 
 _KNOWN_MEASUREMENTS = ("femur_length", "neck_shaft_angle", "anteversion")
 _SAMPLES = 20
+_PICTURE = "synthetic-conditional-shape.png"
 
 
-def run_demo(folder: Path, progress: Progress) -> dict[str, Any]:
+def run_demo(folder: Path, progress: Progress, overwrite: bool) -> dict[str, Any]:
     """Condition the example's model on its patient, and draw the result over their CT."""
-    picture = folder / "synthetic-conditional-shape.png"
-    check_writable(picture)
+    names = [*example_files(folder), _PICTURE]
+    with output_folder(folder, "demo", names, overwrite=overwrite) as staging:
+        summary = _demo(staging, progress)
+    return summary | {"model": str(folder / MODEL_FILE), "picture": str(folder / _PICTURE)}
+
+
+def _demo(folder: Path, progress: Progress) -> dict[str, Any]:
     example = make_example(folder, progress)
     model, patient = example.model, example.patient
     measured = measure_from(model, [ShapeSource(patient.id, lambda: patient.mesh, patient.id)])[0]
@@ -40,7 +46,7 @@ def run_demo(folder: Path, progress: Progress) -> dict[str, Any]:
     mean = placed(distribution.mean_shape())
     settings = ", ".join(f"{name} = {value}" for name, value in known.items())
     save_picture(
-        picture,
+        folder / _PICTURE,
         f"SYNTHETIC femur model over a simulated CT, placed by four points\nGiven {settings}",
         example.image,
         _views(patient.landmarks),
@@ -50,8 +56,6 @@ def run_demo(folder: Path, progress: Progress) -> dict[str, Any]:
     )
     truth = Locator(patient.mesh)
     return distribution.summary() | {
-        "model": str(folder / MODEL_FILE),
-        "picture": str(picture),
         "surface_error": {
             "conditional": surface_distance(Locator(mean), truth),
             "mean": surface_distance(Locator(placed(model.mean_shape())), truth),

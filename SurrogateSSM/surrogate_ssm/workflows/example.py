@@ -8,12 +8,12 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.atomic import check_writable
 from surrogate_ssm.io.definitions import FEMUR
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
@@ -28,6 +28,8 @@ MODEL_FILE, IMAGE_FILE, POINTS_FILE = (
     "synthetic-points.mrk.json",
 )
 
+_FEMURS, _TEMPLATE, _PATIENT = "synthetic-femurs", "synthetic-template.ply", "synthetic-patient.ply"
+_TABLE, _LANDMARKS = "synthetic-subjects.csv", "synthetic-landmarks.csv"
 _PEOPLE = 30
 _QUICK_PEOPLE, _QUICK_VERTICES = 20, 3000
 _WITH_LANDMARKS = 6
@@ -45,13 +47,19 @@ class Example:
     clicks: dict[str, Floats]
 
 
-def quick_example(folder: Path, progress: Progress) -> dict[str, Any]:
+def quick_example(folder: Path, progress: Progress, overwrite: bool = False) -> dict[str, Any]:
     """Write a coarser example, and say where its files are."""
     files = {"model": MODEL_FILE, "image": IMAGE_FILE, "points": POINTS_FILE}
-    check_writable(folder / MODEL_FILE)
-    model = make_example(folder, progress, quick=True).model
+    with output_folder(folder, "demo", example_files(folder), overwrite=overwrite) as staging:
+        model = make_example(staging, progress, quick=True).model
     paths = {key: str(folder / name) for key, name in files.items()}
     return paths | {"synthetic": True, "warnings": list(model.warnings)}
+
+
+def example_files(folder: Path) -> list[str]:
+    """Those that `make_example` may replace."""
+    femurs = (f"{_FEMURS}/{name}" for name in present(folder / _FEMURS, r"synthetic\d+_[LR]\.ply"))
+    return [MODEL_FILE, IMAGE_FILE, POINTS_FILE, _TABLE, _LANDMARKS, _TEMPLATE, _PATIENT, *femurs]
 
 
 def example_shape(shape_id: str) -> Mesh:
@@ -66,16 +74,16 @@ def make_example(folder: Path, progress: Progress, *, quick: bool = False) -> Ex
         range(_QUICK_PEOPLE if quick else _PEOPLE), "Generating synthetic femurs"
     ):
         femur = synthetic_femur(index)
-        files.append(folder / "synthetic-femurs" / f"{femur.id}.ply")
+        files.append(folder / _FEMURS / f"{femur.id}.ply")
         write_mesh(files[-1], femur.mesh, comment=_LABEL)
         people.append((femur.id, femur.age, femur.sex, femur.height, femur.weight))
         if index < _WITH_LANDMARKS:
             points += [(femur.id, name, *point) for name, point in femur.landmarks.items()]
-    table, landmarks = folder / "synthetic-subjects.csv", folder / "synthetic-landmarks.csv"
+    table, landmarks = folder / _TABLE, folder / _LANDMARKS
     write_table(table, ["id", "age (years)", "sex", "height (cm)", "weight (kg)"], people)
     write_table(landmarks, ["id", "landmark", "x", "y", "z"], points)
 
-    template = folder / "synthetic-template.ply" if quick else None
+    template = folder / _TEMPLATE if quick else None
     if template:  # any one femur will do, and spares a round of fitting
         write_mesh(template, remesh(synthetic_femur(0).mesh, _QUICK_VERTICES), comment=_LABEL)
     model = build(
@@ -95,5 +103,5 @@ def make_example(folder: Path, progress: Progress, *, quick: bool = False) -> Ex
     clicks = {name: patient.landmarks[name] for name in _CLICKS}
     write_volume(folder / IMAGE_FILE, image)
     write_points(folder / POINTS_FILE, clicks)
-    write_mesh(folder / "synthetic-patient.ply", patient.mesh, comment=_LABEL)
+    write_mesh(folder / _PATIENT, patient.mesh, comment=_LABEL)
     return Example(model, patient, image, clicks)

@@ -1,8 +1,8 @@
 """Fitting a model to a patient's files, and writing the result."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import count
 from os import PathLike
 from pathlib import Path
 
@@ -18,17 +18,17 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import read_volumes, suits_nifti
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.io.shape_files import shape_id
 from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.damage import OWN_FILES, sentences_on, write_reconstruction
+from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
 from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
-from surrogate_ssm.workflows.folders import check_outputs, clear_own_files
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath, paths_of
@@ -36,8 +36,7 @@ from surrogate_ssm.workflows.sources import AnyPath, paths_of
 SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
 
 _POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
-_VARYING = re.compile(rf"labels(_\d+)?\.(nii\.gz|nrrd)|{OWN_FILES}")
-_OTHERS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
+_ALWAYS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
 
 
 def fit(
@@ -59,6 +58,7 @@ def fit(
     ignore_labels: Sequence[int] = (),
     ignore_segments: Sequence[str] = (),
     out: AnyPath | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Fit:
     """Fit a model, or one that is conditioned already, to points, surfaces and images.
@@ -70,50 +70,54 @@ def fit(
     images, surfaces, others, ignored = map(paths_of, (image, surface, opposite, ignore))
     files, warnings = [*images, *surfaces], list[str]()
     clicks = paths_of(points) if isinstance(points, str | PathLike) else []
-    if out:
-        _check_folder(Path(out), [*files, *others, *ignored, *clicks])
     for each in (*surfaces, *others):
         require_evidence(each, allow_fitted=each not in surfaces)
     if isinstance(points, str | PathLike):
         points, side, warnings = read_clicks(Path(points), files, side)
     volumes = read_volumes(images, series)
     patient = model.condition() if isinstance(model, ShapeModel) else model
-    chosen = (opposite_labels, opposite_segments)
-    result = fit_damaged(
-        patient,
-        read_pieces(surfaces, labels, segments, side),
-        read_opposite(others[0], *(chosen if any(chosen) else (labels, segments)), side)
-        if others
-        else None,
-        read_ignored(ignored, ignore_labels, ignore_segments) if ignored else None,
-        points=points,
-        images=volumes,
-        side=side,
-        free_form=free_form,
-        click_error=click_error,
-        progress=progress,
-    )
-    result = replace(result, remarks=(*warnings, *result.remarks))
-    if not side:
-        result = held_against_names(result, map(shape_id, [*files, *clicks]), map(shape_id, others))
-    if out:
-        names = [
-            *(each.absolute().name for each in files),
-            *(f"the opposite {x.name}" for x in others),
-        ]
-        findings = Findings.of(
-            result.summary(),
-            given=patient.used,
-            evidence=evidence_of(names, points or ()),
-            reconstruction=" ".join(sentences_on(result)),
+    pieces = read_pieces(surfaces, labels, segments, side)
+    if opposite_labels or opposite_segments:
+        labels, segments = opposite_labels, opposite_segments
+    other = read_opposite(others[0], labels, segments, side) if others else None
+    region = read_ignored(ignored, ignore_labels, ignore_segments) if ignored else None
+    warnings += [text for mesh in (*pieces, other) if mesh for text in mesh.warnings]
+    names = [*_ALWAYS, *_label_files(volumes)]
+    if surfaces or others or ignored:
+        names += reconstruction_files(len(pieces))
+    inputs = [*files, *others, *ignored, *clicks]
+    with output_folder(
+        Path(out) if out else None, "fit", names, inputs=inputs, overwrite=overwrite
+    ) as folder:
+        result = fit_damaged(
+            patient,
+            pieces,
+            other,
+            region,
+            points=points,
+            images=volumes,
+            side=side,
+            free_form=free_form,
+            click_error=click_error,
+            progress=progress,
         )
-        _write(result, findings, volumes, Path(out))
+        result = replace(result, remarks=(*warnings, *result.remarks))
+        if not side:
+            own = map(shape_id, [*files, *clicks])
+            result = held_against_names(result, own, map(shape_id, others))
+        if folder:
+            seen = [
+                *(x.absolute().name for x in files),
+                *(f"the opposite {x.name}" for x in others),
+            ]
+            findings = Findings.of(
+                result.summary(),
+                given=patient.used,
+                evidence=evidence_of(seen, points or ()),
+                reconstruction=" ".join(sentences_on(result)),
+            )
+            _write(result, findings, volumes, folder)
     return result
-
-
-def _check_folder(folder: Path, inputs: Sequence[Path]) -> None:
-    earlier = [file for file in folder.glob("*") if _VARYING.fullmatch(file.name)]
-    check_outputs([*(folder / name for name in _OTHERS), *earlier], inputs)
 
 
 def write_in_space(result: Fit, folder: Path) -> None:
@@ -131,10 +135,13 @@ def _write(result: Fit, findings: Findings, images: Sequence[Volume], folder: Pa
     write_points(folder / _POINTS, result.landmarks, result.status)
     write_findings(folder / _TABLE, findings, model.synthetic)
     write_report(folder / _REPORT, model, result.mesh, result.seen, findings, images)
-    clear_own_files(folder, _VARYING)
     if result.is_of_damage:
         write_reconstruction(result.reconstruction, folder)
-    for number, image in enumerate(images, 1):
-        stem = f"labels_{number}" if number > 1 else "labels"
-        name = stem + (".nii.gz" if suits_nifti(image) else ".nrrd")
+    for name, image in _label_files(images).items():
         write_labels(folder / name, rasterise(result.mesh, image), stamp)
+
+
+def _label_files(images: Sequence[Volume]) -> dict[str, Volume]:
+    """Each image, under the name of its label map."""
+    stems = (f"labels_{number}" if number > 1 else "labels" for number in count(1))
+    return {next(stems) + (".nii.gz" if suits_nifti(x) else ".nrrd"): x for x in images}

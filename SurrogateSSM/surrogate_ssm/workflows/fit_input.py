@@ -21,8 +21,6 @@ from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.stamps import UNSEEN
 from surrogate_ssm.wording import listed
 
-PREDICTED = "predicted"
-
 
 def read_surface(
     path: Path, labels: Sequence[int], segments: Sequence[str], side: Side | None

@@ -140,13 +140,13 @@ def summarise(
     }
 
 
-def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource], folder: Path) -> Iterator[Path]:
-    """Every file that `write_measured` may write or remove. A source may hold both sides."""
+def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource]) -> Iterator[str]:
+    """Every file that `write_measured` may write. A source may hold both sides."""
     for source in sources:
         for side in ("", "_L", "_R"):
-            mesh, completed, points = _files(folder, source.id + side)
+            mesh, completed, points = _files(source.id + side)
             yield from (mesh, completed, points) if model.landmarks.names else (mesh, completed)
-    yield folder / _TABLE
+    yield _TABLE
 
 
 def write_measured(
@@ -155,12 +155,10 @@ def write_measured(
     """Each shape's mesh and landmarks, and one table with a row for each, read or not."""
     for shape in shapes:
         comment = shape.stamp(model.synthetic).comment
-        mesh, completed, points = _files(folder, shape.id)
+        mesh, completed, points = (folder / name for name in _files(shape.id))
         write_mesh(mesh, shape.mesh, comment=comment)
         if shape.scalars:
             write_mesh(completed, shape.mesh, scalars=shape.scalars, comment=comment)
-        elif completed.is_file():
-            completed.unlink()
         if shape.landmarks:
             write_points(points, shape.landmarks, shape.status)
     names = list(model.definitions.of("measurements"))
@@ -178,9 +176,9 @@ def write_measured(
     write_table(folder / _TABLE, ["id", *columns, "trusted"], rows)
 
 
-def _files(folder: Path, name: str) -> tuple[Path, Path, Path]:
+def _files(name: str) -> tuple[str, str, str]:
     """For a shape's mesh, its completion and its landmarks."""
-    return folder / f"{name}.ply", folder / COMPLETED / f"{name}.vtp", folder / f"{name}.mrk.json"
+    return f"{name}.ply", f"{COMPLETED}/{name}.vtp", f"{name}.mrk.json"
 
 
 def _earlier(model: ShapeModel, source: ShapeSource) -> MeasuredShape | None:
@@ -218,7 +216,8 @@ def _measured(
         )
         reasons, scalars = [f"{source.id}: {reason}" for reason in fit.reasons], scalars_of(fit)
     else:
-        fit, usual = as_whole(model, registered), model.training.usual_error or np.inf
+        fit = as_whole(model, registered, shapes.as_given(index).voxel)
+        usual = model.training.usual_error or np.inf
         fault = complaint(source.id, registered, model.mean_mesh, usual)
         reasons, scalars = [fault] if fault else [], {}
     mirrored = fit.estimate.pose.mirrors

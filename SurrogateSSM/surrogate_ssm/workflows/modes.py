@@ -1,25 +1,35 @@
 """Writing a model's modes to a folder."""
 
-import re
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.workflows.folders import clear_own_files
 from surrogate_ssm.workflows.provenance import shape_writer
 
-_OWN_FILES = re.compile(r"mode_\d+_(minus|plus)\.ply")
+_MOVEMENT = "modes.vtp"
 
 
-def write_modes(model: ShapeModel, modes: Floats, folder: Path, side: Side | None) -> None:
+def write_modes(
+    model: ShapeModel, modes: Floats, out: Path, side: Side | None, overwrite: bool
+) -> None:
     """The mean, with how far each of `ShapeModel.modes` moves it, and the shapes at ±2σ."""
-    write, mean = shape_writer(model.condition(), side, folder), model.space.mean
+    files, mean = mode_files(len(modes)), model.space.mean
     moved = {f"mode_{n}_mm": DEVIATIONS * length(mode) for n, mode in enumerate(modes, 1)}
-    write("modes.vtp", mean, **moved)
-    clear_own_files(folder, _OWN_FILES)
-    for number, mode in enumerate(modes, 1):
-        write(f"mode_{number}_minus.ply", mean - DEVIATIONS * mode)
-        write(f"mode_{number}_plus.ply", mean + DEVIATIONS * mode)
+    with output_folder(out, "modes", [_MOVEMENT, *files], overwrite=overwrite) as folder:
+        write = shape_writer(model.condition(), side, folder)
+        write(_MOVEMENT, mean, **moved)
+        for name, (mode, deviations) in files.items():
+            write(name, mean + deviations * modes[mode])
+
+
+def mode_files(count: int) -> dict[str, tuple[int, float]]:
+    """By its name, each file's mode, counted from 0, and how many SD along that it lies."""
+    return {
+        f"mode_{mode + 1}_{end}.ply": (mode, deviations)
+        for mode in range(count)
+        for end, deviations in (("minus", -DEVIATIONS), ("plus", DEVIATIONS))
+    }

@@ -18,6 +18,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.inference import Inference
 from surrogate_ssm.model.parts import alone, measured_on, mesh_of
@@ -26,7 +27,6 @@ from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.findings import UNCERTAINTY
-from surrogate_ssm.workflows.folders import check_outputs
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
 from surrogate_ssm.workflows.provenance import provenance, require_evidence
@@ -99,6 +99,7 @@ def predict(
     labels: Mapping[str, Sequence[int]] | None = None,
     segments: Mapping[str, Sequence[str]] | None = None,
     out: AnyPath | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Prediction:
     """The other parts of a model, or of one that is conditioned already, from files by part.
@@ -108,19 +109,23 @@ def predict(
     patient = model.condition() if isinstance(model, ShapeModel) else model
     files = by_part(patient.model, parts)
     values, names = _spelled(files, labels or {}), _spelled(files, segments or {})
-    if out:
-        others = [name for name in patient.model.parts if name not in files]
-        outputs = [Path(out, f"{name}.{kind}") for name in others for kind in ("ply", "vtp")]
-        check_outputs(outputs, map(Path, files.values()))
     for file in files.values():
         require_evidence(Path(file), allow_fitted=True)
     sources = {
         name: one_source(file, values.get(name, ()), names.get(name, ()))
         for name, file in files.items()
     }
-    result = predict_from(patient, sources, progress)
-    if out:
-        write_prediction(result, Path(out))
+    others = [name for name in patient.model.parts if name not in files]
+    with output_folder(
+        Path(out) if out else None,
+        "predict",
+        [f"{name}.{kind}" for name in others for kind in ("ply", "vtp")],
+        inputs=map(Path, files.values()),
+        overwrite=overwrite,
+    ) as folder:
+        result = predict_from(patient, sources, progress)
+        if folder:
+            write_prediction(result, folder)
     return result
 
 

@@ -9,12 +9,13 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM
 
 
-def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
+def register(moving: Path, fixed: Path, out: Path, *, overwrite: bool = False) -> dict[str, Any]:
     """Write the transform that takes one fit's patient frame onto another's, and describe it."""
     for folder in (moving, fixed):
         if not _holds_fit(folder):
@@ -24,7 +25,8 @@ def register(moving: Path, fixed: Path, out: Path) -> dict[str, Any]:
     if out.name.casefold() == TRANSFORM and _holds_fit(out.parent):
         raise InputError(f"{out} is a fit's own transform. Choose another --out.")
     warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
-    write_warp(out, warp)
+    with output_file(out, "register", overwrite=overwrite) as path:
+        write_warp(path, warp)
 
     stamps = {folder: read_stamp(folder / SHAPE) for folder in (moving, fixed)}
     reasons = [

@@ -15,6 +15,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import read_volume
 from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.sequence_file import write_sequence
 from surrogate_ssm.io.shape_files import find_shapes, shape_ids
 from surrogate_ssm.io.tables import write_table
@@ -23,12 +24,11 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
-from surrogate_ssm.workflows.folders import check_outputs, clear_own_files, own_files
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
-_FRAME_FILES = re.compile(r"fitted_\d{3,}\.vtp")
+_FRAME_FILES = r"fitted_\d{3,}\.vtp"
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,30 +80,31 @@ def track(
     segments: Sequence[str] = (),
     compare: bool = False,
     out: AnyPath | None = None,
+    overwrite: bool = False,
     progress: Progress = silent,
 ) -> Series:
     """Fit frames in the order of their names, with the arguments of ``surrogate-ssm track``."""
     patient = model.condition() if isinstance(model, ShapeModel) else model
-    paths = paths_of(frames)
-    if out:
-        outputs = [Path(out, SEQUENCE), Path(out, TABLE), *own_files(Path(out), _FRAME_FILES)]
-        check_outputs(outputs, [*files_of(paths), *paths_of(points)])
-    found = _images(paths) if images else _shapes(paths, labels, segments, progress)
-    ids = sorted(found, key=_natural)
-    timing = Timing.of(patient.model, len(ids), phase, first, step)
-    clicks, warnings = None, list[str]()
-    if points:
-        clicks, side, warnings = read_clicks(Path(points), [found[ids[0]].file], side)
-    read = (found[name].read() for name in progress(ids, "Fitting frames"))
-    fits = [*fit_series(patient, read, timing, clicks, side)]
-    fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
-    if not side:
-        fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
-    others = progress(ids, "Fitting each alone") if compare else ()
-    alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
-    series = Series(ids, timing, fits, alone)
-    if out:
-        _write(series, Path(out))
+    paths, target = paths_of(frames), Path(out) if out else None
+    names = [SEQUENCE, TABLE, *present(target, _FRAME_FILES)]
+    inputs = [*files_of(paths), *paths_of(points)]
+    with output_folder(target, "track", names, inputs=inputs, overwrite=overwrite) as folder:
+        found = _images(paths) if images else _shapes(paths, labels, segments, progress)
+        ids = sorted(found, key=_natural)
+        timing = Timing.of(patient.model, len(ids), phase, first, step)
+        clicks, warnings = None, list[str]()
+        if points:
+            clicks, side, warnings = read_clicks(Path(points), [found[ids[0]].file], side)
+        read = (found[name].read() for name in progress(ids, "Fitting frames"))
+        fits = [*fit_series(patient, read, timing, clicks, side)]
+        fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
+        if not side:
+            fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
+        others = progress(ids, "Fitting each alone") if compare else ()
+        alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
+        series = Series(ids, timing, fits, alone)
+        if folder:
+            _write(series, folder)
     return series
 
 
@@ -149,7 +150,6 @@ def _write(series: Series, folder: Path) -> None:
     names = fits[0].measurements
     header = ["id", index, "trusted", "iterations", *names, *detail_columns(names)]
     write_table(folder / TABLE, header, rows)
-    clear_own_files(folder, _FRAME_FILES)
     frames = [(x, fit.mesh, scalars_of(fit)) for x, fit in zip(timing.values, fits, strict=True)]
     for number, ((_, mesh, scalars), fit) in enumerate(zip(frames, fits, strict=True), 1):
         comment = stamp_of_fit(fit).comment

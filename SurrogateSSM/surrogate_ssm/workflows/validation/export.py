@@ -10,18 +10,11 @@ from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.validation.inputs import row
 from surrogate_ssm.model.validation.result import Validation
-from surrogate_ssm.workflows.folders import clear_own_files
 from surrogate_ssm.workflows.provenance import shape_writer
 from surrogate_ssm.workflows.validation.figures import FIGURES
 from surrogate_ssm.workflows.validation.pictures import movement
 from surrogate_ssm.workflows.validation.wording import with_unit
 
-SHAPES = "shapes.csv"
-
-_OWN_FILES = re.compile(
-    rf"({'|'.join(FIGURES)})\.(svg|png)|(mode|condition)_\d+_(minus|mean|plus)\.ply"
-    r"|group_[12]\.ply|group_difference\.vtp|effect_\d\d+_\w*\.vtp"
-)
 _QUALITY = ("id", "person", "surface_error", "folded_triangles", "distortion", "residual")
 _SCORES = ("error", "worst_error", "coverage95", "half_width", "surrogate_coverage95")
 _OF_SURROGATES = ("count", "error", "accuracy", "coverage95")
@@ -31,11 +24,20 @@ Rows = Iterator[list[Any]]
 """A table's header, then its rows."""
 
 
+def exported(kind: str) -> str:
+    """A pattern for the names that `write_export` may write."""
+    return (
+        r"(shapes|correspondence|model_quality|predictions|free_surrogates|correlations|conditions)"
+        rf"\.csv|({'|'.join(FIGURES)})\.{re.escape(kind)}|mean\.ply|group_[12]\.ply"
+        r"|(mode|condition)_\d+_(minus|mean|plus)\.ply|group_difference\.vtp|effect_\d\d+_\w*\.vtp"
+    )
+
+
 def write_export(folder: Path, found: Validation, figures: Mapping[str, bytes], kind: str) -> None:
     """``figures`` are the contents of files whose extension is ``kind``."""
     summary = found.summary
     tables = {
-        SHAPES: _shapes(found),
+        "shapes.csv": _shapes(found),
         "correspondence.csv": _correspondence(summary),
         "model_quality.csv": _curves(summary),
         "predictions.csv": _predictions(summary),
@@ -45,7 +47,6 @@ def write_export(folder: Path, found: Validation, figures: Mapping[str, bytes], 
     }
     for name, (header, *rows) in tables.items():
         write_table(folder / name, header, rows)
-    clear_own_files(folder, _OWN_FILES)
     _write_meshes(folder, found)
     for name, content in figures.items():
         with replacing(folder / f"{name}.{kind}") as temporary:

@@ -1,11 +1,12 @@
 """From a model to its figures of merit, its report and the files for a paper."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.atomic import check_writable
+from surrogate_ssm.io.outputs import output_file, output_folder, present
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.validation.conditions import effectiveness, usual_conditions
 from surrogate_ssm.model.validation.correlations import mode_scores
@@ -19,7 +20,7 @@ from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.sources import AnyPath
 from surrogate_ssm.workflows.validation.canvas import FigureFormat, check_drawing
-from surrogate_ssm.workflows.validation.export import SHAPES, write_export
+from surrogate_ssm.workflows.validation.export import exported, write_export
 from surrogate_ssm.workflows.validation.figures import draw_all
 from surrogate_ssm.workflows.validation.page import write_page
 
@@ -29,6 +30,7 @@ def validate(
     *,
     out: AnyPath | None = None,
     export: AnyPath | None = None,
+    overwrite: bool = False,
     figures: FigureFormat = "svg",
     inputs: Iterable[Sequence[str] | str] = (),
     conditions: Iterable[Mapping[str, Value]] = (),
@@ -58,28 +60,31 @@ def validate(
         raise InputError("--groups and --equal-size belong to --compare. Name a category with it.")
     plan, scores = Plan.of(model, named_sets(model, inputs), folds, full, seed), mode_scores(model)
     given = [model.condition(each).given for each in conditions]
-    comparison = None
-    if compare is not None:
-        comparison = compare_groups(model, compare, groups, equal_size, permutations, seed)
-    table = [effectiveness(model, x, seed) for x in given or usual_conditions(model, scores[:, 0])]
-    left_out = leave_out(model, plan, progress)
-    found = Validation(model, scores, left_out, table, effects(model), comparison, seed)
-    if report or folder:
-        formats = {"svg"} if report else set()
-        drawn = draw_all(found, formats | {figures} if folder else formats, progress)
-        if report:
-            write_page(report, found, drawn["svg"])
-        if folder:
-            write_export(folder, found, drawn[figures], figures)
+    names = present(folder, exported(figures))
+    with (
+        output_file(report, "validate", overwrite=overwrite) if report else nullcontext() as page,
+        output_folder(folder, "validate", names, overwrite=overwrite) as files,
+    ):
+        comparison = None
+        if compare is not None:
+            comparison = compare_groups(model, compare, groups, equal_size, permutations, seed)
+        table = [
+            effectiveness(model, x, seed) for x in given or usual_conditions(model, scores[:, 0])
+        ]
+        left_out = leave_out(model, plan, progress)
+        found = Validation(model, scores, left_out, table, effects(model), comparison, seed)
+        if report or folder:
+            formats = {"svg"} if report else set()
+            drawn = draw_all(found, formats | {figures} if folder else formats, progress)
+            if page:
+                write_page(page, found, drawn["svg"])
+            if files:
+                write_export(files, found, drawn[figures], figures)
     return found.summary | {"report": report and str(report), "export": folder and str(folder)}
 
 
 def _check_outputs(report: Path | None, folder: Path | None, figures: FigureFormat) -> None:
-    if report:
-        if report.suffix.lower() not in (".html", ".htm"):
-            raise InputError(f"The report is a web page. End its name in .html, unlike {report}.")
-        check_writable(report)
-    if folder:
-        check_writable(folder / SHAPES)
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report is a web page. End its name in .html, unlike {report}.")
     if report or folder:
         check_drawing(figures)
