@@ -17,8 +17,8 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
-from toy_organs import organ_models, person
-from toy_shapes import motion, shuffled
+from toy_organs import organ_models, person, shape_id
+from toy_shapes import model_of, motion, shuffled, sphere
 
 LEFT = person(101, vertices=200)
 CORNERS = {"top": 0, "side": 100, "end": 199}
@@ -135,3 +135,15 @@ def test_pieces_without_names_are_not_measured_as_one(run):
     write_mesh(Path("other.ply"), shuffled(LEFT["upper"]))
     assert "separate pieces" in run("measure", "plain.ssm", "other.ply").refusal
     assert "one organ" in run("predict", "plain.ssm", "--part", "upper=upper.ply").refusal
+
+
+def test_a_symmetric_part_does_not_pass_for_the_models_side(run, models):
+    def egg(number):
+        side, sizes = (-1) ** number, [20 + number % 3, 30 + number % 4, 45 + number]
+        return sphere(1).transformed(motion(number) @ Affine(np.diag(sizes) * [side, 1, 1]))
+
+    eggs = model_of([*map(egg, range(10))], [*map(shape_id, range(10))])
+    surrogate_ssm.save(surrogate_ssm.combine({"lower": models["lower"], "egg": eggs}), "m.ssm")
+    write_mesh(Path("new.stl"), egg(5))
+    result = run("predict", "m.ssm", "--part=egg=new.stl", "--json").untrusted
+    assert [each[:29] for each in result["reasons"]] == ["The egg fits both sides alike"]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +13,7 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.affine import mirroring
+from surrogate_ssm.geometry.affine import MIRROR, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.io.meshes import write_mesh
@@ -152,6 +152,12 @@ def predict_from(
     flip = mirroring(_mirrored(observed))
     if flip.mirrors and not model.training.paired:
         warnings.append("The patient is a mirror image of all the model's shapes. Check the frame.")
+    named = any(identify(each.id).side for each in observed.values())
+    if model.training.paired and not (flip.mirrors or named or _tell_side(model, sources)):
+        reasons.append(
+            f"The {listed(observed)} fits both sides alike, so the prediction may be of the wrong "
+            "one. Give a part that differs between left and right."
+        )
     if known := [name for name in measured_on(model, *observed) if name in patient.given]:
         rest = {name: value for name, value in patient.given.items() if name not in known}
         patient = model.condition(rest, patient.method, bandwidth=patient.bandwidth)
@@ -206,6 +212,17 @@ def _observed(
         alone(model, part), [source], progress, split=False, must_be_plausible=False
     )
     return shape if identify(part).side else shape.held_against_name()
+
+
+def _tell_side(model: ShapeModel, sources: Mapping[str, ShapeSource]) -> bool:
+    """In doubt a shape is taken for the model's side, and then so is its mirror image."""
+
+    def mirror_image(source: ShapeSource) -> ShapeSource:
+        return replace(source, read=lambda: source.read().transformed(MIRROR))
+
+    return any(
+        _observed(model, name, mirror_image(x), silent).mirrored for name, x in sources.items()
+    )
 
 
 def _mirrored(observed: Mapping[str, MeasuredShape]) -> bool:
