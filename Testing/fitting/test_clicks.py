@@ -123,7 +123,7 @@ def test_a_stray_point_is_named_and_counts_for_nothing(anyone, new_femur):
     fit = fit_patient(anyone, points=points | {"LT": points["LT"] - [0, 0, 60]})
     without = fit_patient(anyone, points=clicks(new_femur, ALONG_BONE))
     assert any("LT disagrees" in warning for warning in fit.warnings)
-    assert fit.status["LT"] == "predicted"
+    assert not fit.was_seen("LT")
     assert_allclose(fit.mesh.vertices, without.mesh.vertices, atol=0.05)
 
 

@@ -1,7 +1,9 @@
 """The outer surface of bone in CT, recognised without training images."""
 
+from functools import reduce
+
 import numpy as np
-from scipy.ndimage import gaussian_filter1d, maximum_filter1d, minimum_filter1d
+from scipy.ndimage import gaussian_filter1d
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.fitting.scan import Scan
@@ -19,14 +21,18 @@ _FINE_VOXEL = 1.0  # mm; smaller ones need none
 _METAL = 2800.0
 _METAL_DEPTHS = np.arange(-2.0, 20.0)  # mm
 _NEAR, _NEIGHBOUR = 3.0, 8.0  # mm
+_SHELL, _FLANK = 2.5, 4.0  # mm, as a scanner blurs them: a ball's cortex, and a plate's side
+_AGAINST = 0.7  # what an edge loses for each sign that it is a neighbour's
+_PLATE = (80.0, 300.0)  # Hounsfield units above the spongy bone or joint space before it
 
 
 class BoneEdges:
-    """Bone ends where density falls outward, from bone to soft tissue.
+    """Bone ends where density falls outward, from bone to soft tissue or a joint space.
 
     The cortex's inner wall and the near side of a socket or tibia rise outward, so they do not
     count. The far side of a neighbour's cortex does fall, but into spongy bone and just beyond the
-    true edge, and both count against it.
+    true edge, and both count against it. A joint space may be blurred to the density of spongy
+    bone, and is told from it by the neighbour that follows.
     """
 
     unit = 1.0
@@ -36,24 +42,34 @@ class BoneEdges:
 
     def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
         """From 0 to 1, for each of these vertices at each offset along its normal."""
+        return self.along(mesh.vertices[vertices], mesh.vertex_normals[vertices], offsets)
+
+    def along(self, points: Floats, normals: Floats, offsets: Floats) -> Floats:
+        """The `scores` of any points, (n, 3)."""
         step = offsets[1] - offsets[0]
         near, neighbour = round(_NEAR / step), round(_NEIGHBOUR / step)
-        along = offsets[0] + step * np.arange(-near, len(offsets) + near)
-        points, normals = mesh.vertices[vertices], mesh.vertex_normals[vertices]
-        density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None]).clip(_FAT)
-        density = _sharpened(density, step, self.scan.resolution(points, normals))
-        density = density.clip(_FAT, _SOLID_BONE)
+        density = self._density(points, normals, offsets, near, neighbour)
 
-        fall = np.maximum(-gaussian_filter1d(density, 0.6, order=1, mode="nearest") / step, 0)
-        inside = maximum_filter1d(density, near + 1, origin=near // 2)
-        outside = minimum_filter1d(density, near + 1, origin=-((near + 1) // 2))
-        steepest = np.maximum(maximum_filter1d(fall, near | 1), 1e-6)
-        scores = fall / (steepest + _CLEAR_SLOPE)  # peaks where the slope does, however strong
-        scores *= np.interp(inside, _FAINT_BONE, (0, 1)) * np.interp(outside, _JOINT_SPACE, (1, 0))
+        fall = np.maximum(-gaussian_filter1d(density, 0.6, order=1, mode="nearest", axis=0), 0)
+        steepest = _most(fall, -(near // 2), near // 2)
+        scores = fall / (steepest + _CLEAR_SLOPE * step)  # peaks with the slope, however strong
+        inside, outside = _most(density, -near, 0), -_most(-density, 0, near)
+        scores *= _ramp(inside, *_FAINT_BONE) * (1 - _ramp(outside, *_JOINT_SPACE))
+        joint = _ramp(_most(density, near, neighbour) - outside, *_PLATE)
+        scores *= 1 - _AGAINST * _ramp(outside, *_FAINT_BONE) * (1 - joint)
+        earlier = _most(np.pad(scores, ((1, 0), (0, 0))), -neighbour, -near)[1:]
+        return np.asarray(scores * (1 - _AGAINST * earlier))[near:-neighbour].T
 
-        width = neighbour - near + 1
-        earlier = maximum_filter1d(scores, width, origin=(width - 1) // 2, mode="constant")
-        return np.asarray(scores[:, near:-near] * (1 - 0.7 * earlier[:, : -2 * near]))
+    def enclosed(self, points: Floats, normals: Floats, offsets: Floats) -> Floats:
+        """From 0 to 1: how much a surface at each offset would have a plate of bone under it.
+
+        The convex side of a joint has only a thin shell, so there such a plate is the other side's.
+        """
+        step = offsets[1] - offsets[0]
+        shell, neighbour, flank = (round(mm / step) for mm in (_SHELL, _NEIGHBOUR, _FLANK))
+        density = self._density(points, normals, offsets, neighbour, 0)
+        rise = density + _most(-density, -flank, 0)
+        return _ramp(_most(rise, -neighbour, -shell), *_PLATE)[neighbour:].T
 
     def holds_metal(self, points: Floats, normals: Floats) -> bool:
         """Whether anything far denser than bone lies on or under these points of a surface."""
@@ -61,6 +77,27 @@ class BoneEdges:
         return bool(
             np.count_nonzero(self.scan.sample(probes) > _METAL) > 1e-3 * probes[..., 0].size
         )
+
+    def _density(
+        self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int
+    ) -> Floats:
+        """At the offsets and so many more steps to either side of them, (steps, n)."""
+        step = offsets[1] - offsets[0]
+        along = offsets[0] + step * np.arange(-before, len(offsets) + after)
+        density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None]).clip(_FAT)
+        density = _sharpened(density, step, self.scan.resolution(points, normals))
+        return np.ascontiguousarray(density.clip(_FAT, _SOLID_BONE).T, np.float32)
+
+
+def _most(profiles: Floats, first: int, last: int) -> Floats:
+    """At each step of each profile, the greatest value from so many steps further to so many."""
+    steps = np.arange(len(profiles))
+    shifted = (profiles[(steps + shift).clip(0, steps[-1])] for shift in range(first, last + 1))
+    return reduce(np.maximum, shifted)
+
+
+def _ramp(values: Floats, none: float, full: float) -> Floats:
+    return np.asarray((values - none) / (full - none)).clip(0, 1)
 
 
 def _sharpened(profiles: Floats, step: float, voxels: Floats) -> Floats:

@@ -22,12 +22,18 @@ from surrogate_ssm.stats.mixture import Mixture
 _LARGEST_TURN = 0.5  # radians in one step, beyond which the linearisation misleads
 
 
+def lying(mirrored: bool, prone: bool = False) -> Affine:
+    """The pose, but for a shift, of a patient who lies straight on their back or front."""
+    return (Affine(np.diag([-1.0, -1.0, 1.0])) if prone else Affine()) @ mirroring(mirrored)
+
+
 @dataclass(frozen=True, eq=False)
 class Evidence:
     """Each anchor lies level with its target along its direction, all in the patient's frame.
 
     ``weights``, (n,), are inverse variances in 1/mm², and may be zero. ``free`` evidence may be
-    moved rigidly as a whole, so only what no such motion explains counts.
+    moved rigidly as a whole, so only what no such motion explains counts. Likewise nothing counts
+    that a sum of the columns of ``leeway``, (n, k), explains.
     """
 
     anchors: Anchors
@@ -35,6 +41,7 @@ class Evidence:
     targets: Floats
     weights: Floats
     free: bool = False
+    leeway: Floats | None = None
 
     @classmethod
     def of_points(cls, anchors: Anchors, targets: Floats, error: Floats | float) -> Evidence:
@@ -50,7 +57,7 @@ class Estimate:
 
     Pose is solved with shape and never in turn with it, since each would then take the other's
     error for certain. A finite ``tilt`` expects the patient to lie as the model does, to within so
-    many radians.
+    many radians, or that way turned over if ``prone``.
     """
 
     latent: Latent
@@ -58,6 +65,7 @@ class Estimate:
     pose: Affine
     belief: Mixture
     tilt: float = np.inf
+    prone: bool = False
     steps: int = 0
 
     @classmethod
@@ -88,7 +96,7 @@ class Estimate:
     @property
     def turn(self) -> Floats:
         """The rotation vector, in the model's frame, that would stand the patient as the model."""
-        upright = mirroring(self.pose.mirrors).linear
+        upright = lying(self.pose.mirrors, self.prone).linear
         return np.asarray(Rotation.from_matrix(self.pose.linear.T @ upright).as_rotvec())
 
     def given(self, evidence: Sequence[Evidence], fields: int = FIELDS) -> Estimate:
@@ -104,8 +112,11 @@ class Estimate:
             values.append(
                 dot(back(each.targets[used]) - anchors.on(self.latent.mesh.vertices), scaled)
             )
-            if each.free:
-                motions = np.linalg.qr(designs[-1][:, :POSE]).Q
+            leeway = designs[-1][:, :POSE] if each.free else None
+            if each.leeway is not None:
+                leeway = each.leeway[used] * np.sqrt(each.weights[used, None])
+            if leeway is not None:
+                motions = np.linalg.qr(leeway).Q
                 for rows in (designs[-1], values[-1]):
                     rows -= motions @ (motions.T @ rows)
         design, seen, unexplained = compressed(np.vstack(designs), np.concatenate(values))

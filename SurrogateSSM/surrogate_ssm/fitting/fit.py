@@ -8,16 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.arrays import Bools
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.fragments import put_back
 from surrogate_ssm.fitting.freeform import freed
 from surrogate_ssm.fitting.intake import observations
 from surrogate_ssm.fitting.levels import LEVELS
-from surrogate_ssm.fitting.observations import Observations
+from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.result import Fit
-from surrogate_ssm.fitting.scan import Scan
 from surrogate_ssm.fitting.starts import carried_on, find_start
 from surrogate_ssm.fitting.trust import objections
 from surrogate_ssm.geometry.affine import MIRROR, Affine
@@ -69,6 +69,7 @@ def fit_patient(
     seen, estimate = start.observations, start.estimate
     if not loose and (seen.sources or len(seen.pins.points)):
         for level in progress(LEVELS[1:], "Fitting"):
+            seen = seen.near(estimate)
             estimate = seen.settle(estimate, level)
 
     shape = estimate.shape
@@ -78,11 +79,14 @@ def fit_patient(
         pinned = seen.pins.through(shape.transformed(estimate.pose))
         shape = pinned.transformed(estimate.pose.inverse())
     placed = shape.transformed(estimate.pose)
+    edges = None
+    if seen.image:
+        edges = EdgeDoubt(shape.vertex_normals, seen.image.errors(placed), seen.image.shows(placed))
     return Fit(
         patient,
         estimate,
         shape.vertices,
-        _vertices_seen(placed, seen),
+        _vertices_seen(placed, seen.surface, edges),
         seen.clicks,
         reasons=(
             *start.doubts,
@@ -90,24 +94,23 @@ def fit_patient(
             *(f"The opposite side: {x}" for x in (opposite.reasons if opposite else ())),
         ),
         remarks=(
-            *(warning for image in images for warning in image.warnings),
+            *(seen.image.boundary.scan.warnings if seen.image else ()),
             *start.warnings,
             *seen.pins.remarks,
         ),
         pieces=tuple(map(Piece, [surface, *loose], motions)) if surface else (),
         intact=seen.surface,
         opposite=opposite,
+        edges=edges,
         placeable=tuple(
             name
             for name, point in model.locate(placed.vertices).items()
-            if not images or Scan(images).contains(point)
+            if not seen.image or seen.image.boundary.scan.shows(point)
         ),
     )
 
 
-def _vertices_seen(mesh: Mesh, seen: Observations) -> Bools:
+def _vertices_seen(mesh: Mesh, surface: PartialSurface | None, edges: EdgeDoubt | None) -> Bools:
     """Those that have a match, or lie among others that do."""
-    weights: Floats = np.zeros(len(mesh.vertices))
-    for source in seen.sources:
-        weights = np.maximum(weights, source.shows(mesh))
-    return np.asarray(weights > 0.5)
+    seen = surface.shows(mesh) if surface else np.zeros(len(mesh.vertices), bool)
+    return seen | edges.shown if edges else seen

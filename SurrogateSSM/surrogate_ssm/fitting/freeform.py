@@ -32,6 +32,8 @@ def freed(estimate: Estimate, seen: Observations) -> Mesh:
         weights *= 1 - seen.pins.nearness(placed.vertices)
         moved: Floats = mesh.vertices - shape.vertices
         goal = moved + np.average(ways, 0, weights + 1e-12)[:, None] * mesh.vertex_normals
+        if seen.image and not seen.surface:
+            goal *= seen.image.sharpness(placed)[:, None]
         moved = _smoothed(goal, weights.max(axis=0), moved, _smoother(rest, stiffness * fineness))
         mesh = shape.with_vertices(shape.vertices + moved)
     if seen.image:

@@ -8,7 +8,9 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.balls import balls_of
 from surrogate_ssm.fitting.bone_edges import BoneEdges
+from surrogate_ssm.fitting.bone_search import BoneSearch
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.learned_edges import LearnedEdges
 from surrogate_ssm.fitting.observations import Observations
@@ -42,7 +44,7 @@ def observations(
     ignored: Region = nowhere,
 ) -> Observations:
     """All in one LPS frame."""
-    latent, scan = Latent.of(model), Scan(images, ignored)
+    latent, scan = Latent.of(model), Scan(images, ignored, ct=not model.appearance)
     named, unnamed = _sorted(model, points)
     if not 0 < click_error < np.inf:
         raise InputError(f"The click error must be a positive number of mm, not {click_error}.")
@@ -59,14 +61,19 @@ def observations(
             f"These points lie outside the image: {listed(lost)}. "
             "Check that they belong to it, and whether their file is in RAS or LPS."
         )
-    appearance = model.appearance
-    boundary = LearnedEdges(scan, latent.mesh, appearance) if appearance else BoneEdges(scan)
     return Observations(
         Clicks(model, named, click_error),
         Pins(unnamed, latent.size),
         PartialSurface(surface, latent, ignored) if surface else None,
-        ImageSearch(boundary, latent) if images else None,
+        _search(model, scan) if images else None,
     )
+
+
+def _search(model: ShapeModel, scan: Scan) -> ImageSearch:
+    latent = Latent.of(model)
+    if model.appearance:
+        return ImageSearch(LearnedEdges(scan, latent.mesh, model.appearance), latent)
+    return BoneSearch(BoneEdges(scan), latent, balls_of(model))
 
 
 def _sorted(

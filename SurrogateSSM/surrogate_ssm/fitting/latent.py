@@ -12,6 +12,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
+from surrogate_ssm.geometry.sampling import spread
 from surrogate_ssm.geometry.smooth_fields import smooth_fields
 from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -110,6 +111,13 @@ class Latent:
         """Each vertex's share of the surface, (v,)."""
         areas = self.mesh.vertex_areas + (0 if self.mesh.is_surface else 1)
         return np.asarray(areas / areas.sum())
+
+    @cached_property
+    def turns(self) -> Floats:
+        """How far each part of the vector turns the shape as a whole, (length, 3)."""
+        some = Anchors.at_vertices(spread(self.mesh.vertices, self.areas, 300))
+        moves = self.jacobian(some, self.mesh.vertices).reshape(self.length(), -1)
+        return np.asarray(moves @ np.linalg.pinv(moves[:POSE])[:, :3])
 
     @cached_property
     def fields_along_modes(self) -> Floats:

@@ -34,6 +34,10 @@ class Observations:
         """The dense ones."""
         return [each for each in (self.surface, self.image) if each]
 
+    def near(self, estimate: Estimate) -> Observations:
+        """The same, for an estimate that is roughly right."""
+        return replace(self, image=self.image and self.image.near(estimate))
+
     def settle(self, estimate: Estimate, level: Level, most_steps: int | None = None) -> Estimate:
         """Match and solve in turn, each time from the prior, until the surface stops moving."""
         error = level.coarseness * min(

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
-from scipy.special import chdtri
+from scipy.special import chdtr, chdtri
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.estimate import Estimate, Evidence, lying
 from surrogate_ssm.fitting.latent import Latent
-from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
+from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.sampling import spread
 from surrogate_ssm.geometry.vectors import length
@@ -44,15 +44,15 @@ class Clicks:
         error = np.hypot(self.error, estimate.latent.fine_error)
         return [Evidence.of_points(anchors, np.array([*self.points.values()]) - offsets, error)]
 
-    def fit(self, latent: Latent, prior: Mixture, mirrored: bool) -> Estimate:
+    def fit(self, latent: Latent, prior: Mixture, mirrored: bool, prone: bool = False) -> Estimate:
         """On one side. With fewer than three points, the scanner's axes supply the rest."""
-        flip, theirs = mirroring(mirrored), np.array([*self.points.values()])
+        flip, theirs = lying(mirrored, prone), np.array([*self.points.values()])
         ours = flip(self._stand_ins(list(self.points), latent.shape(prior.mean).vertices)[1])
         if len(ours) >= 3:
             estimate = Estimate.start(latent, prior, superimpose(ours, theirs) @ flip)
         else:
             shift = Affine(translation=np.mean(theirs - ours, axis=0))
-            estimate = Estimate.start(latent, prior, shift @ flip, SCANNER_TILT)
+            estimate = Estimate(latent, prior, shift @ flip, prior, SCANNER_TILT, prone)
         for _ in range(_STEPS):
             estimate, before = estimate.given(self.evidence(estimate)), estimate
             if length(estimate.vertices - before.vertices).max() < self.error / 20:
@@ -63,6 +63,24 @@ class Clicks:
         """Whether one of the model's shapes could have these points."""
         freedom = max(3 * len(self.points) - 6, 3)
         return bool(estimate.belief.surprise <= chdtri(freedom, _RARE))
+
+    def flattened(self) -> bool:
+        """Whether they keep closer to one plane than clicks could, and the model's do not.
+
+        Any three points lie in a plane, but not in one with a constant coordinate.
+        """
+
+        def flat(points: Floats) -> bool:
+            freedom = len(points) - 3
+            thinnest = np.linalg.svd(points - points.mean(axis=0), compute_uv=False)[-1]
+            return bool(freedom > 0 and chdtr(freedom, (thinnest / self.error) ** 2) < _RARE)
+
+        mean = self.model.space.mean
+        if len(self.points) < 3 or not np.ptp(mean, axis=0).all():
+            return False
+        located, theirs = self.model.locate(mean), np.array([*self.points.values()])
+        ours = np.array([located[name] for name in self.points])
+        return not np.ptp(theirs, axis=0).all() or (flat(theirs) and not flat(ours))
 
     def reconciled(self, latent: Latent, prior: Mixture) -> tuple[Clicks, list[str]]:
         """The points with swapped pairs put right and strays left out, and a sentence on each."""

@@ -13,6 +13,7 @@ from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.estimate import Estimate
 from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.piece import Piece
@@ -55,6 +56,7 @@ class Fit:
     opposite: Fit | None = None
     unaided: Fit | None = None  # one that ignored nothing, and so follows the bone as it is
     whole: Mesh | None = None  # the template on a whole shape, if that was registered, not fitted
+    edges: EdgeDoubt | None = None
 
     def __repr__(self) -> str:
         return (
@@ -145,15 +147,17 @@ class Fit:
         belief, latent, gauge = self.estimate.belief, self.estimate.latent, self.patient.model.gauge
         count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
         moves, random = belief.sample(count, seed=0) - belief.mean, np.random.default_rng(0)
-        moves[:, :3] = 0  # a turn changes no measurement, but its linearisation would
+        if not self.edges:  # an image holds the shape still
+            moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths
 
         def probe(anchors: Anchors) -> Floats:
-            jacobian = latent.jacobian(anchors, self.shape)
-            points = anchors.on(self.shape) + np.tensordot(moves, jacobian, 1)
+            shifts = np.tensordot(moves, latent.jacobian(anchors, self.shape), 1)
             if anchors is gauge.landmarks.anchors:
-                points += latent.fine_error * random.standard_normal(points.shape)
-                points += random.uniform(-0.5, 0.5, points.shape) @ self._voxel.T
-            return np.asarray(points)
+                shifts += latent.fine_error * random.standard_normal(shifts.shape)
+                if self.edges:
+                    shifts = self.edges.redrawn(anchors, shifts, random)
+                shifts += random.uniform(-0.5, 0.5, shifts.shape) @ self._voxel.T
+            return np.asarray(anchors.on(self.shape) + shifts)
 
         intervals = {}
         for name, values in Reading(gauge, probe).measurements().items():
@@ -177,7 +181,8 @@ class Fit:
             )
             for block in blocks
         ]
-        return np.hypot(np.vstack(spreads), self.estimate.latent.fine_error)
+        edges = self.edges.errors[:, None] * self.estimate.normals if self.edges else 0.0
+        return np.hypot(np.vstack(spreads), np.hypot(edges, self.estimate.latent.fine_error))
 
     def uncertainty(self) -> Floats:
         """How far each vertex is expected to lie from its true place (RMS), (v,), in mm."""

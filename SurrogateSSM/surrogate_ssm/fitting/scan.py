@@ -5,32 +5,60 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.fitting.hounsfield import Hounsfield
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 
 
 class Scan:
-    """The images are only ever sampled, never copied or filtered, so their size costs nothing."""
+    """The images are only ever sampled, never copied or filtered, so their size costs nothing.
 
-    def __init__(self, images: Sequence[Volume], ignored: Region = nowhere) -> None:
+    NaN pads a view, and so does a scanner's padding if the images are ``ct``.
+    """
+
+    def __init__(
+        self, images: Sequence[Volume], ignored: Region = nowhere, *, ct: bool = False
+    ) -> None:
         self.images, self.ignored = images, ignored
+        self._values = [Hounsfield(image) if ct else image for image in images]
+
+    @property
+    def warnings(self) -> list[str]:
+        """Where the values that are fitted are not simply those of the file."""
+        return [
+            *(warning for image in self.images for warning in image.warnings),
+            *(
+                f"The CT's values lie {each.offset:g} above Hounsfield units. That was taken off."
+                for each in self._values
+                if isinstance(each, Hounsfield) and each.offset
+            ),
+        ]
 
     def holds(self, point: Floats) -> bool:
         """Whether a point lies within the bounds of any of the images."""
         return any(image.contains(point) for image in self.images)
 
+    def shows(self, points: Floats) -> Bools:
+        """Which points, (..., 3), lie in the field of view of any of the images."""
+        return np.asarray(np.any(self._shown(points), axis=0))
+
     def contains(self, points: Floats) -> Bools:
-        """Which points, (..., 3), any of the images shows and is not ignored. NaN pads a view."""
-        shown = np.any([_shows(image, points) for image in self.images], axis=0)
-        return np.asarray(shown & ~self.ignored(points))
+        """Which points, (..., 3), are shown and not ignored."""
+        return np.asarray(self.shows(points) & ~self.ignored(points))
 
     def sample(self, points: Floats) -> Floats:
-        """Values along profiles, (n, ..., 3), each from the first image that holds its middle."""
+        """Values along profiles, (n, ..., 3), each from the first image that shows its middle.
+
+        The last value that was seen carries on into padding, as it does beyond an image's bounds,
+        so that the end of a view is no edge.
+        """
         owner = self._owners(points.mean(axis=tuple(range(1, points.ndim - 1))))
         values = np.empty(points.shape[:-1], np.float32)
-        for index, image in enumerate(self.images):
+        for index, image in enumerate(self._values):
             values[owner == index] = image.sample(points[owner == index])
+        gapped = ~np.isfinite(values).all(axis=-1)
+        values[gapped] = _carried_on(_carried_on(values[gapped])[:, ::-1])[:, ::-1]
         return np.nan_to_num(values, copy=False, posinf=0, neginf=0)
 
     def resolution(self, points: Floats, directions: Floats) -> Floats:
@@ -39,11 +67,19 @@ class Scan:
         return np.asarray(np.array(sizes)[self._owners(points), np.arange(len(points))])
 
     def _owners(self, points: Floats) -> Ints:
-        return np.asarray(np.argmax([_shows(image, points) for image in self.images], axis=0))
+        if len(self.images) == 1:
+            return np.zeros(len(points), int)
+        return np.asarray(np.argmax(self._shown(points), axis=0))
+
+    def _shown(self, points: Floats) -> list[Bools]:
+        flat, shape = points.reshape(-1, 3), points.shape[:-1]
+        return [
+            image.contains(points) & ~np.isnan(values.sample(flat)).reshape(shape)
+            for image, values in zip(self.images, self._values, strict=True)
+        ]
 
 
-def _shows(image: Volume, points: Floats) -> Bools:
-    inside = image.contains(points)
-    if image.voxels.dtype.kind != "f":
-        return inside
-    return np.asarray(inside & ~np.isnan(image.sample(points.reshape(-1, 3))).reshape(inside.shape))
+def _carried_on(profiles: Floats) -> Floats:
+    """With each gap filled by the last value before it."""
+    last = np.maximum.accumulate(np.isfinite(profiles) * np.arange(profiles.shape[1]), axis=1)
+    return np.take_along_axis(profiles, last, axis=1)

@@ -23,7 +23,7 @@ _WIDEST = 18.0
 _FREE_REACH = 4.0
 _CLOSE = 2.0
 _CLEAR = 10.0
-_FAINT = 0.15  # a score
+_FAINT, _NO_EDGE = 0.15, 0.05  # scores
 _STEPS_ACROSS = 36
 _FINEST_STEP = 0.5
 
@@ -87,8 +87,26 @@ class ImageSearch:
         pooled = self._average @ scores
         pooled = scores + pooled + self._average @ pooled
         nearness = np.exp(-((offsets / (0.6 * width)) ** 2) / 2)
-        way, strength = _best(offsets, np.sqrt(scores * pooled / 3), nearness)
-        return way, strength * np.interp(way, offsets, nearness)
+        scores = np.sqrt(scores * pooled / 3)
+        preference = nearness * self._allowed(mesh, offsets)
+        way, strength = _best(offsets, scores, preference)
+        at = np.rint((way - offsets[0]) / (offsets[1] - offsets[0])).astype(int)
+        return way, strength * preference[np.arange(len(way)), at]
+
+    def near(self, estimate: Estimate) -> ImageSearch:
+        """The search to go on with, once an estimate is roughly right."""
+        return self
+
+    def sharpness(self, mesh: Mesh) -> Floats:
+        """From 0 to 1: how far the image is to be followed at each vertex, beyond the model."""
+        return np.ones(len(mesh.vertices))
+
+    def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:
+        """From 0 to 1: how far each of these is excused from showing an edge."""
+        return np.zeros(len(vertices))
+
+    def _allowed(self, mesh: Mesh, offsets: Floats) -> Floats:
+        return np.ones((len(mesh.vertices), len(offsets)))
 
     def shows(self, mesh: Mesh) -> Bools:
         """The vertices in the image around which it has edges where the surface is."""
@@ -97,6 +115,17 @@ class ImageSearch:
             self._latent.mesh, np.array([self.pull(mesh, 0.4)[1], inside]).T, 6
         )
         return np.asarray(inside & (around[:, 0] > _FAINT * around[:, 1]))
+
+    def errors(self, mesh: Mesh) -> Floats:
+        """How far from each vertex the image leaves the surface, in mm: little at one sharp edge,
+        and more at a blurred one or between two."""
+        inside = np.flatnonzero(self.boundary.scan.contains(mesh.vertices))
+        width = _CLOSE * self.boundary.unit
+        offsets, scores = self._profiles(mesh, inside, 3 * width)
+        chances = (scores**2 + _NO_EDGE**2) * np.exp(-((offsets / width) ** 2) / 2)
+        variances = np.zeros(len(mesh.vertices))
+        variances[inside] = chances @ offsets**2 / chances.sum(axis=1)
+        return np.sqrt(neighbourhood_mean(self._latent.mesh, variances, 2))
 
     def strengths(self, estimate: Estimate, count: int, away: float = 0.0) -> tuple[Ints, Floats]:
         """Evenly spread vertices in the image, and the best score of each close to where it is,

@@ -112,10 +112,35 @@ def _from_points(
             if patient.used and clicks.agree(clicks.fit(latent, anyone, first.pose.mirrors))
             else "No shape of the model has such points. Check their names and places."
         )
+    if not seen.sources and clicks.flattened():
+        doubts.append(
+            "The points all lie in one plane, as on a radiograph, and the model's do not. "
+            "Give each its true depth."
+        )
     if strays := seen.pins.strays(first):
         doubts.append(f"The landmarks put the surface far from {listed(strays)}. Check its place.")
-    best = _best(seen, [_explored(seen, each) for each in likely]) if seen.sources else first
+    if not seen.sources:
+        return Start(first, seen, doubts, warnings + on_sides)
+    rivals = [_explored(seen, each) for each in likely]
+    if model.side and len(clicks.points) < 3:
+        rivals += _face_down(seen, _best(seen, rivals), mirrored)
+    best = _best(seen, rivals)
+    if seen.image and not seen.surface and model.side and len(rivals) > 1:
+        supported = max(rivals, key=seen.image.support)
+        if supported.pose.mirrors != best.pose.mirrors:
+            doubts.append("The image fits the other side, face down, as well. Give --side.")
     return Start(best, seen, doubts, warnings + on_sides)
+
+
+def _face_down(seen: Observations, face_up: Estimate, mirrored: bool | None) -> list[Estimate]:
+    """A rival to a pose that few points left to the scanner's axes, if there can be one.
+
+    A bone that lies face down looks much like the other side's face up.
+    """
+    if not seen.image or (mirrored is not None and seen.image.support(face_up) > 0):
+        return []
+    side = not face_up.pose.mirrors if mirrored is None else mirrored
+    return [_explored(seen, seen.clicks.fit(face_up.latent, face_up.prior, side, prone=True))]
 
 
 def _likely_sides(
@@ -129,9 +154,13 @@ def _likely_sides(
         warnings.append("The points are of the other side than the one given, and were followed.")
     elif mirrored is not None:
         both = [both[1] if mirrored else both[0]]
+    both.sort(key=lambda each: each.belief.surprise + _turning(each))
+    if more_to_come:  # and that, not how patients usually lie, has the last word
+        least = min(each.belief.surprise for each in both)
+        return [both[0], *(x for x in both[1:] if x.belief.surprise < least + _CLEARLY)], warnings
     costs = [each.belief.surprise + _turning(each) for each in both]
     likely = [each for each, cost in zip(both, costs, strict=True) if cost < min(costs) + _CLEARLY]
-    if more_to_come or not model.side:
+    if not model.side:
         return likely, warnings
     if len(likely) > 1:
         raise InputError(
@@ -246,16 +275,20 @@ def _elongation(estimate: Estimate) -> Floats:
 
 
 def _best(seen: Observations, estimates: Sequence[Estimate]) -> Estimate:
+    """Where the evidence hardly tells them apart, the one that lies as patients do."""
     image, surface = seen.image, seen.surface
     if len(estimates) > 1 and surface:
-        return min(estimates, key=lambda each: surface.cost(each, _COARSE))
-    return max(estimates, key=image.support) if len(estimates) > 1 and image else estimates[0]
+        return min(estimates, key=lambda each: surface.cost(each, _COARSE) + _turning(each))
+    if len(estimates) > 1 and image:
+        per_turn = _BETTER_SUPPORT / _MOST_FOR_TURNING
+        return max(estimates, key=lambda each: image.support(each) - per_turn * _turning(each))
+    return estimates[0]
 
 
 def _turning(estimate: Estimate) -> float:
     """The χ² of lying so, for a patient in a scanner, unless the estimate has counted it."""
     if np.isfinite(estimate.tilt):
-        return 0.0
+        return _MOST_FOR_TURNING * estimate.prone
     squared = np.sum(estimate.turn**2) / _USUAL_TURN**2
     return float(_MOST_FOR_TURNING * np.tanh(squared / _MOST_FOR_TURNING))
 

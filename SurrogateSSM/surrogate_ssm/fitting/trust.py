@@ -73,7 +73,8 @@ def _from_image(
         near = np.exp(
             cdist(points, points, "sqeuclidean") / (-2 * (_REGION * estimate.latent.size) ** 2)
         )
-        regional = near @ strengths / near.sum(axis=1)
+        excused = image.hidden(estimate.mesh, vertices) * strengths.mean()
+        regional = near @ np.maximum(strengths, excused) / near.sum(axis=1)
         weak = np.mean(regional < _WEAK * np.percentile(regional, 75))
         if weak > _MOST_WEAK:
             yield (

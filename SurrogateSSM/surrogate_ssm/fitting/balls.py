@@ -1,0 +1,169 @@
+"""The ball of a ball-and-socket joint, whose clear sides say where its hidden top must be.
+
+One profile through the joint often cannot tell the ball's faint edge from the far side of the
+socket's bright roof. All of them together can, since only one of the two completes a sphere.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from scipy.special import softmax
+
+from surrogate_ssm.anatomy.formulas import fitted_sphere
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.fitting.bone_edges import BoneEdges
+from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES
+from surrogate_ssm.fitting.scan import Scan
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.vectors import dot, length, unit
+from surrogate_ssm.model.shape_model import ShapeModel
+
+_SEEDS, _GROWTH_STEPS, _FEWEST_VERTICES = 100, 8, 10
+_SEED_WIDTH = 0.05  # of the model's size
+_ON_THE_SPHERE = 0.03  # of the radius
+_FACING_OUT = np.cos(np.radians(12))
+_LEAST_COVER = 0.3  # of a whole sphere; a femur's head has two thirds, and a condyle a fifth
+_ROUNDEST = 0.015  # of the radius: how far a real ball is from a sphere, whatever few people show
+_SITES = 300
+_STEP = 0.5  # mm
+_REACH = 12.0  # mm, either way along a ray
+_SOCKET_INSIDE = 0.3  # what a ray loses where the sphere would hold a plate of bone
+_NATS = 200.0  # for a whole score on every ray
+
+
+@dataclass(frozen=True, eq=False)
+class Ball:
+    """The ``vertices`` of a model that lie on one sphere in all its shapes.
+
+    Each stands ``relief`` mm off it, give or take ``slack``. ``sites`` index an even few of them.
+    """
+
+    vertices: Ints
+    sites: Ints
+    relief: Floats
+    slack: Floats
+    share: float  # of the whole surface
+
+    def roundness(self, estimate: Estimate) -> Evidence:
+        """That it is a sphere, anywhere and of any size, where the fields would allow a hump."""
+        vertices, sites = self.vertices[self.sites], self.sites
+        centre, radius = fitted_sphere(estimate.vertices[vertices])
+        rays = unit(estimate.vertices[vertices] - centre)
+        targets = centre + rays * (radius + self.relief[sites, None])
+        weights = INDEPENDENT_PATCHES * self.share / len(sites) / self.slack[sites] ** 2
+        return Evidence(Anchors.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays))
+
+    def seated(self, estimate: Estimate, edges: BoneEdges) -> Seat:
+        """Of all spheres near the estimate's, the one with most edges on it and no socket in it."""
+        points = estimate.vertices[self.vertices[self.sites]]
+        centre, radius = fitted_sphere(points)
+        rays = unit(points - centre)
+        points = centre + rays * (radius + self.relief[self.sites, None])
+        offsets = np.arange(-_REACH, _REACH + _STEP, _STEP)
+        merits = edges.along(points, rays, offsets)
+        merits -= _SOCKET_INSIDE * edges.enclosed(points, rays, offsets)
+        merits *= edges.scan.contains(points[:, None] + offsets[:, None] * rays[:, None])
+
+        def merit(changes: Floats) -> Floats:
+            columns = np.rint((changes @ _moves(rays).T + _REACH) / _STEP).astype(int)
+            return np.asarray(
+                merits[np.arange(len(rays)), columns.clip(0, len(offsets) - 1)].mean(axis=1)
+            )
+
+        changes = _grid(np.arange(-4.0, 5), np.arange(-3, 2.5, 0.5))
+        values = merit(changes)
+        chances = softmax(_NATS * values)
+        near = changes[values.argmax()] + _grid(*[np.arange(-0.75, 1, 0.25)] * 2)
+        best = softmax(_NATS * merit(near)) @ near
+        doubt = (changes - best).T * chances @ (changes - best)
+        return Seat(self, centre + best[:3], radius + best[3], doubt)
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    """Where an image shows a ball, and the covariance of that centre and radius."""
+
+    ball: Ball
+    centre: Floats
+    radius: float
+    covariance: Floats
+
+    def ways(self, mesh: Mesh) -> Floats:
+        """How far outward each of the ball's vertices has to go to lie there."""
+        distances = length(mesh.vertices[self.ball.vertices] - self.centre)
+        return np.asarray(self.radius + self.ball.relief - distances)
+
+    def evidence(self, estimate: Estimate, scan: Scan) -> Evidence:
+        """That it lies there, as far as it is in view."""
+        ball = self.ball
+        vertices = ball.vertices[ball.sites]
+        rays = unit(estimate.vertices[vertices] - self.centre)
+        targets = self.centre + rays * (self.radius + ball.relief[ball.sites, None])
+        weights = INDEPENDENT_PATCHES * ball.share / len(vertices) * scan.contains(targets)
+        return Evidence(Anchors.at_vertices(vertices), rays, targets, weights)
+
+    def doubt(self, mesh: Mesh) -> Floats:
+        """The standard deviation of each of those."""
+        moves = _moves(unit(mesh.vertices[self.ball.vertices] - self.centre))
+        return np.sqrt(dot(moves @ self.covariance, moves))
+
+
+def balls_of(model: ShapeModel) -> list[Ball]:
+    """Found once for each model: a femur's or a humerus's head, and nothing on most bones."""
+    if model not in _BALLS:
+        _BALLS[model] = [_ball(model, part) for part in _round_parts(model.mean_mesh)]
+    return _BALLS[model]
+
+
+def _round_parts(mesh: Mesh) -> Iterator[Ints]:
+    """The vertices on each sphere that the surface follows for much of the way round.
+
+    A sphere is fitted to a patch, takes in all that lies on it, and is fitted again.
+    """
+    points, taken = mesh.vertices, np.zeros(len(mesh.vertices), bool)
+    for seed in spread_distinct(points, mesh.vertex_areas, _SEEDS):
+        part = length(points - points[seed]) < _SEED_WIDTH * np.sqrt(mesh.area)
+        for _ in range(_GROWTH_STEPS):
+            if part.sum() < _FEWEST_VERTICES or (part & taken).any():
+                break
+            centre, radius = fitted_sphere(points[part])
+            part = abs(length(points - centre) / radius - 1) < _ON_THE_SPHERE
+            part[part] = dot(unit(points[part] - centre), mesh.vertex_normals[part]) > _FACING_OUT
+        else:
+            if mesh.vertex_areas[part].sum() > _LEAST_COVER * 4 * np.pi * radius**2:
+                taken |= part
+                yield np.flatnonzero(part)
+
+
+def _ball(model: ShapeModel, vertices: Ints) -> Ball:
+    mesh, pca = model.mean_mesh, model.space.pca
+    points, areas = mesh.vertices[vertices], mesh.vertex_areas[vertices]
+    centre, radius = fitted_sphere(points)
+    rays, modes = unit(points - centre), pca.modes.reshape(len(pca.modes), -1, 3)[:, vertices]
+    outward, spheres = dot(modes, rays).T * np.sqrt(pca.variances), np.linalg.qr(_moves(rays)).Q
+    return Ball(
+        vertices,
+        sites=spread_distinct(points, areas, _SITES),
+        relief=length(points - centre) - radius,
+        slack=length(outward - spheres @ (spheres.T @ outward)).clip(_ROUNDEST * radius),
+        share=float(areas.sum() / mesh.area),
+    )
+
+
+def _moves(rays: Floats) -> Floats:
+    """How far a sphere moves along each ray for a change of its centre and radius, (n, 4)."""
+    return np.column_stack([rays, np.ones(len(rays))])
+
+
+def _grid(shifts: Floats, growths: Floats) -> Floats:
+    return np.stack(np.meshgrid(shifts, shifts, shifts, growths), axis=-1).reshape(-1, 4)
+
+
+_BALLS: WeakKeyDictionary[ShapeModel, list[Ball]] = WeakKeyDictionary()
