@@ -15,7 +15,7 @@ _FEWEST_PIXELS = 10  # of a section; fewer are noise
 # Towards a rounded tip the area of a section falls linearly, so the last has at most half of the
 # area of the one before. If the tip lies beyond a skipped slice, it has at least two thirds.
 _BLUNT = 0.6
-_SPECK = 0.02  # of a section's area: less beyond a gap is a stray island
+_SPECK = 0.02  # of a section's area, or of the organ's usual one: less is a stray island
 
 _HOLLOW = 0.05  # of the organ's volume: less than a marrow cavity, more than a crack or a joint
 _PORE = (
@@ -50,6 +50,7 @@ def _bridge(voxels: Bools, spacing: Floats, axis: int) -> Iterator[float]:
     """
     pixel, result = np.delete(spacing, axis), np.moveaxis(voxels, axis, 0)
     slices = result.copy()
+    smallest = _SPECK * (np.count_nonzero(voxels) * spacing.prod()) ** (2 / 3) / pixel.prod()
     for last, section in _open_sections(slices):
         if not (skipped := int(slices[last + 1 :, section].any(axis=1).argmax())):
             continue
@@ -60,6 +61,8 @@ def _bridge(voxels: Bools, spacing: Floats, axis: int) -> Iterator[float]:
         radius = np.sqrt(area * pixel.prod() / np.pi)
         if skipped > max(1, radius / 2 / spacing[axis]) or np.sum(near & far) < _SPECK * area:
             continue
+        if area < smallest:
+            continue  # a trabecula
         # Cortex is joined from outline to outline, since two thin rings need not overlap.
         start, end = (
             depth_in_slice(np.pad(filled(each), 1), pixel, radius)[1:-1, 1:-1]

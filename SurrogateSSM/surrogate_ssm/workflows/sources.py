@@ -82,10 +82,10 @@ def _read(
     warnings = [*mesh.warnings]
     if unit := likely_unit(mesh, like.mean_mesh):
         warnings.append(f"Its size suggests that it is in {unit}. Save it in millimetres.")
-    if not mesh.voxel.any() and tunnels(mesh) > tunnels(like.mean_mesh) + _POROUS:
+    if tunnels(mesh) > tunnels(like.mean_mesh) + _POROUS:
         warnings.append(
             "Its surface is hollow and porous, as that of thresholded bone is. "
-            "Give its label map, which is then filled."
+            "Give a label map of the solid bone."
         )
     return replace(mesh, warnings=tuple(warnings))
 
