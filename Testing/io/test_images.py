@@ -1,4 +1,5 @@
 import gzip
+import os
 import struct
 from types import SimpleNamespace
 
@@ -147,6 +148,20 @@ def test_a_file_cut_short_is_refused(tmp_path, suffix, share):
     path.write_bytes(path.read_bytes()[: int(share * path.stat().st_size)])
     with pytest.raises(InputError, match=path.name):
         read_volume(path)
+
+
+@pytest.mark.parametrize("suffix", WRITTEN)
+def test_a_write_that_is_silently_cut_short_keeps_the_old_file(tmp_path, monkeypatch, suffix):
+    path, write = saved(tmp_path / f"ct{suffix}"), sitk.WriteImage
+
+    def cut_short(image, name, **options):
+        write(image, name, **options)
+        os.truncate(name, 2000)
+
+    monkeypatch.setattr(sitk, "WriteImage", cut_short)
+    with pytest.raises(InputError, match="disk"):
+        write_volume(path, Volume(NOISE.voxels + 1, GRID))
+    assert_same(read_volume(path), NOISE)
 
 
 def test_a_nifti_with_a_wrong_checksum_is_refused(tmp_path):
@@ -307,7 +322,7 @@ def test_on_windows_itk_opens_files_in_a_utf8_locale(tmp_path, monkeypatch):
     monkeypatch.setattr(sitk, "WriteImage", spying(sitk.WriteImage))
     monkeypatch.setattr(sitk.ImageFileReader, "Execute", spying(sitk.ImageFileReader.Execute))
     assert_same(read_volume(saved(tmp_path / "Zoë.nrrd")), NOISE)
-    assert seen == [".UTF-8"] * 2
+    assert seen == [".UTF-8"] * 3
     assert locales[-1] == locales[0]
 
 

@@ -83,6 +83,10 @@ def write_volume(path: Path, volume: Volume) -> None:
         )
     with writing(path) as name:
         sitk.WriteImage(to_itk(volume), name, useCompression=True)
+        try:  # ITK does not notice if the disk fills as it closes a file
+            _read(Path(name), layered=False)
+        except (ValueError, EOFError, zlib.error) as error:
+            raise RuntimeError("the file is not whole") from error
 
 
 def suits_nifti(volume: Volume) -> bool:
