@@ -33,6 +33,13 @@ def markups(position, **fields):
         ("p.csv", "label,r,a,s,defined\nA,-1,-2,3,1\nB,0,0,0,0\n"),
         ("p.csv", "# label,r,a,s\nA,-1,-2,3\n"),
         ("p.csv", "# CoordinateSystem = RAS\nname,x,y,z\nA,-1,-2,3\n"),
+        ("p.csv", "Coordinate system: RAS,,,\nname,x,y,z\nA,-1,-2,3\n"),
+        ("p.csv", "# RAS\nA,-1,-2,3\n"),
+        ("p.csv", "coordinateSystem,name,x,y,z\nras,A,-1,-2,3\n"),
+        ("p.csv", "name,x,y,z,frame,unit\nB,,,,RAS,cm\nA,-0.1,-0.2,0.3,,\n"),
+        ("p.csv", "name,x (RAS),y (RAS),z (RAS)\nA,-1,-2,3\n"),
+        ("p.csv", "A,-1,-2,3,RAS\n"),
+        ("p.csv", "A;1,0;2,0;3,0\n"),
         ("p.tsv", "label\tl\tp\ts\nA\t1\t2\t3\n"),
     ],
 )
@@ -55,6 +62,13 @@ def test_unnamed_points_are_named_by_their_place(tmp_path):
         ("p.mrk.json", markups([1, 2, 3], coordinateUnits="in"), "'in'"),
         ("p.json", '{"a": 1}', "neither"),
         ("p.fcsv", "# CoordinateSystem = LPS\n1,1,2,3", "line 2"),
+        ("p.fcsv", '# columns\n1,1,2,3,0,0,0,1,1,1,0,"A,,\n2,1,2,3,0,0,0,1,1,1,0,B,,', "line 2"),
+        ("p.fcsv", "# columns\n1,1,2,3,0,0,0,1,1,1,0,A\n2,1", "line 2"),
+        ("p.fcsv", "# columns\n1,1,5,2,5,3,5,0,0,0,1,1,1,0,A,,,2,0", "line 2"),
+        ("p.csv", "name,x,y,z,coordinate system\nA,1,2,3,IJK", "line 2.*ijk"),
+        ("p.csv", "name,r,a,s,coordinate system\nA,1,2,3,LPS", "contradicts"),
+        ("p.csv", "name,x,y,z,space\nA,1,2,3,LPS\nB,1,2,3,RAS\nC,1,2,3,", "line 4"),
+        ("p.csv", "name,x,y,z,units\nA,1,2,3,px", "'px'"),
         ("p.csv", "name,x,y\nA,1,2", "no coordinates"),
         ("p.csv", "name,x,y,z\nA,1,,3", "line 2, column 'y'"),
         ("p.csv", "name,x,y,z", "no rows"),
@@ -67,6 +81,39 @@ def test_unnamed_points_are_named_by_their_place(tmp_path):
 def test_mistakes_are_named(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):
         read(tmp_path, name, text)
+
+
+def test_a_workbook_whose_title_states_ras(tmp_path):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for row in (["Coordinate system", "RAS"], [], ["name", "x", "y", "z"], ["A", -1, -2, 3]):
+        book.active.append(row)
+    book.save(tmp_path / "p.xlsx")
+    assert read_points(tmp_path / "p.xlsx")[0].position.tolist() == [1, 2, 3]
+
+
+def test_a_column_that_states_ras(faults):
+    (point,) = read_points(faults / "points" / "ras-col.csv")
+    assert point.position.tolist() == [-150, 3, -95]
+
+
+def test_decimal_commas_between_commas_are_refused(faults):
+    with pytest.raises(InputError, match=r"line 1 .*decimal commas"):
+        read_points(faults / "points" / "noheader-comma.csv")
+
+
+def test_a_quoted_line_break(faults):
+    points = read_points(faults / "points" / "line-break.fcsv")
+    assert [each.name for each in points] == ['a, "b"', "é±", "#x"]
+    assert (points[0].description, points[0].position.tolist()) == ("two\nlines, here", [-1, -2, 3])
+
+
+def test_line_breaks_as_slicer_writes_them_unquoted(tmp_path):
+    rows = '1,1,2,3,0,0,0,1,1,1,0,a\nb,x\n\n# y\n1,,2,0\n2,4,5,6,0,0,0,1,1,1,0,"""c",x\ny,,2,0\n'
+    points = read(tmp_path, "p.fcsv", f"# CoordinateSystem = LPS\n{rows}")
+    assert [(each.name, each.description, each.position[0]) for each in points] == [
+        ("a b", "x\n\n# y\n1", 1),
+        ('"c', "x\ny", 4),
+    ]
 
 
 def test_a_point_keeps_its_description(tmp_path):

@@ -59,6 +59,52 @@ def test_slicers_own_labels_count_by_number(tmp_path):
     assert model.landmarks.names == tuple("12345678")
 
 
+def test_merged_lists_make_a_model(faults):
+    folder = faults / "points" / "merged-lists"
+    model = build(folder, align="none")
+    files = [json.loads(each.read_text())["markups"][0] for each in sorted(folder.iterdir())]
+    given = [[point["position"] for point in each["controlPoints"]] for each in files]
+    assert_allclose(model.training.shapes, given, atol=1e-4)
+    assert model.landmarks.names[7:9] == ("LM-8", "patch-1")
+    (shape,) = measure(model, folder / "skull2.mrk.json")
+    assert_allclose(shape.landmarks["LM-3"], given[2][2], atol=1e-4)
+
+
+@pytest.mark.parametrize(
+    "lists", [("m{}_fixed", "m{}_curve"), ("m{}", "semi"), ("F_{}", "curve{}")]
+)
+def test_lists_may_be_merged_in_any_order(tmp_path, lists):
+    for number, points in enumerate(POINTS):
+        labels = [f"{title.format(number)}-{n}" for title in lists for n in range(1, 5)]
+        named = [*zip(labels, points, strict=True)]
+        write_points(
+            tmp_path / f"m{number}.mrk.json", dict(named[4:] + named[:4] if number % 2 else named)
+        )
+    model = build(tmp_path, align="none")
+    assert_allclose(model.training.shapes, POINTS, atol=1e-4)
+    assert not any("m0" in name for name in model.landmarks.names)
+
+
+def test_one_stray_point_is_named_and_no_other_file(faults):
+    with pytest.raises(InputError, match=r"^In \S*s5.mrk.json, point F_13 lies far[^\n]*$"):
+        build(faults / "points" / "one-bad-point")
+
+
+@pytest.mark.parametrize("culprit", [0, 5])
+def test_a_point_left_at_the_origin_of_a_real_skull_is_named(data, culprit):
+    skulls = np.load(data / "mouse-skull-landmarks" / "landmarks.npz")["points"][:8]
+    skulls[culprit, 20] = 0
+    meshes = [*map(Mesh, skulls)]
+    with pytest.raises(InputError, match=rf"^In p00{culprit}, point 21 lies far[^\n]*$"):
+        model_of(meshes)
+    assert len(model_of(meshes, correspondence="given").training.records) == 8
+
+
+def test_only_the_file_in_another_order_is_blamed():
+    with pytest.raises(InputError, match=r"^p000 holds[^\n]*same order[^\n]*$"):
+        model_of([Mesh(POINTS[0][[3, 6, 0, 7, 1, 4, 2, 5]]), *map(Mesh, POINTS[1:])])
+
+
 def test_every_file_with_a_missing_point_is_named(tmp_path):
     for number, points in enumerate(POINTS):
         named = dict(zip(NAMES, points, strict=True))

@@ -7,15 +7,21 @@ from pathlib import Path
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.io.atomic import replacing
 from surrogate_ssm.io.placed_point import PlacedPoint, stated_system
-from surrogate_ssm.io.point_fcsv import read_fcsv_points
+from surrogate_ssm.io.point_fcsv import fcsv_points
 from surrogate_ssm.io.point_json import read_json_points
+from surrogate_ssm.io.point_specimens import (
+    MORPHOLOGIKA_START,
+    TPS_START,
+    morphologika_points,
+    tps_points,
+)
 from surrogate_ssm.io.point_table import table_points
-from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
-from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, PLAIN_SUFFIXES
+from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES, read_sheet
+from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, PLAIN_SUFFIXES, TPS_SUFFIXES
 from surrogate_ssm.io.tables import read_table
 from surrogate_ssm.io.text import read_text
 
-POINT_SUFFIXES = (*MARKUP_SUFFIXES, *PLAIN_SUFFIXES, *WORKBOOK_SUFFIXES)
+POINT_SUFFIXES = (*MARKUP_SUFFIXES, *TPS_SUFFIXES, *PLAIN_SUFFIXES, *WORKBOOK_SUFFIXES)
 """Lower-case endings of the files that ``read_points`` takes."""
 
 _SCHEMA = (
@@ -33,10 +39,17 @@ def read_points(path: Path, *, planar: bool = False) -> list[PlacedPoint]:
     suffix = path.suffix.lower()
     if suffix == ".json":
         return read_json_points(path, planar)
-    text = "" if suffix in WORKBOOK_SUFFIXES else read_text(path)
+    if suffix in WORKBOOK_SUFFIXES:
+        text = "\n".join(map(" ".join, read_sheet(path).values()))
+    else:
+        text = read_text(path)
     if suffix == ".fcsv" or text.startswith("# Markups fiducial file"):
-        return list(read_fcsv_points(path))
-    return list(table_points(read_table(path), stated_system(text) or "LPS", planar))
+        return list(fcsv_points(path, text))
+    if suffix in TPS_SUFFIXES or TPS_START.search(text):
+        return list(tps_points(path, text, planar))
+    if MORPHOLOGIKA_START.search(text):
+        return list(morphologika_points(path, text, planar))
+    return list(table_points(read_table(path), stated_system(text), planar))
 
 
 def write_points(

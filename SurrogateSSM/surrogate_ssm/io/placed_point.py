@@ -12,6 +12,12 @@ from surrogate_ssm.io.cells import fold
 
 MILLIMETRES = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0}
 
+_STATEMENT = re.compile(
+    r"[\s\"',;#]*(?:Coordinate[ _]?System\s*[=:]\s*(\w+)"
+    r"|(?:(?:Coordinate[ _]?System|Coordinates(?: in)?|Space)\W+)?(RAS|LPS)[\s\",;]*$)",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True, eq=False)
 class PlacedPoint:
@@ -30,9 +36,9 @@ def none_placed(path: Path) -> InputError:
 
 
 def stated_system(text: str) -> str | None:
-    """What a comment such as ``# CoordinateSystem = RAS`` names, if the text has one."""
-    match = re.search(r"#\s*Coordinate ?System\s*[=:]\s*(\w+)", text, re.IGNORECASE)
-    return match[1] if match else None
+    """What a line such as ``# CoordinateSystem = RAS`` names, if the text has one."""
+    match = next(filter(None, map(_STATEMENT.match, text.splitlines())), None)
+    return (match[1] or match[2]) if match else None
 
 
 def to_lps(source: Path | str, system: str, positions: Floats) -> Floats:

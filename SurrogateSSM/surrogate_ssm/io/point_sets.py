@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.landmarks import read_points
 from surrogate_ssm.io.placed_point import PlacedPoint, none_placed
+from surrogate_ssm.io.point_lists import as_listed_in, without_the_specimen
 from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, suffix_of
 from surrogate_ssm.io.text import read_text
 from surrogate_ssm.wording import listed
@@ -45,13 +46,16 @@ class PointSet:
         if {*self.keys} == {*usual.keys}:
             place = {key: index for index, key in enumerate(self.keys)}
             return self.positions[[place[key] for key in usual.keys]]
+        if (names := tuple(as_listed_in(self.names, usual.names))) != self.names:
+            return replace(self, names=names).ordered_as(usual, origin)
         if len(self.keys) == len(usual.keys) and (self.is_numbered or usual.is_numbered):
             return self.positions
         differences = {"lacks": usual.names_not_in(self), "has": self.names_not_in(usual)}
         faults = [f"{verb} {listed(names)}" for verb, names in differences.items() if names]
+        counts = f"has {len(self.keys)} placed points and the others have {len(usual.keys)}"
+        fault = "names other points than the rest" if len(self.keys) == len(usual.keys) else counts
         raise InputError(
-            f"{origin} has {len(self.keys)} placed points and the others have {len(usual.keys)}: "
-            f"it {' and '.join(faults)}. Every shape needs the same points."
+            f"{origin} {fault}: it {' and '.join(faults)}. Every shape needs the same points."
         )
 
     def names_not_in(self, other: PointSet) -> list[str]:
@@ -80,14 +84,20 @@ def read_point_sets(path: Path) -> list[PointSet]:
 
 
 def commonest(sets: Sequence[PointSet]) -> PointSet:
-    """One with the points, and the order, that most have; with numbers, if names are its own."""
+    """One with the points, and the order, that most have; its specimen's name is taken out."""
     by_points = Counter(frozenset(each.keys) for each in sets)
     by_count, by_names = Counter(len(s.keys) for s in sets), Counter(each.names for each in sets)
     usual = max(
         sets, key=lambda s: (by_count[len(s.keys)], by_points[frozenset(s.keys)], by_names[s.names])
     )
-    own = usual.is_numbered and len(sets) > 1 and by_names[usual.names] == 1
-    return PointSet(usual.keys, usual.positions) if own else usual
+    if len(sets) == 1 or by_names[usual.names] > 1:
+        return usual
+    names = (
+        usual.keys
+        if usual.is_numbered
+        else without_the_specimen(usual.names, [each.names for each in sets])
+    )
+    return PointSet(tuple(names), usual.positions)
 
 
 @lru_cache(maxsize=4)  # the files of a study share one tuple

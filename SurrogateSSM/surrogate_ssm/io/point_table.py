@@ -1,28 +1,53 @@
-"""Points in a table, one to a row."""
+"""Points in a table."""
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank, readings
 from surrogate_ssm.io.id_column import ID_COLUMNS, PERSON_COLUMNS, is_row_count, table_sides
-from surrogate_ssm.io.placed_point import MILLIMETRES, PlacedPoint, to_lps
+from surrogate_ssm.io.placed_point import MILLIMETRES, PlacedPoint
+from surrogate_ssm.io.point_frames import NAME_COLUMNS, row_factors
+from surrogate_ssm.io.point_rows import point_columns, row_points
 from surrogate_ssm.io.tables import Table
+from surrogate_ssm.wording import listed
 
-_NAME_COLUMNS = ("landmark", "landmark name", "landmark id", "label", "point", "point name", "name")
+_AXES: dict[tuple[str, ...], str | None] = {
+    **{
+        tuple(
+            form.format(axis, own, system) for axis, own in zip("xyz", system, strict=True)
+        ): system
+        for system in ("lps", "ras")
+        for form in ("{1}", "{0} {2}", "{2} {0}")  # r; x (RAS); RAS x
+    },
+    ("x", "y", "z"): None,
+}
 
 
-def table_points(table: Table, system: str, planar: bool) -> Iterator[PlacedPoint]:
+def table_points(table: Table, system: str | None, planar: bool) -> Iterator[PlacedPoint]:
     """The points of the rows that have coordinates and are not marked as undefined.
 
-    ``system`` is that of columns named x, y and z. If ``planar``, z may be absent.
+    ``system`` is what the file states for columns x, y and z. If ``planar``, z may be absent.
     """
     table = _with_header(_with_depth(table) if planar else table)
-    columns, factors = _coordinates(table, system)
-    names = table.find(*_NAME_COLUMNS)
+    if not (coordinates := _coordinates(table, system)):
+        if points := point_columns(table):
+            return row_points(table, points, system, planar)
+        raise InputError(
+            f"{table.source} has no coordinates among its columns ({listed(table.header)}). "
+            "Name them x, y, z or l, p, s for LPS, or r, a, s for RAS; "
+            "with a row per specimen, x1, y1, z1, x2 and so on."
+        )
+    return _one_to_a_row(table, *coordinates)
+
+
+def _one_to_a_row(
+    table: Table, columns: list[int], system: str | None, unit: str
+) -> Iterator[PlacedPoint]:
+    names = table.find(*NAME_COLUMNS)
     shapes = table.find(*ID_COLUMNS, *PERSON_COLUMNS, "case", "specimen")
     if names is None and shapes == table.find("id"):
         names, shapes = shapes, None
@@ -40,7 +65,10 @@ def table_points(table: Table, system: str, planar: bool) -> Iterator[PlacedPoin
         if (defined is None or fold(cells[defined]) not in ("0", "false"))
         and not all(is_blank(cells[column]) for column in columns)
     ]
-    positions = np.column_stack([table.numbers(column, placed) for column in columns]) * factors
+    positions = np.column_stack([table.numbers(column, placed) for column in columns])
+    positions *= MILLIMETRES[unit or "mm"] * row_factors(
+        table, placed, system, units_named=bool(unit)
+    )
     sides = table_sides(table)
     for row, position in zip(placed, positions, strict=True):
         cells = table.rows[row]
@@ -72,20 +100,23 @@ def _with_header(table: Table) -> Table:
     header = ("x", "y", "z") if len(first) == 3 else ("name", "x", "y", "z")
     if len(first) < 3 or not all(map(readings, first[len(header) - 3 : len(header)])):
         return table
-    rows = tuple(row[: len(header)] for row in (first, *table.rows))
-    return Table(table.source, header, rows, (0, *table.lines))
+    header += ("",) * (len(first) - len(header))
+    table = Table(table.source, header, (first, *table.rows), (0, *table.lines))
+    for row, cells in enumerate(table.rows):
+        if any(map(readings, cells[4:])):
+            raise InputError(
+                f"{table.source}, {table.line(row)} has more numbers than x, y and z. If they have "
+                "decimal commas, put semicolons between them. Or else name the columns in a first "
+                "row: 'name,x,y,z' for a row per point, 'id,x1,y1,z1,x2...' for one per specimen."
+            )
+    return table
 
 
-def _coordinates(table: Table, system: str) -> tuple[list[int], Floats]:
-    """The three coordinate columns, and the factors that make their values LPS millimetres."""
-    for axes in ("lps", "ras", "xyz"):
-        for unit, scale in {"": 1.0, **MILLIMETRES}.items():
-            found = [table.find(f"{axis} {unit}") for axis in axes]
-            columns = [column for column in found if column is not None]
-            if len(columns) == 3:
-                stated = system if axes == "xyz" else axes
-                return columns, to_lps(table.source, stated, np.full(3, scale))
-    raise InputError(
-        f"{table.source} has no coordinates among its columns ({', '.join(table.header)}). "
-        "Name them x, y, z or l, p, s for LPS, or r, a, s for RAS."
-    )
+def _coordinates(table: Table, system: str | None) -> tuple[list[int], str | None, str] | None:
+    """The three coordinate columns, with the system and the unit that the file states for them."""
+    for (titles, own), unit in product(_AXES.items(), ("", *MILLIMETRES)):
+        found = [table.find(f"{title} {unit}") for title in titles]
+        columns = [column for column in found if column is not None]
+        if len(columns) == 3:
+            return columns, own or system, unit
+    return None

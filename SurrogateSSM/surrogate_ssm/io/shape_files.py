@@ -14,10 +14,14 @@ from surrogate_ssm.wording import listed
 
 _ACCEPTED = (
     f"surfaces ({', '.join(MESH_SUFFIXES)}), label maps ({', '.join(IMAGE_SUFFIXES)}) "
-    "or point sets (.particles, .mrk.json, .fcsv, .csv)"
+    "or point sets (.particles, .mrk.json, .fcsv, .tps, .csv)"
 )
 _SOLIDS = (*MESH_SUFFIXES, *IMAGE_SUFFIXES)
-_POINTS = (*([each] for each in suffixes.PARTICLE_SUFFIXES), suffixes.MARKUP_SUFFIXES)
+_POINTS = (
+    *([each] for each in suffixes.PARTICLE_SUFFIXES),
+    suffixes.MARKUP_SUFFIXES,
+    suffixes.TPS_SUFFIXES,
+)
 _DEPTH = 3  # p01/visit1/segmentations/femur.nii.gz
 
 

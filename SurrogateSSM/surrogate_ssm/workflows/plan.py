@@ -11,6 +11,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.correspondence.bare_points import check_points
 from surrogate_ssm.correspondence.population import Correspondence, CorrespondenceMethod, as_given
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
@@ -95,8 +96,10 @@ class Plan:
                 is_part=start.is_part,
             )
         template = start.mean_mesh if isinstance(start, ShapeModel) else start
-        _check_count(inputs.sources, 2 if inputs.correspondence != "given" else FEWEST_SHAPES)
         read = ShapeSet(sorted(inputs.sources, key=lambda source: source.id), progress)
+        _check_count(inputs.sources, 2 if inputs.correspondence != "given" else FEWEST_SHAPES)
+        if inputs.correspondence == "auto":
+            check_points(read, template)
         everyone = in_millimetres(read, template)
         given = as_given(everyone, inputs.correspondence, template, inputs.vertices)
         if given is None:
