@@ -78,7 +78,7 @@ def test_a_shape_with_no_row_and_a_row_with_no_shape_are_warned_of(build):
         ("--variance 95", "--variance"),
         ("--variance nan", "--variance"),
         ("--out shapes", "is a folder"),
-        ("--out shapes/p1.ply", "is no model"),
+        ("--out shapes/p1.ply --overwrite", "would replace an input"),
         ("--out shapes/p1.ply/model.ssm", "Cannot write"),
     ],
 )
@@ -88,7 +88,7 @@ def test_a_mistaken_build_option(build, options, named):
 
 def test_a_build_replaces_no_file_that_is_not_a_model(build):
     Path("notes").write_text("id,age\n")
-    assert "is no model" in build("--out", "notes").refusal
+    assert "would be lost" in build("--out", "notes").refusal
     assert Path("notes").read_text() == "id,age\n"
     assert [build("--out", "plain").status for _ in range(2)] == [0, 0]
 
@@ -151,7 +151,11 @@ def test_a_build_that_stops_while_writing_leaves_the_old_model(build, monkeypatc
     outcome = build("--variance", "0.5")
     assert (outcome.status, outcome.err.count("\n")) == (status, 1)
     assert Path("model.ssm").read_bytes() == before
-    assert sorted(path.name for path in Path().iterdir()) == ["model.ssm", "shapes"]
+    assert sorted(path.name for path in Path().iterdir()) == [
+        ".model.ssm.surrogate-ssm",
+        "model.ssm",
+        "shapes",
+    ]
 
 
 def test_a_failed_build_leaves_the_old_model(build, pebble_folder):

@@ -93,7 +93,7 @@ def test_an_interrupted_build_repeats_no_finished_shape(run, monkeypatch):
     assert len(calls) == 9
     assert run(*command, "whole.ssm").json["resumed"] == 0
     assert Path("m.ssm").read_bytes() == Path("whole.ssm").read_bytes()
-    assert sorted(each.name for each in Path().iterdir()) == ["m.ssm", "shapes", "whole.ssm"]
+    assert sorted(each.name for each in Path().glob("[!.]*")) == ["m.ssm", "shapes", "whole.ssm"]
 
 
 def test_a_mesh_and_its_landmarks_in_metres_give_the_same_model(tmp_path):

@@ -108,12 +108,13 @@ def test_the_command_undoes_a_wrong_side_with_a_table_of_landmarks(
     small_femur_file, small_femur_folder, small_femurs, tmp_path
 ):
     left, out, before = small_femurs[1].id, str(tmp_path / "m.ssm"), load(small_femur_file)
-    refit = ["--out", out, "--refit", str(small_femur_folder / "femurs" / f"{left}.ply")]
-    assert main(["revise", str(small_femur_file), *refit, "--side", "right"]) == 0
+    refit = ["--refit", str(small_femur_folder / "femurs" / f"{left}.ply")]
+    assert main(["revise", str(small_femur_file), *refit, "--side", "right", "--out", out]) == 0
     assert any(left in warning for warning in load(out).warnings)
     points = ["--points", str(small_femur_folder / "landmarks.csv"), "--side", "left"]
-    assert main(["revise", out, *refit, *points, "--leave-out", small_femurs[-1].id]) == 0
-    after = load(out)
+    points += ["--leave-out", small_femurs[-1].id, "--out", str(tmp_path / "mended.ssm")]
+    assert main(["revise", out, *refit, *points]) == 0
+    after = load(tmp_path / "mended.ssm")
     assert (after.side, after.warnings) == ("right", ())
     for name, surrogate in before.surrogates.items():
         assert_allclose(after.surrogates[name].values, surrogate.values[:-1], atol=2)

@@ -1,14 +1,22 @@
 """Build a model from surfaces, label maps or point sets."""
 
+from __future__ import annotations
+
 from argparse import ArgumentParser, Namespace
-from functools import partial
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from surrogate_ssm.cli import info, options, saving
 from surrogate_ssm.cli.layout import Result, paragraphs, table
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.progress import Progress
+from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.wording import counted, listed
+
+if TYPE_CHECKING:
+    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.workflows.plan import Plan
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -62,17 +70,28 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from dataclasses import replace
-
     from surrogate_ssm.workflows.build import Statistics, carry_out
+    from surrogate_ssm.workflows.sources import files_of, paths_of
+
+    if not (given.out or given.dry_run):
+        raise InputError("Give --out, the .ssm file to write, or else --dry-run.")
+    statistics = Statistics(given.align, given.variance, given.side)
+    if given.dry_run:
+        return _plan(given, progress).summary()
+
+    def work(memo: Memo) -> ShapeModel:
+        return carry_out(_plan(given, progress), statistics, progress, memo)
+
+    inputs = [given.table, given.landmarks, given.template, *paths_of(given.measurements)]
+    with suppress(InputError):  # the plan names this with all other faults
+        inputs += files_of(given.shapes)
+    return saving.make_resumably(given, [*given.shapes, *inputs], work, given.checkpoints)
+
+
+def _plan(given: Namespace, progress: Progress) -> Plan:
     from surrogate_ssm.workflows.build_input import read_inputs
     from surrogate_ssm.workflows.plan import Plan
 
-    if given.out:
-        saving.check_out(given.out)
-    elif not given.dry_run:
-        raise InputError("Give --out, the .ssm file to write, or else --dry-run.")
-    statistics = Statistics(given.align, given.variance, given.side)
     files = (given.shapes, given.table, given.landmarks, given.measurements, given.template)
     inputs = replace(
         read_inputs(*files, given.label, given.segment, given.images),
@@ -82,11 +101,7 @@ def run(given: Namespace, progress: Progress) -> Result:
         keep=given.keep,
         periodic=options.named_values(given.periodic, "--periodic"),
     )
-    plan = Plan.of(inputs, progress, given.align)
-    if given.dry_run:
-        return plan.summary()
-    work = partial(carry_out, plan, statistics, progress)
-    return saving.resumed(work, given.out, given.checkpoints)
+    return Plan.of(inputs, progress, given.align)
 
 
 def text(result: Result) -> str:

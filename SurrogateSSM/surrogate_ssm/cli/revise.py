@@ -1,6 +1,7 @@
 """Leave shapes out of a model, fit one again with help, or keep fewer modes."""
 
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
 
 from surrogate_ssm.cli import options, saving
@@ -39,9 +40,8 @@ def run(given: Namespace, progress: Progress) -> Result:
     from surrogate_ssm.io.model_file import load
     from surrogate_ssm.workflows.revise import revise
 
-    saving.check_out(given.out)
-    model = revise(
-        load(given.model),
+    change = partial(
+        revise,
         leave_out=given.leave_out,
         refit=given.refit,
         side=given.side,
@@ -53,4 +53,5 @@ def run(given: Namespace, progress: Progress) -> Result:
         basis=given.basis,
         progress=progress,
     )
-    return saving.written(model, given.out)
+    inputs = (given.model, given.refit, given.points, given.mean_points)
+    return saving.make(given, inputs, lambda: change(load(given.model)))
