@@ -38,6 +38,19 @@ def broken(mesh, centre, normal, roughness=3.0, reach=np.inf):
     return [repaired(surface_of(Volume(each, to_lps))) for each in (inside & ~ahead, ahead)]
 
 
+def scanned(mesh, spacing):
+    """Its mask, with two voxels to spare all round."""
+    low = mesh.vertices.min(axis=0) - 2.3 * np.asarray(spacing)
+    size = (np.ptp(mesh.vertices, axis=0) / spacing).astype(int) + 6
+    return rasterise(mesh, Volume(np.zeros(size[::-1], np.uint8), Affine(np.diag(spacing), low)))
+
+
+def shaved(mesh, way, depth):
+    """Without its last so many mm in a direction, closed by a flat face."""
+    tip = mesh.vertices[np.argmax(mesh.vertices @ way)]
+    return repaired(severed(mesh, [Plane(tip - depth * way, way)]))
+
+
 def bitten(mesh, centre, radius):
     """Still closed, with a hollow where a ball about a point of its surface took the bone away."""
     offsets = mesh.vertices - centre

@@ -65,7 +65,7 @@ def sources(meshes, ids=None):
     """By default their IDs are p000, p001..."""
     ids = ids or [f"p{index:03}" for index in range(len(meshes))]
     return [
-        ShapeSource(name, partial(Mesh, mesh.vertices, mesh.triangles), name)
+        ShapeSource(name, partial(Mesh, mesh.vertices, mesh.triangles, mesh.voxel), name)
         for name, mesh in zip(ids, meshes, strict=True)
     ]
 

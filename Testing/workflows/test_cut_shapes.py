@@ -17,6 +17,7 @@ from surrogate_ssm.geometry.mesh import joined
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.stumps import severed, stumps
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.progress import silent
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.plan import Inputs, Plan
@@ -54,6 +55,15 @@ def test_a_bone_that_ends_in_the_middle_of_its_scan_is_cut(new_femur, thickness)
     (stump,) = stumps(repaired(surface_of(mask(part, 12, thickness))))
     assert stump.plane.normal @ DOWN > 0.99
     assert stump.plane.point[2] == pytest.approx(part.vertices[:, 2].min(), abs=1.5 * thickness)
+
+
+@pytest.mark.parametrize("thickness", [5, 8])
+def test_a_cut_through_the_trochanters_shows_in_thick_slices(data, thickness):
+    bone = read_shape(data / "vsd-femur" / "femur" / "z001_L.ply")
+    scan = mask(bone, 5, thickness)
+    scan.voxels[: round(0.86 * len(scan.voxels))] = 0
+    (stump,) = stumps(repaired(surface_of(scan)))
+    assert stump.plane.normal @ DOWN > 0.99
 
 
 def test_an_open_end_is_a_stump_and_a_hole_is_none(new_femur):

@@ -25,23 +25,30 @@ from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, unit
 
-_CLOUD_POINTS = 4000
+_CLOUD_POINTS, _FACE_POINTS = 4000, 100
+_BEYOND, _SURELY = 3.0, 1.5  # in errors, and in standard deviations
 _FREE_REACH = 0.025  # of the model's size
 _STRAY = 3.0  # a match this many errors off counts about half
 _COST_OF_STRAY = 9.0
 
 
 class PartialSurface:
-    """A `Source`: pieces in one pose, less cut faces and what is ignored; or bare points."""
+    """A `Source`: pieces in one pose, less cut faces and what is ignored; or bare points.
+
+    A flat face is never evidence for the model, which therefore can judge it: it is a cut if the
+    fitted shape goes on beyond it, and otherwise the organ's own end.
+    """
 
     def __init__(self, given: Mesh, latent: Latent, ignored: Region = nowhere) -> None:
         self._latent, self.error = latent, 1.3 * latent.fine_error
+        self._faces: list[Mesh] = []
         if given.is_surface:
-            parts = [
-                (piece, ~(cut_faces(piece, latent.size) | ignored(piece.corners).any(axis=1)))
-                for piece in pieces(given)
-            ]
-            self.mesh = joined([piece.subset(kept) for piece, kept in parts])
+            parts = []
+            for piece in pieces(given):
+                faces, counts = cut_faces(piece, latent.size), ~ignored(piece.corners).any(axis=1)
+                self._faces += [piece.subset(face) for face in faces if counts[face].all()]
+                parts.append(piece.subset(counts & ~np.any(faces, axis=0)))
+            self.mesh = joined(parts)
             if not self.mesh.is_surface:
                 raise InputError(
                     "The surface has only flat faces and ignored parts, so it shows no anatomy."
@@ -58,20 +65,21 @@ class PartialSurface:
 
     def moved(self, motion: Affine) -> PartialSurface:
         """In another pose."""
-        return self._with(self.mesh.transformed(motion), self.cloud.transformed(motion), self.share)
+        mesh, faces = self.mesh.transformed(motion), [x.transformed(motion) for x in self._faces]
+        return self._with(mesh, faces, self.cloud.transformed(motion), self.share)
 
     def joined(self, others: Sequence[PartialSurface], ignored: Region) -> PartialSurface:
         """With further pieces, in one pose, and without a further region."""
         mesh = joined([self.mesh, *(each.mesh for each in others)])
         mesh = mesh.subset(np.asarray(~ignored(mesh.corners).any(axis=1)))
-        return self._with(
-            mesh, Cloud.of(mesh, _CLOUD_POINTS), min(mesh.area / self._latent.size**2, 1)
-        )
+        faces = [face for each in (self, *others) for face in each._faces]
+        share = min(mesh.area / self._latent.size**2, 1)
+        return self._with(mesh, faces, Cloud.of(mesh, _CLOUD_POINTS), share)
 
-    def _with(self, mesh: Mesh, cloud: Cloud, share: float) -> PartialSurface:
+    def _with(self, mesh: Mesh, faces: list[Mesh], cloud: Cloud, share: float) -> PartialSurface:
         other = copy(self)
         vars(other).pop("_locator", None)
-        other.mesh, other.cloud, other.share = mesh, cloud, share
+        other.mesh, other._faces, other.cloud, other.share = mesh, faces, cloud, share
         return other
 
     def evidence(self, estimate: Estimate, level: Level) -> list[Evidence]:
@@ -100,19 +108,17 @@ class PartialSurface:
         """A vertex beyond the rim of the known part is not pulled back to it."""
         if not self.mesh.is_surface:
             return self._pull_of_points(mesh)
-        limit = _FREE_REACH * self._latent.size
-        low, high = self.mesh.vertices.min(axis=0) - limit, self.mesh.vertices.max(axis=0) + limit
-        near = ((mesh.vertices > low) & (mesh.vertices < high)).all(axis=1)
-        way, weight = np.zeros((2, len(near)))
-        if near.any():
-            closest, normals = (
-                self._locator.closest(mesh.vertices[near], 4),
-                mesh.vertex_normals[near],
-            )
-            agree = dot(closest.anchors.on(self.mesh.vertex_normals), normals) > 0.3
-            way[near] = dot(closest.points - mesh.vertices[near], normals)
-            weight[near] = agree & ~self._locator.on_rim(closest) & (closest.distances < limit)
+        way, weight = self._pull_to(self._locator, mesh)
+        for face in self._faces:
+            if not self._is_cut(face, mesh):
+                own_way, own = self._pull_to(Locator(face), mesh)
+                way, weight = np.where(own > weight, own_way, way), np.maximum(own, weight)
         return way, weight
+
+    def is_cut_from(self, estimate: Estimate, mesh: Mesh) -> bool:
+        """Whether a fitted mesh goes on beyond a flat face, by more than its estimate doubts."""
+        doubt = _SURELY * estimate.vertex_spread(estimate.normals)
+        return any(self._is_cut(face, mesh, doubt) for face in self._faces)
 
     def shows(self, mesh: Mesh) -> Bools:
         """The vertices that lie on the known part, or among others that do."""
@@ -121,6 +127,27 @@ class PartialSurface:
     @cached_property
     def _locator(self) -> Locator:
         return Locator(self.mesh)
+
+    def _is_cut(self, face: Mesh, mesh: Mesh, doubt: Floats | float = 0.0) -> bool:
+        """Whether it lies deeper in the mesh than half a slice and the model's error explain."""
+        slack = np.maximum(doubt, np.full(len(mesh.vertices), _BEYOND * self.error))
+        points = Cloud.of(face, _FACE_POINTS).points
+        closest = Locator(mesh).closest(points, 4)
+        depths = dot(closest.points - points, closest.anchors.on(mesh.vertex_normals))
+        thickness = face.resolution(unit(face.triangle_areas @ face.triangle_normals))
+        return bool(np.any(depths > thickness / 2 + closest.anchors.on(slack[:, None])[:, 0]))
+
+    def _pull_to(self, surface: Locator, mesh: Mesh) -> tuple[Floats, Floats]:
+        limit, known = _FREE_REACH * self._latent.size, surface.mesh
+        low, high = known.vertices.min(axis=0) - limit, known.vertices.max(axis=0) + limit
+        near = ((mesh.vertices > low) & (mesh.vertices < high)).all(axis=1)
+        way, weight = np.zeros((2, len(near)))
+        if near.any():
+            closest, normals = surface.closest(mesh.vertices[near], 4), mesh.vertex_normals[near]
+            agree = dot(closest.anchors.on(known.vertex_normals), normals) > 0.3
+            way[near] = dot(closest.points - mesh.vertices[near], normals)
+            weight[near] = agree & ~surface.on_rim(closest) & (closest.distances < limit)
+        return way, weight
 
     def _pull_of_points(self, mesh: Mesh) -> tuple[Floats, Floats]:
         closest = Locator(mesh).closest(self.cloud.points)

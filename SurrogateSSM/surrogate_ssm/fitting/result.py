@@ -33,6 +33,7 @@ Status = Literal["observed", "given", "predicted", "untrusted"]
 _SAMPLES = 1000
 _MOSTLY = 0.5
 _NEARLY_ALL = 0.85
+_ALL = 0.995  # but for stray vertices; 3 mm off the head of a femur leave less
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -252,7 +253,9 @@ class Fit:
             )
         if part.type == "shaft":  # its two points only say where the shaft is
             return bool(self._shares_seen(model.gauge.patch(part).anchors).min() > _MOSTLY)
-        if part.type in ("curvature", "area", "volume"):
+        if part.type in ("area", "volume"):
+            return self.share_seen > _ALL
+        if part.type == "curvature":
             return bool(self._shares_seen(model.gauge.patch(part).anchors).mean() > _NEARLY_ALL)
         return all(map(self.was_seen, part.parts))
 

@@ -6,12 +6,13 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.quality import complaint
-from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS
+from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.points import Clicks
 from surrogate_ssm.fitting.prior import prior_of
 from surrogate_ssm.fitting.result import Fit
@@ -28,6 +29,7 @@ from surrogate_ssm.model.shape_model import ShapeModel
 _NEARLY_ALL = 0.97
 _UNUSUAL = 1e-3
 _LEAST_ADDED = 0.04  # of the model's size: 10 mm on a femur
+_WIDEST_HOLE = 0.02  # likewise, from its rim: the template is trusted to span less
 
 
 def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL) -> Fit:
@@ -56,22 +58,39 @@ def as_partial(
     model: ShapeModel, registered: Registered, shape: Mesh, patient: ShapeDistribution | None = None
 ) -> Fit | None:
     """The completed shape if this is only part of one, which a whole template was squeezed onto."""
-    template, body = model.mean_mesh, repaired(shape)
-    cut = cut_faces(body, Latent.of(model).size).any() or (
-        body.on_rim.any() and not template.on_rim.any()
-    )
+    template, body, size = model.mean_mesh, repaired(shape), Latent.of(model).size
+    gapes = body.on_rim.any() and not template.on_rim.any()
+    cut = gapes or bool(cut_faces(body, size))
     odd = (
         complaint("", registered, template, np.inf)
         or model.plausibility(registered.on_template_side) < _UNUSUAL
     )
     if not (cut or odd):
         return None
+    # A shape that passes for a whole one lacks little, so the template already lies right on it.
+    start = None if odd else as_whole(model, registered)
     try:
-        fit = fit_patient(patient or model.condition(), surface=shape)
+        fit = fit_patient(patient or model.condition(), surface=shape, after=start)
     except InputError:  # it is no piece at all, and the whole's warnings will say so
         return None
-    if fit.share_seen >= _NEARLY_ALL or not (fit.trusted or (cut and odd)):
+    if not (fit.trusted or cut):
         return None
-    # Thick slices leave flat ends on a whole organ too, but completing that adds little.
-    added = Locator(body).closest(fit.mesh.vertices[~fit.seen]).distances.max()
-    return fit if added > _LEAST_ADDED * Latent.of(model).size else None
+    assert fit.intact
+    added = Locator(body).closest(fit.mesh.vertices).distances[~fit.seen].max(initial=0) / size
+    if not (
+        fit.intact.is_cut_from(fit.estimate, fit.mesh)
+        or (gapes and added > _WIDEST_HOLE)
+        or (odd and added > _LEAST_ADDED and fit.share_seen < _NEARLY_ALL)
+    ):
+        return None
+    return fit if odd else _registered_again(fit, fit.intact)
+
+
+def _registered_again(fit: Fit, known: PartialSurface) -> Fit:
+    """With the template put on the completed surface, so that it lies as on a whole shape."""
+    template = fit.model.mean_mesh
+    registered = Registration(template).register(template.with_vertices(fit.shape))
+    if registered.mirrored:
+        return fit
+    seen = known.shows(registered.mesh(template).transformed(fit.estimate.pose))
+    return replace(fit, shape=registered.vertices, seen=seen)

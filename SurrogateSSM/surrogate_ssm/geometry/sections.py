@@ -14,3 +14,11 @@ def outline(mesh: Mesh, origin: Floats, normal: Floats) -> Floats:
     share = (heights[start] / (heights[start] - heights[end]))[:, None]
     crossings = (1 - share) * mesh.vertices[start] + share * mesh.vertices[end]
     return np.asarray(crossings.reshape(-1, 2, 3))
+
+
+def area_ahead(mesh: Mesh, origin: Floats, normal: Floats) -> float:
+    """The area inside the `outline`, as the shadow of what lies ahead. The rest may be open."""
+    shadows = mesh.triangle_areas * (mesh.triangle_normals @ normal)
+    heights = (mesh.corners - origin) @ normal
+    low, high = heights.min(axis=1), heights.max(axis=1)
+    return float(shadows @ np.clip(high / np.maximum(high - low, 1e-12), 0, 1))

@@ -9,15 +9,17 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.cuts import Plane, cut_planes
+from surrogate_ssm.geometry.cuts import Plane, flat_faces, last_slices, overrun, section_depths
 from surrogate_ssm.geometry.graph import components
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sections import outline
+from surrogate_ssm.geometry.sections import area_ahead, outline
 from surrogate_ssm.geometry.vectors import length, principal_axes, unit
 
 # Lengths are shares of the piece's own size, the square root of its area.
-_WHOLE = 1.6  # the size at which `cut_planes` tolerates the rounding that thick slices leave
+_WHOLE = 1.6  # the size at which `flat_faces` tolerates the rounding that smoothing leaves
+_STEEP = 0.58  # the cosine between a face and the walls just behind it
 _EDGE = 0.016
+_THICK = 1.5 * _EDGE
 _NARROWEST, _WIDE = 0.04, 0.11  # a face's radius
 # A face's area over the section's one radius behind it. A whole femur's trochanter has up to 0.62
 # and is narrow; a cut shaft has 0.9 or more, and a cut through the trochanters 0.6 and is wide.
@@ -47,13 +49,15 @@ class Stump:
 def stumps(piece: Mesh) -> list[Stump]:
     """The flat faces and open rims at which a connected piece ends without having tapered."""
     size, found = np.sqrt(piece.area), []
-    candidates = [(plane, False) for plane in cut_planes(piece, _WHOLE * size)]
+    faces = [*flat_faces(piece, _WHOLE * size, _STEEP), *_abrupt_slices(piece, size)]
+    candidates = [(plane, False) for plane in faces]
     for plane, is_open in (*candidates, *((plane, True) for plane in _rim_planes(piece, size))):
-        area = _section(piece, plane, _EDGE * size)
+        edge = max(_EDGE * size, section_depths(piece, plane, size)[0])
+        area = _section(piece, plane, edge)
         radius = float(np.sqrt(max(area, 0) / np.pi))
         least = _BLUNT_IF_WIDE if radius > _WIDE * size else _BLUNT
         if radius > _NARROWEST * size and area > least * _section(piece, plane, radius) > 0:
-            start, end = outline(piece, *plane.moved(-_EDGE * size)).swapaxes(0, 1)
+            start, end = outline(piece, *plane.moved(-edge)).swapaxes(0, 1)
             if is_open or length(end - start).sum() < _COMPACT * 2 * np.pi * radius:
                 found.append(Stump(plane, start, radius, is_open))
     found += filter(None, (_end_of_tube(piece, way * _long_axis(piece)) for way in (1, -1)))
@@ -88,6 +92,15 @@ def severed(piece: Mesh, planes: Sequence[Plane], leave_open: bool = False) -> M
     return mesh.subset(highest < -1e-6 * np.sqrt(piece.area))
 
 
+def _abrupt_slices(piece: Mesh, size: float) -> Iterator[Plane]:
+    """The last slices of a mask that are thick enough to hide a face, where it does not taper."""
+    for plane in last_slices(piece):
+        if piece.resolution(plane.normal) > _THICK * size:
+            area = _section(piece, plane, section_depths(piece, plane, size)[0])
+            if overrun(piece, plane, size) > np.sqrt(max(area, 0) / np.pi):
+                yield plane
+
+
 def _long_axis(piece: Mesh) -> Floats:
     return np.asarray(principal_axes(piece.vertices)[1][:, -1])
 
@@ -113,11 +126,8 @@ def _end_of_tube(piece: Mesh, way: Floats) -> Stump | None:
 
 
 def _section(piece: Mesh, plane: Plane, depth: float) -> float:
-    """The area inside the outline so far behind a plane: that of the shadow of what is behind."""
-    shadows = piece.triangle_areas * (piece.triangle_normals @ plane.normal)
-    heights = plane.heights(piece.corners) + depth
-    low, high = heights.min(axis=1), heights.max(axis=1)
-    return float(-shadows @ np.clip(-low / np.maximum(high - low, 1e-12), 0, 1))
+    """The area inside the outline so far behind a plane; the piece may be open at the plane."""
+    return area_ahead(piece, plane.moved(-depth).point, -plane.normal)
 
 
 def _rim_planes(piece: Mesh, size: float) -> Iterator[Plane]:
