@@ -22,6 +22,7 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
+from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.workflows.damage_input import read_pieces
 from toy_shapes import box, model_of, motion, pebbles
 
@@ -130,6 +131,16 @@ def test_jagged_pieces_interlock_and_their_faces_are_no_damage(small_femur_model
     assert rms(made.pieces[1].motion(pieces[1].vertices) - lower.vertices) < 1
     assert made.trusted
     assert not made.reconstruction.suggestions
+    assert not made.pieces[1].slides.any()
+
+
+def test_shaft_that_may_be_lost_between_flat_cuts_lies_in_the_interval(real_femur_model, faults):
+    others = of_the_others(real_femur_model, ["z019_L", "z019_R"])
+    made = fit(others, surface=[faults / "masks" / f"z019-{end}.ply" for end in ("upper", "lower")])
+    low, high = made.intervals95["femur_length"]
+    assert made.status["femur_length"] == "predicted"
+    assert low < made.measurements["femur_length"] < 493.6 < high < 510
+    assert np.ptp(made.intervals95["head_diameter"]) < 3
 
 
 def test_a_bent_bone_that_was_cut_through_is_straightened(small_femur_model, new_femur):

@@ -1,10 +1,11 @@
 """Joining two sides of a break, where no bone was lost between them."""
 
 from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial import KDTree
-from scipy.special import chdtri
+from scipy.special import chdtri, ndtr, ndtri
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.breaks import Face
@@ -23,10 +24,21 @@ _SNUG = 2.0  # the median gap between faces that fit, in the model's fine errors
 _TEETH = 3.0  # times that gap: a relief which two unrelated faces would not share
 _UNLIKELY = 1e-4
 _LEAST_TURN = np.radians(1)
+# A shaft looks much the same all along, which matches that stay put do not allow for. The gaps
+# between the halves of 16 left-out femurs erred by 1.75 times the model's standard deviation.
+_SLIDING = 2.0
+_TAIL = 0.025
 
 
-def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Affine | None:
-    """The motion that brings the loose face onto the other, if they belong so.
+class Joint(NamedTuple):
+    """The ``motion`` that closes a break. Only if it ``interlocks`` is it sure to have no gap."""
+
+    motion: Affine
+    interlocks: bool
+
+
+def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Joint | None:
+    """What brings the loose face onto the other, if they belong so.
 
     Jagged faces that interlock do. Any two flat ones fit, so there the model's ``play`` decides: a
     gap or an angle within it is taken for none. A bent bone that was cut through keeps its wedge.
@@ -39,11 +51,27 @@ def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Affine | No
     starts = np.pad([shift, fixed.middle - loose.middle], ((0, 0), (3, 0)))
     step, left = min((_interlocked(fixed, loose, each, play) for each in starts), key=itemgetter(1))
     if _TEETH * max(left, error / _SNUG) < loose.relief:
-        return motion_about(loose.middle, step)
+        return Joint(motion_about(loose.middle, step), True)
     if not -_OVERLAP < gap / np.sqrt(variance) < _GAP:
         return None
     fits = left < _SNUG * error and step @ np.linalg.solve(play, step) < chdtri(6, _UNLIKELY)
-    return motion_about(loose.middle, step) if fits else Affine(translation=shift)
+    return Joint(motion_about(loose.middle, step) if fits else Affine(translation=shift), False)
+
+
+def slides_of(estimate: Estimate, fixed: Floats, loose: Floats, closed: Affine | None) -> Floats:
+    """A `Piece`'s slides, along the direction in which the model is least sure of its place.
+
+    The points, each (n, 3), lie where the model puts them. A piece that was then moved until its
+    break ``closed`` can only slide outward, as far as the model's doubt reaches from its own place.
+    """
+    start = loose[np.argmin(KDTree(fixed).query(loose)[0])]
+    variances, ways = np.linalg.eigh(play_between(estimate, fixed, loose, start)[3:, 3:])
+    outward = ways[:, -1] * np.sign(ways[:, -1] @ (loose.mean(axis=0) - fixed.mean(axis=0)))
+    deviation = _SLIDING * np.sqrt(variances[-1])
+    if closed is None:
+        return np.outer(deviation * ndtri([_TAIL, 1 - _TAIL]), outward)
+    contact = (closed(start) - start) @ outward / deviation
+    return np.outer([0, deviation * (-ndtri(_TAIL * ndtr(-contact)) - contact)], outward)
 
 
 def play_between(estimate: Estimate, fixed: Floats, loose: Floats, centre: Floats) -> Floats:

@@ -20,7 +20,7 @@ from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.fitting.starts import carried_on, find_start
 from surrogate_ssm.fitting.trust import objections
-from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.volume import Volume
@@ -63,9 +63,9 @@ def fit_patient(
     start = (
         carried_on(after, patient, seen) if after else find_start(patient, seen, mirrored, beside)
     )
-    motions = [Affine()]
+    pieces = [Piece(surface)] if surface else []
     if surface and loose:
-        start, motions[1:] = put_back(patient, start, [*filter(None, others)], [surface, *loose])
+        start, pieces = put_back(patient, start, [*filter(None, others)], [surface, *loose])
     seen, estimate = start.observations, start.estimate
     if not loose and (seen.sources or len(seen.pins.points)):
         for level in progress(LEVELS[1:], "Fitting"):
@@ -98,7 +98,7 @@ def fit_patient(
             *start.warnings,
             *seen.pins.remarks,
         ),
-        pieces=tuple(map(Piece, [surface, *loose], motions)) if surface else (),
+        pieces=tuple(pieces),
         intact=seen.surface,
         opposite=opposite,
         edges=edges,

@@ -8,12 +8,14 @@ from itertools import combinations, product
 
 import numpy as np
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.breaks import Face, faces_of
-from surrogate_ssm.fitting.contact import closing, play_between
+from surrogate_ssm.fitting.contact import Joint, closing, play_between, slides_of
 from surrogate_ssm.fitting.estimate import Estimate
 from surrogate_ssm.fitting.levels import LEVELS, Level
 from surrogate_ssm.fitting.observations import Observations
 from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.pins import Pins
 from surrogate_ssm.fitting.starts import Start, find_start
 from surrogate_ssm.geometry.affine import Affine
@@ -32,8 +34,8 @@ _MOST_OVERLAP = 0.1  # of a piece's surface
 
 def put_back(
     patient: ShapeDistribution, start: Start, loose: Sequence[PartialSurface], given: Sequence[Mesh]
-) -> tuple[Start, list[Affine]]:
-    """The settled estimate, and the motion that takes each loose piece to its place on it.
+) -> tuple[Start, list[Piece]]:
+    """The settled estimate, and each piece with the motion that takes it to its place on that.
 
     Each piece is first found on the model alone. From then on its pose is solved for along with
     the shape, so that what only a pose explains is no evidence about the shape. All the pieces
@@ -65,7 +67,10 @@ def put_back(
     assert seen.surface
     surfaces, motions = [seen.surface, *loose], [Affine(), *motions]
     faces = _breaks(estimate, given, motions)
-    corrections = _in_contact(estimate, [*map(PartialSurface.moved, surfaces, motions)], faces)
+    points = [move(x.cloud.thinned(100).points) for x, move in zip(surfaces, motions, strict=True)]
+    joints = _in_contact(estimate, points, faces)
+    slides = [_slides(estimate, points[0], each, joints.get(n)) for n, each in enumerate(points)]
+    corrections = {index: joint.motion for index, joint in joints.items() if index}
     for index, correction in corrections.items():
         motions[index] = correction @ motions[index]
         faces[index] = [face.moved(correction) for face in faces[index]]
@@ -78,7 +83,10 @@ def put_back(
         estimate = replace(estimate, belief=replace(estimate.belief, factor=factor))
         closed = listed([str(index + 1) for index in sorted(corrections)])
         remarks.append(f"No bone was taken to be lost at the break of piece {closed}.")
-    return Start(estimate, seen, [*doubts, *_overlaps(placed)], remarks), motions[1:]
+        if not all(each.interlocks for each in joints.values()):
+            remarks.append("Flat faces cannot show that, so the intervals allow for a loss.")
+    pieces = [*map(Piece, given, motions, slides)]
+    return Start(estimate, seen, [*doubts, *_overlaps(placed)], remarks), pieces
 
 
 def _breaks(
@@ -95,21 +103,27 @@ def _breaks(
 
 
 def _in_contact(
-    estimate: Estimate, pieces: Sequence[PartialSurface], faces: Sequence[Sequence[Face]]
-) -> dict[int, Affine]:
-    """For the pieces whose breaks close, outward from the first, the motion that closes them."""
-    points, latent = [each.cloud.thinned(100).points for each in pieces], estimate.latent
-    corrections, reached = {0: Affine()}, [0]
+    estimate: Estimate, points: Sequence[Floats], faces: Sequence[Sequence[Face]]
+) -> dict[int, Joint]:
+    """For the first piece, and those whose breaks close outward from it, what joins them to it."""
+    joints, reached, latent = {0: Joint(Affine(), True)}, [0], estimate.latent
     for fixed in reached:  # it grows
-        for loose in range(len(pieces)):
+        for loose in range(len(points)):
             for ours, theirs in product(faces[fixed], faces[loose]):
-                if loose in corrections or not ours.looks_at(theirs, latent.size):
+                if loose in joints or not ours.looks_at(theirs, latent.size):
                     continue
                 play = play_between(estimate, points[fixed], points[loose], theirs.middle)
-                if motion := closing(ours, theirs, play, latent.fine_error):
-                    corrections[loose] = corrections[fixed] @ motion
+                if joint := closing(ours, theirs, play, latent.fine_error):
+                    motion, interlocks = joints[fixed]
+                    joints[loose] = Joint(motion @ joint.motion, interlocks and joint.interlocks)
                     reached.append(loose)
-    return {index: corrections[index] for index in reached[1:]}
+    return joints
+
+
+def _slides(estimate: Estimate, first: Floats, own: Floats, joint: Joint | None) -> Floats:
+    if joint and joint.interlocks:
+        return np.zeros((2, 3))
+    return slides_of(estimate, first, own, joint.motion if joint else None)
 
 
 def _overlaps(pieces: Sequence[PartialSurface]) -> list[str]:

@@ -3,8 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from scipy.spatial.transform import Rotation
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
@@ -12,10 +14,15 @@ from surrogate_ssm.geometry.vectors import length, unit
 
 @dataclass(frozen=True, eq=False)
 class Piece:
-    """A surface as it was ``given``, and the ``motion`` that puts it back."""
+    """A surface as it was ``given``, and the ``motion`` that puts it back.
+
+    From there it may yet have to slide, since bone may be lost at its break, or less than it seems.
+    ``slides``, (2, 3), are the ends of the 95 % interval of that: inward, then outward.
+    """
 
     given: Mesh
     motion: Affine = field(default_factory=Affine)
+    slides: Floats = field(default_factory=lambda: np.zeros((2, 3)))
 
     def summary(self) -> dict[str, Any]:
         """Its turn in degrees, how far its middle moves in mm, and the motion's matrix in LPS."""

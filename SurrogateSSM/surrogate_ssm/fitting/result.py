@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -11,7 +12,7 @@ import numpy as np
 from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.estimate import Estimate
@@ -19,6 +20,7 @@ from surrogate_ssm.fitting.partial import PartialSurface
 from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.points import Clicks
 from surrogate_ssm.fitting.reconstruction import Reconstruction
+from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
@@ -29,6 +31,7 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
 
 Status = Literal["observed", "given", "predicted", "untrusted"]
+Intervals = dict[str, tuple[float, float]]
 
 _SAMPLES = 1000
 _MOSTLY = 0.5
@@ -123,13 +126,7 @@ class Fit:
         """The measurements with each loose piece where it was given, not where it belongs."""
         if len(self.pieces) < 2:
             return self.measurements
-        vertices = self.mesh.vertices
-        gaps = [
-            Locator(x.given).closest(x.motion.inverse()(vertices), 2).distances for x in self.pieces
-        ]
-        moved = np.array([each.motion.inverse()(vertices) for each in self.pieces])
-        lying = moved[np.argmin(gaps, axis=0), np.arange(len(vertices))]
-        return self.patient.model.measure(self.estimate.pose.inverse()(lying))
+        return self._measured_with([each.motion.inverse() for each in self.pieces])
 
     @cached_property
     def status(self) -> dict[str, Status]:
@@ -143,7 +140,7 @@ class Fit:
         return [name for name in self.measurements if self._basis(name) == "predicted"]
 
     @cached_property
-    def intervals95(self) -> dict[str, tuple[float, float]]:
+    def intervals95(self) -> Intervals:
         """For each measurement, from shapes drawn around the fitted one."""
         belief, latent, gauge = self.estimate.belief, self.estimate.latent, self.patient.model.gauge
         count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
@@ -167,7 +164,7 @@ class Fit:
                 self.measurements[name] + float(low - middle),
                 self.measurements[name] + float(high - middle),
             )
-        return intervals
+        return self._with_slides(intervals)
 
     @cached_property
     def deviations(self) -> Floats:
@@ -227,6 +224,31 @@ class Fit:
         """In the model's frame: that of any label map. A landmark may lie anywhere within one."""
         given = self.intact.mesh if self.intact else self.whole
         return self.estimate.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
+
+    @cached_property
+    def _piece_of_vertex(self) -> Ints:
+        vertices = self.mesh.vertices
+        gaps = [
+            Locator(x.given).closest(x.motion.inverse()(vertices), 2).distances for x in self.pieces
+        ]
+        return np.asarray(np.argmin(gaps, axis=0))
+
+    def _measured_with(self, motions: Sequence[Affine]) -> dict[str, float]:
+        """With the surface around each piece moved by that piece's motion."""
+        moved = np.array([motion(self.mesh.vertices) for motion in motions])
+        vertices = moved[self._piece_of_vertex, np.arange(len(self.shape))]
+        return self.patient.model.measure(self.estimate.pose.inverse()(vertices))
+
+    def _with_slides(self, intervals: Intervals) -> Intervals:
+        """Widened to hold the measurements with all loose pieces at either end of their slides."""
+        if not any(each.slides.any() for each in self.pieces):
+            return intervals
+        slid = [
+            self._measured_with([Affine(translation=each.slides[end]) for each in self.pieces])
+            for end in (0, 1)
+        ]
+        values = {name: [*ends, *(x[name] for x in slid)] for name, ends in intervals.items()}
+        return {name: (min(each), max(each)) for name, each in values.items()}
 
     def _basis(self, name: str) -> Status:
         if self.was_seen(name) and not self._spans_pieces(name):
