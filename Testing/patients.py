@@ -62,6 +62,29 @@ def slices(image, start, stop):
     return Volume(image.voxels[start:stop], image.index_to_lps @ first)
 
 
+def thickened(image, count):
+    """With so many slices averaged into each."""
+    kept = image.voxels[: len(image.voxels) // count * count]
+    grid = Affine(np.diag([1.0, 1, count]), np.array([0, 0, (count - 1) / 2]))
+    voxels = kept.reshape(-1, count, *kept.shape[1:]).mean(axis=1).round()
+    return Volume(voxels.astype(kept.dtype), image.index_to_lps @ grid)
+
+
+def padded_below(image, height, value):
+    """With every slice under that height set to one value, as if the field of view ended there."""
+    heights = image.index_to_lps(np.outer(np.arange(len(image.voxels)), [0, 0, 1]))[:, 2]
+    return Volume(
+        np.where(heights[:, None, None] < height, value, image.voxels), image.index_to_lps
+    )
+
+
+def face_down(image, points):
+    """The scan and the clicks, turned half a turn about the table's axis."""
+    turn = Affine(np.diag([-1.0, -1, 1]))
+    turned = {name: turn(np.array(at)) for name, at in points.items()}
+    return {"images": [Volume(image.voxels, turn @ image.index_to_lps)], "points": turned}
+
+
 def voxel_positions(image):
     """In LPS, (k, j, i, 3)."""
     return image.index_to_lps(np.moveaxis(np.indices(image.voxels.shape[:3])[::-1], 0, -1))

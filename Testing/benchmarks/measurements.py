@@ -19,7 +19,7 @@ def run(femurs):
     meshes = {bone: read_shape(femurs.files[bone], (), ()) for bone in rated}
 
     def from_points(bone, points):
-        return _measured(meshes[bone], points, left=bone.endswith("L"))
+        return measured_from(meshes[bone], points, left=bone.endswith("L"))
 
     ours = [(femurs.left_out[b][1].measurements, from_points(b, rated[b])) for b in rated]
     theirs = [
@@ -36,7 +36,7 @@ def run(femurs):
         yield Result("  a rater's", _agreement(rater))
 
 
-def _measured(mesh, points, left):
+def measured_from(mesh, points, left):
     """The femur set from points just where they were placed, with the shaft of the bone itself."""
     loose = len(mesh.vertices) + np.arange(len(points))[:, None]  # vertices of no triangle
     mesh = mesh.with_vertices(np.vstack([mesh.vertices, *points.values()]))

@@ -118,6 +118,14 @@ def test_three_points_that_turn_the_bone_back_to_front_get_a_warning(anyone, new
     assert fit_patient(anyone, points=points, side="left").warnings
 
 
+@pytest.mark.parametrize(
+    ("names", "move"), [(AT_HIP, Affine()), (ALONG_BONE, Affine()), (FIVE, motion(0))]
+)
+def test_points_with_no_depth_are_not_trusted(anyone, new_femur, names, move):
+    flat = {name: move(at * [1, 0, 1]) for name, at in clicks(new_femur, names).items()}
+    assert "one plane" in " ".join(fit_patient(anyone, points=flat, side="left").reasons)
+
+
 def test_a_stray_point_is_named_and_counts_for_nothing(anyone, new_femur):
     points = clicks(new_femur, FIVE)
     fit = fit_patient(anyone, points=points | {"LT": points["LT"] - [0, 0, 60]})

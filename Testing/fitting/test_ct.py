@@ -7,6 +7,7 @@ from patients import (
     apart,
     clicks,
     ct_of,
+    face_down,
     hip_series,
     knee_series,
     voxel_positions,
@@ -51,6 +52,12 @@ def test_one_click_is_enough_and_the_image_tells_the_side(anyone, whole, new_fem
     fit = fit_patient(anyone, points=clicks(new_femur, ["head_centre"]), images=[ct_of(new_femur)])
     assert (fit.trusted, fit.side) == (True, "left")
     assert apart(fit.mesh, whole.mesh) < 0.15
+
+
+@pytest.mark.parametrize("names", [["head_centre"], ["head_centre", "MEC", "LEC"]])
+def test_a_prone_patient_gets_the_side_that_the_image_supports(anyone, new_femur, names):
+    fit = fit_patient(anyone, **face_down(ct_of(new_femur), clicks(new_femur, names)))
+    assert (fit.trusted, fit.side) == (True, "left")
 
 
 def test_an_oblique_mirrored_patient_gives_that_fit_moved(anyone, whole, new_femur, rough_clicks):

@@ -97,7 +97,7 @@ def _most(profiles: Floats, first: int, last: int) -> Floats:
 
 
 def _ramp(values: Floats, none: float, full: float) -> Floats:
-    return np.asarray((values - none) / (full - none)).clip(0, 1)
+    return np.asarray(np.clip((values - none) / (full - none), 0, 1))
 
 
 def _sharpened(profiles: Floats, step: float, voxels: Floats) -> Floats:

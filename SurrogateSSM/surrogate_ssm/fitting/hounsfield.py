@@ -11,7 +11,7 @@ _UNSIGNED = 1024.0  # what is added to Hounsfield units to store them without a 
 _SOFT_TISSUE = (-150.0, 150.0)
 _CORTEX = 400.0
 _BELOW_AIR = -1100.0  # further than noise takes air
-_AIR, _NEARLY_AIR = -1000.0, -850.0
+_AIR = -1000.0
 _MOST_BONE = 1 / 3  # of a patient's scan; with more it is a bone on a blank background
 _GLANCE = 50_000  # voxels
 
@@ -68,7 +68,7 @@ class Hounsfield:
         start = rows[:, 0].astype(float) - self.offset
         ends = np.argmax(rows != rows[:, :1], axis=1)  # zero if the row is all one value
         after = rows[np.arange(len(rows)), ends].astype(float) - self.offset
-        cuts = (ends > 1) & (after > _NEARLY_AIR) | (start < _BELOW_AIR)
+        cuts = (ends > 1) & (after > _AIR / 2) | (start < _BELOW_AIR)
         runs = np.where(ends > 0, cuts * (ends + 1), rows.shape[1])
         return np.asarray(runs * np.isin(start, fills))
 
