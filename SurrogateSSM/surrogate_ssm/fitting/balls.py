@@ -83,6 +83,10 @@ class Ball:
         near = changes[values.argmax()] + _grid(*[np.arange(-0.75, 1, 0.25)] * 2)
         best = softmax(_NATS * merit(near)) @ near
         doubt = (changes - best).T * chances @ (changes - best)
+        # A slice misleads all rays alike, so no number of them finds the centre within a voxel.
+        doubt[:3, :3] += np.diag(
+            edges.scan.resolution(np.tile(centre, (3, 1)), np.eye(3)) ** 2 / 12
+        )
         return Seat(self, centre + best[:3], radius + best[3], doubt)
 
 
@@ -110,9 +114,11 @@ class Seat:
         return Evidence(Anchors.at_vertices(vertices), rays, targets, weights)
 
     def doubt(self, mesh: Mesh) -> Floats:
-        """The standard deviation of each of those."""
-        moves = _moves(unit(mesh.vertices[self.ball.vertices] - self.centre))
-        return np.sqrt(dot(moves @ self.covariance, moves))
+        """How far each vertex moves outward for each of four independent errors, (v, 4)."""
+        variances, axes = np.linalg.eigh(self.covariance)
+        moves, rays = np.zeros((len(mesh.vertices), 4)), unit(mesh.vertices - self.centre)
+        moves[self.ball.vertices] = _moves(rays[self.ball.vertices])
+        return np.asarray(moves @ axes * np.sqrt(variances.clip(0)))
 
 
 def balls_of(model: ShapeModel) -> list[Ball]:

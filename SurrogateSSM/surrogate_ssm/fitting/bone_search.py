@@ -10,6 +10,7 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.fitting.balls import Ball, Seat
 from surrogate_ssm.fitting.bone_edges import BoneEdges
+from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.levels import Level
@@ -66,12 +67,12 @@ class BoneSearch(ImageSearch):
         """A ball's clear sides also show what its socket hides."""
         return super().shows(mesh) | (self._seated & self.boundary.scan.contains(mesh.vertices))
 
-    def errors(self, mesh: Mesh) -> Floats:
-        """On a ball, that is the doubt between spheres."""
-        errors = super().errors(mesh)
-        for seat in self._seats:
-            errors[seat.ball.vertices] = np.hypot(seat.doubt(mesh), self.error)
-        return errors
+    def doubt(self, mesh: Mesh) -> EdgeDoubt:
+        """On a ball, the doubt between edges is that between spheres."""
+        doubt = super().doubt(mesh)
+        own = np.where(self._seated, self.error / np.sqrt(2), doubt.own)
+        spheres = (seat.doubt(mesh) for seat in self._seats)
+        return replace(doubt, own=own, shared=np.column_stack([own, *spheres]))
 
     def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:
         """Those of a ball that lie under its socket, or that thick slices blur into it."""

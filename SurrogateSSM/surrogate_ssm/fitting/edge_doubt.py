@@ -6,7 +6,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.geometry.anchors import Anchors
-from surrogate_ssm.geometry.vectors import unit
+from surrogate_ssm.geometry.vectors import length, unit
 
 # The prior's fields are twice as wide as what left-out shapes show, to cover the unusual where
 # nothing is seen. No edge says how far a landmark has slid, so the posterior keeps that excess.
@@ -15,18 +15,28 @@ _EXCESS = 0.5
 
 @dataclass(frozen=True, eq=False)
 class EdgeDoubt:
-    """Along each vertex's normal, in the model's frame: its edge's standard deviation in mm."""
+    """For each vertex: whether it is ``shown``, how sharply, and its errors in mm along its normal.
 
-    normals: Floats
-    errors: Floats
+    ``own``, (v,), is independent of the others'. Each column of ``shared``, (v, k), is one standard
+    deviation of an error that moves many together.
+    """
+
     shown: Bools
+    sharpness: Floats
+    own: Floats
+    shared: Floats
 
-    def redrawn(self, anchors: Anchors, shifts: Floats, random: np.random.Generator) -> Floats:
-        """Draws of the posterior at some landmarks, (draws, n, 3), with their edges' errors.
+    @property
+    def errors(self) -> Floats:
+        """Each vertex's standard deviation, (v,)."""
+        return np.hypot(self.own, length(self.shared))
 
-        Half of an edge's variance is shared with all others, since blur moves them the same way.
-        """
-        errors, shown = anchors.on(np.column_stack([self.errors, self.shown])).T
-        own, shared = (random.standard_normal((len(shifts), count)) for count in (len(anchors), 1))
-        outward = (errors * (own + shared) / np.sqrt(2))[..., None] * unit(anchors.on(self.normals))
-        return np.asarray(shifts * (1 - _EXCESS * shown[:, None]) + outward)
+    def redrawn(
+        self, anchors: Anchors, shifts: Floats, normals: Floats, random: np.random.Generator
+    ) -> Floats:
+        """Draws of the posterior at some landmarks, (draws, n, 3), with their edges' errors."""
+        own, clear = anchors.on(np.column_stack([self.own, self.shown * self.sharpness])).T
+        causes = np.hstack([np.diag(own), anchors.on(self.shared)])
+        outward = random.standard_normal((len(shifts), causes.shape[1])) @ causes.T
+        kept = shifts * (1 - _EXCESS * clear[:, None])
+        return np.asarray(kept + outward[..., None] * unit(anchors.on(normals)))

@@ -79,9 +79,7 @@ def fit_patient(
         pinned = seen.pins.through(shape.transformed(estimate.pose))
         shape = pinned.transformed(estimate.pose.inverse())
     placed = shape.transformed(estimate.pose)
-    edges = None
-    if seen.image:
-        edges = EdgeDoubt(shape.vertex_normals, seen.image.errors(placed), seen.image.shows(placed))
+    edges = seen.image.doubt(placed) if seen.image else None
     return Fit(
         patient,
         estimate,

@@ -145,6 +145,7 @@ class Fit:
         belief, latent, gauge = self.estimate.belief, self.estimate.latent, self.patient.model.gauge
         count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
         moves, random = belief.sample(count, seed=0) - belief.mean, np.random.default_rng(0)
+        normals = self.estimate.shape.vertex_normals
         if not self.edges:  # an image holds the shape still
             moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths
 
@@ -153,7 +154,7 @@ class Fit:
             if anchors is gauge.landmarks.anchors:
                 shifts += latent.fine_error * random.standard_normal(shifts.shape)
                 if self.edges:
-                    shifts = self.edges.redrawn(anchors, shifts, random)
+                    shifts = self.edges.redrawn(anchors, shifts, normals, random)
                 shifts += random.uniform(-0.5, 0.5, shifts.shape) @ self._voxel.T
             return np.asarray(anchors.on(self.shape) + shifts)
 

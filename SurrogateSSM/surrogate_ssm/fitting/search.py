@@ -8,6 +8,7 @@ from typing import Protocol
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, Level
@@ -105,9 +106,6 @@ class ImageSearch:
         """From 0 to 1: how far each of these is excused from showing an edge."""
         return np.zeros(len(vertices))
 
-    def _allowed(self, mesh: Mesh, offsets: Floats) -> Floats:
-        return np.ones((len(mesh.vertices), len(offsets)))
-
     def shows(self, mesh: Mesh) -> Bools:
         """The vertices in the image around which it has edges where the surface is."""
         inside = self.boundary.scan.contains(mesh.vertices)
@@ -116,16 +114,10 @@ class ImageSearch:
         )
         return np.asarray(inside & (around[:, 0] > _FAINT * around[:, 1]))
 
-    def errors(self, mesh: Mesh) -> Floats:
-        """How far from each vertex the image leaves the surface, in mm: little at one sharp edge,
-        and more at a blurred one or between two."""
-        inside = np.flatnonzero(self.boundary.scan.contains(mesh.vertices))
-        width = _CLOSE * self.boundary.unit
-        offsets, scores = self._profiles(mesh, inside, 3 * width)
-        chances = (scores**2 + _NO_EDGE**2) * np.exp(-((offsets / width) ** 2) / 2)
-        variances = np.zeros(len(mesh.vertices))
-        variances[inside] = chances @ offsets**2 / chances.sum(axis=1)
-        return np.sqrt(neighbourhood_mean(self._latent.mesh, variances, 2))
+    def doubt(self, mesh: Mesh) -> EdgeDoubt:
+        """About a finished mesh. Half of an edge's variance is shared: blur moves all one way."""
+        half = self._errors(mesh) / np.sqrt(2)
+        return EdgeDoubt(self.shows(mesh), self.sharpness(mesh), half, half[:, None])
 
     def strengths(self, estimate: Estimate, count: int, away: float = 0.0) -> tuple[Ints, Floats]:
         """Evenly spread vertices in the image, and the best score of each close to where it is,
@@ -157,6 +149,21 @@ class ImageSearch:
         """The images, counted from 1, that hold none of an estimate."""
         images = enumerate(self.boundary.scan.images, 1)
         return [number for number, image in images if not image.contains(estimate.vertices).any()]
+
+    def _errors(self, mesh: Mesh) -> Floats:
+        """How far from each vertex the image leaves the surface, in mm: little at one sharp edge,
+        and more at a blurred one or between two."""
+        inside = np.flatnonzero(self.boundary.scan.contains(mesh.vertices))
+        width = _CLOSE * self.boundary.unit
+        offsets, scores = self._profiles(mesh, inside, 3 * width)
+        chances = (scores**2 + _NO_EDGE**2) * np.exp(-((offsets / width) ** 2) / 2)
+        variances = np.zeros(len(mesh.vertices))
+        variances[inside] = chances @ offsets**2 / chances.sum(axis=1)
+        return np.sqrt(neighbourhood_mean(self._latent.mesh, variances, 2))
+
+    def _allowed(self, mesh: Mesh, offsets: Floats) -> Floats:
+        """From 0 to 1, (v, offsets): where the free-form step may take each vertex."""
+        return np.ones((len(mesh.vertices), len(offsets)))
 
     def _profiles(self, mesh: Mesh, vertices: Ints, reach: float) -> tuple[Floats, Floats]:
         finest = _FINEST_STEP * self.boundary.unit
