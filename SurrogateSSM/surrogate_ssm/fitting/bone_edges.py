@@ -93,7 +93,7 @@ def _most(profiles: Floats, first: int, last: int) -> Floats:
     """At each step of each profile, the greatest value from so many steps further to so many."""
     steps = np.arange(len(profiles))
     shifted = (profiles[(steps + shift).clip(0, steps[-1])] for shift in range(first, last + 1))
-    return reduce(np.maximum, shifted)
+    return np.asarray(reduce(np.maximum, shifted))
 
 
 def _ramp(values: Floats, none: float, full: float) -> Floats:
