@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from damage import shaved
 from patients import piece
 from surrogate_ssm import InputError, build
 from surrogate_ssm.correspondence.shape_set import ShapeSet
@@ -107,6 +108,13 @@ def test_a_slanted_break_with_no_stump_is_left_out_too(small_femurs, small_femur
     assert stumps(broken) == []
     model = model_of([*(f.mesh for f in small_femurs[:6]), broken], template=small_femur_model)
     assert len(model.training.records) == 6
+    assert model.warnings[0].startswith("Shapes that are cut were left out: p006.")
+
+
+def test_a_bone_with_a_shaved_head_is_left_out(small_femurs, small_femur_model):
+    meshes = [*(f.mesh for f in small_femurs[:6]), shaved(small_femurs[6].mesh, -DOWN, 6)]
+    assert stumps(meshes[-1]) == []
+    model = model_of(meshes, template=small_femur_model)
     assert model.warnings[0].startswith("Shapes that are cut were left out: p006.")
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.cuts import cut_faces
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.stumps import Stump, extents, stumps
@@ -25,6 +26,7 @@ _FULL_LENGTH = 0.75  # of the longest; adults' femurs differ by less
 _SHAFT = 7  # radii long. A ventricle has up to 6, and a femur's upper third 9
 _LONG = 12  # a hippocampus has about 9
 _BULKY = 4  # radii wide. A plain tube has 2, and a femur at the hip 6
+_FEW = 1 / 3
 _LONG_RIM = 0.3  # square roots of the area
 _OWN_FORM = (
     "Most shapes end in a flat face or an open rim, which was taken for the organ's own form. "
@@ -39,13 +41,15 @@ class _Look:
     width: float
     length: float
     gapes: bool  # it has more of a rim than small holes make
+    has_flat_end: bool
 
     @classmethod
     def at(cls, mesh: Mesh) -> _Look:
         start, end = mesh.vertices[mesh.rim_edges.T]
-        gapes = bool(length(end - start).sum() > _LONG_RIM * np.sqrt(mesh.area))
+        size = np.sqrt(mesh.area)
+        gapes = bool(length(end - start).sum() > _LONG_RIM * size)
         _, width, longest = extents(mesh)
-        return cls(stumps(mesh), mesh.area, width, longest, gapes)
+        return cls(stumps(mesh), mesh.area, width, longest, gapes, bool(cut_faces(mesh, size)))
 
     @property
     def slenderness(self) -> float:
@@ -108,6 +112,9 @@ class Triage:
 
         lengths = np.array([each.length for each in looks])
         suspects = cut | {index for index, each in enumerate(looks) if each.gapes and not open_}
+        flat = {index for index, each in enumerate(looks) if each.has_flat_end}
+        if len(flat - cut) < _FEW * len(looks):  # or else such ends are usual for the organ
+            suspects |= flat
         if most(found):  # among cut shapes, a short one that shows no stump is cut too
             longest = max(lengths.max(), given.length if given else 0)
             cut |= {*np.flatnonzero(lengths < _FULL_LENGTH * longest).tolist()}
