@@ -1,7 +1,8 @@
-"""Stumps found on real femurs that were cut on purpose, and on whole organs."""
+"""Stumps and flat ends on real femurs that were cut on purpose, and on whole organs."""
 
 import numpy as np
 
+from damage import scanned
 from real_data import DATA
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import rasterise, surface_of
@@ -9,14 +10,49 @@ from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.stumps import stumps
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.workflows.measure import measure_from
+from toy_shapes import sources
 
 from .femurs import hip_beside
 from .results import Result
 
 _KEPT = {"whole": 1.0, "to the condyles": 0.94, "to mid-shaft": 0.5, "to the trochanters": 0.14}
+_SHAVED = 6  # mm, rounded to whole slices
 
 
 def run(femurs):
+    yield from _stumps(femurs)
+    yield from _flat_ends(femurs)
+
+
+def _flat_ends(femurs):
+    bones = femurs.some([*femurs.files][::6])
+    for thickness in (1.5, 3, 6):
+        for name, way in (("whole", 0), ("head shaved", -1), ("condyles shaved", 1)):
+            predicted, held, trusted, reaches = np.transpose(
+                [_measured(femurs, bone, thickness, way) for bone in bones]
+            )
+            yield Result(
+                f"{len(bones)} femurs in {thickness} mm slices, {name}",
+                f"length predicted {predicted.sum():.0f}, ± {reaches.mean():.1f} mm; "
+                f"trusted {trusted.sum():.0f}; {held.mean():.0%} of intervals hold",
+            )
+
+
+def _measured(femurs, bone, thickness, way):
+    """A mask that lacks its first slices going up (1) or down (-1), against the bone's surface."""
+    mask = scanned(femurs.surface(bone), (1.5, 1.5, thickness))
+    if way:
+        slices = mask.voxels[::way]
+        slices[: np.argmax(slices.any(axis=(1, 2))) + round(_SHAVED / thickness)] = 0
+    (shape,) = measure_from(femurs.stranger_to(bone), sources([surface_of(mask)]))
+    truths, intervals = femurs.measured(bone).measurements, shape.intervals95
+    held = np.mean([low < truths[name] < high for name, (low, high) in intervals.items()])
+    reach = np.ptp(intervals["femur_length"]) / 2
+    return "femur_length" in shape.predicted, held, shape.trusted, reach
+
+
+def _stumps(femurs):
     bones = femurs.some([*femurs.files][::3])
     for thickness in (1.5, 3, 5, 8):
         for name, share in _KEPT.items():

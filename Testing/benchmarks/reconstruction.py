@@ -122,7 +122,7 @@ def _twist(cases):
 def _breaks(cases):
     for what, pieces_of in _BREAKS.items():
         for with_opposite in (True, False):
-            errors, trusted = [], 0
+            errors, trusted, held = [], 0, 0
             for case in cases:
                 fixed, loose = pieces_of(case)
                 motion = motion_about(loose.centre, _DISPLACEMENT)
@@ -130,9 +130,12 @@ def _breaks(cases):
                 back = fit.pieces[1].motion @ motion
                 errors.append(rms(back(loose.vertices) - loose.vertices))
                 trusted += fit.trusted
+                low, high = fit.intervals95["femur_length"]
+                held += low < case.measured.measurements["femur_length"] < high
             label = f"{what}, {'with' if with_opposite else 'without'} the opposite"
             yield figure(f"{label}: piece off by, median", np.median(errors), "mm")
             yield Result("  over 5 mm off; trusted", f"{sum(x > 5 for x in errors)}; {trusted}")
+            yield Result("  the length's interval holds the truth", f"{held} of {len(cases)}")
 
 
 def _flat(case, lost=0):

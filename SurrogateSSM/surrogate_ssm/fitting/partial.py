@@ -45,7 +45,8 @@ class PartialSurface:
         if given.is_surface:
             parts = []
             for piece in pieces(given):
-                faces, counts = cut_faces(piece, latent.size), ~ignored(piece.corners).any(axis=1)
+                faces = cut_faces(piece, latent.size)
+                counts = np.asarray(~ignored(piece.corners).any(axis=1))
                 self._faces += [piece.subset(face) for face in faces if counts[face].all()]
                 parts.append(piece.subset(counts & ~np.any(faces, axis=0)))
             self.mesh = joined(parts)
