@@ -58,6 +58,10 @@ class Folder:
         if failure:
             self.discard()
 
+    def unnamed_in(self, message: str) -> str:
+        """A message without this folder's path, which means nothing to the user."""
+        return message.replace(f"{self.path}{os.sep}", "")
+
     def discard(self) -> None:
         """This also ends a child that is working in it."""
         self._directory.cleanup()
@@ -115,5 +119,4 @@ class Job(Generic[T]):
             self.folder.discard()
 
     def _for_the_user(self, message: str) -> str:
-        """Without the folder, which means nothing to them."""
-        return message.replace(f"{self.folder.path}{os.sep}", "")
+        return self.folder.unnamed_in(message)

@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -26,11 +25,14 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.workflows.findings import evidence_of
 from surrogate_ssm.workflows.fit import write_in_space
-from surrogate_ssm.workflows.fit_input import one_side
-from surrogate_ssm.workflows.measure import measure_from, summarise, write_measured
-from surrogate_ssm.workflows.predict import predict_from, write_prediction
+from surrogate_ssm.workflows.fit_input import read_surface
+from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured
+from surrogate_ssm.workflows.predict import predict
+from surrogate_ssm.workflows.provenance import require_evidence
+from surrogate_ssm.workflows.sources import shape_sources
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
+from SurrogateSSMLib.scene.shapes import NodeShape
 
 T = TypeVar("T")
 Summary = dict[str, Any]
@@ -58,9 +60,9 @@ class Task(ABC):
         """In this process."""
         folder = Folder()
         try:
-            return self._take(show, folder.path, self._work(folder.path / _OUT, progress))
+            return self._take(show, folder.path, self._work(folder.path, progress))
         except InputError as error:
-            raise InputError(reworded(str(error), self._names())) from error
+            raise InputError(reworded(folder.unnamed_in(str(error)), self._names())) from error
         finally:
             folder.discard()
 
@@ -77,8 +79,8 @@ class Task(ABC):
         return show(reworded_summary(summary | shape, self._names()), folder / _OUT)
 
     @abstractmethod
-    def _work(self, out: Path, progress: Progress) -> Summary:
-        """What the command would do."""
+    def _work(self, folder: Path, progress: Progress) -> Summary:
+        """What the command would do in the folder."""
 
     @abstractmethod
     def _command(self, folder: Path) -> list[str | Path]:
@@ -94,20 +96,27 @@ class MeasureTask(Task):
     """``surrogate-ssm measure``."""
 
     model: ShapeModel
-    shape: ShapeSource
+    shape: NodeShape
 
-    def _work(self, out: Path, progress: Progress) -> Summary:
-        shapes = measure_from(self.model, [replace(self.shape, id=_SHAPE)], progress, split=False)
-        write_measured(self.model, shapes, out)
+    @property
+    def _stem(self) -> str:
+        """With any side that the shape's name claims, which the geometry must bear out."""
+        side = None if self.shape.stamp else identify(self.shape.id).side
+        return f"{_SHAPE}_{side}" if side else _SHAPE
+
+    def _work(self, folder: Path, progress: Progress) -> Summary:
+        sources = shape_sources(self.shape.write(folder / self._stem), (), (), like=self.model)
+        shapes = measure_files(self.model, sources, progress, split=False)
+        write_measured(self.model, shapes, folder / _OUT)
         return summarise(self.model, shapes)
 
     def _command(self, folder: Path) -> list[str | Path]:
-        write_mesh(folder / f"{_SHAPE}.vtp", self.shape.read())
+        file = self.shape.write(folder / self._stem)
         save(self.model, folder / _MODEL)
-        return ["measure", folder / _MODEL, folder / f"{_SHAPE}.vtp", "--no-split"]
+        return ["measure", folder / _MODEL, file, "--no-split"]
 
     def _names(self) -> dict[str, str]:
-        return dict.fromkeys([_SHAPE, f"{_SHAPE}.vtp"], self.shape.origin)
+        return _called({self._stem: self.shape})
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +125,7 @@ class FitTask(Task):
 
     patient: ShapeDistribution
     points: Mapping[str, Floats]
-    surface: ShapeSource | None
+    surface: NodeShape | None
     images: Sequence[tuple[str, Volume]]
     side: Side | None
     free_form: bool
@@ -128,10 +137,11 @@ class FitTask(Task):
         surface = [self.surface.origin] if self.surface else []
         return evidence_of([*(name for name, _ in self.images), *surface], self.points)
 
-    def _work(self, out: Path, progress: Progress) -> Summary:
+    def _work(self, folder: Path, progress: Progress) -> Summary:
         surface = None
         if self.surface:
-            surface = one_side(self.surface.read(), self.side, f"{_SHAPE}.vtp")
+            require_evidence(file := self.surface.write(folder / _SHAPE))
+            surface = read_surface(file, (), (), self.side)
         fit = fit_patient(
             self.patient,
             points=self.points,
@@ -142,22 +152,20 @@ class FitTask(Task):
             click_error=self.click_error,
             progress=progress,
         )
-        write_in_space(fit, out)
+        write_in_space(fit, folder / _OUT)
         return fit.summary()
 
     def _command(self, folder: Path) -> list[str | Path]:
-        patient, surface, points = self.patient, folder / f"{_SHAPE}.vtp", folder / _POINTS
+        patient, points = self.patient, folder / _POINTS
         images = {folder / _image_file(n): image for n, (_, image) in enumerate(self.images)}
         save(patient.model, folder / _MODEL)
-        if self.surface:
-            write_mesh(surface, self.surface.read())
         if self.points:
             write_points(points, self.points)
         for file, image in images.items():
             write_raw_nrrd(file, image)
         options = flags(
             **entries_of(patient),
-            surface=surface if self.surface else None,
+            surface=self.surface and self.surface.write(folder / _SHAPE),
             points=points if self.points else None,
             image=[*images],
             side=self.side,
@@ -167,7 +175,7 @@ class FitTask(Task):
 
     def _names(self) -> dict[str, str]:
         names = {_image_file(index): f"'{name}'" for index, (name, _) in enumerate(self.images)}
-        surface = {f"{_SHAPE}.vtp": self.surface.origin} if self.surface else {}
+        surface = _called({_SHAPE: self.surface}) if self.surface else {}
         return names | surface | {_POINTS: "The point list"}
 
 
@@ -175,16 +183,13 @@ class FitTask(Task):
 class ReconstructTask(FitTask):
     """The same with fragments, an opposite side, and shapes and boxes to ignore. Only as a job."""
 
-    pieces: Sequence[ShapeSource]
-    opposite: ShapeSource | None
-    ignored: Sequence[ShapeSource]
+    pieces: Sequence[NodeShape]
+    opposite: NodeShape | None
+    ignored: Sequence[NodeShape]
     boxes: Sequence[Box]
 
     def _command(self, folder: Path) -> list[str | Path]:
-        options = []
-        for file, (flag, source) in self._files.items():
-            write_mesh(folder / file, source.read())
-            options.append(f"--{flag}={folder / file}")
+        options = [f"--{flag}={x.write(folder / stem)}" for stem, (flag, x) in self._stems.items()]
         if self.boxes:
             path = folder / "rois.mrk.json"
             write_boxes(path, {str(number): box for number, box in enumerate(self.boxes)})
@@ -192,14 +197,14 @@ class ReconstructTask(FitTask):
         return [*super()._command(folder), *options]
 
     def _names(self) -> dict[str, str]:
-        return super()._names() | {file: each.origin for file, (_, each) in self._files.items()}
+        return super()._names() | _called({stem: each for stem, (_, each) in self._stems.items()})
 
     @property
-    def _files(self) -> dict[str, tuple[str, ShapeSource]]:
+    def _stems(self) -> dict[str, tuple[str, NodeShape]]:
         opposite = [self.opposite] if self.opposite else []
         given = {"surface": self.pieces, "opposite": opposite, "ignore": self.ignored}
         return {
-            f"the-{flag}-{number}.vtp": (flag, source)
+            f"the-{flag}-{number}": (flag, source)
             for flag, sources in given.items()
             for number, source in enumerate(sources)
         }
@@ -210,35 +215,38 @@ class PredictTask(Task):
     """``surrogate-ssm predict``, from a shape for each of some parts."""
 
     patient: ShapeDistribution
-    shapes: Mapping[str, ShapeSource]
+    shapes: Mapping[str, NodeShape]
 
     @property
     def _stems(self) -> dict[str, str]:
         return {part: f"{_SHAPE}-{index}" for index, part in enumerate(self.shapes)}
 
-    def _work(self, out: Path, progress: Progress) -> Summary:
-        sources = {part: replace(self.shapes[part], id=stem) for part, stem in self._stems.items()}
-        prediction = predict_from(self.patient, sources, progress)
-        write_prediction(prediction, out)
-        return prediction.summary()
+    def _write(self, folder: Path) -> dict[str, Path]:
+        return {part: self.shapes[part].write(folder / stem) for part, stem in self._stems.items()}
+
+    def _work(self, folder: Path, progress: Progress) -> Summary:
+        files = self._write(folder)
+        return predict(self.patient, files, out=folder / _OUT, progress=progress).summary()
 
     def _command(self, folder: Path) -> list[str | Path]:
-        files = {part: folder / f"{stem}.vtp" for part, stem in self._stems.items()}
-        for part, file in files.items():
-            write_mesh(file, self.shapes[part].read())
+        parts = [f"{part}={file}" for part, file in self._write(folder).items()]
         save(self.patient.model, folder / _MODEL)
-        parts = [f"{part}={file}" for part, file in files.items()]
         return ["predict", folder / _MODEL, *flags(part=parts, **entries_of(self.patient))]
 
     def _names(self) -> dict[str, str]:
-        origins = {stem: self.shapes[part].origin for part, stem in self._stems.items()}
-        return origins | {f"{stem}.vtp": origin for stem, origin in origins.items()}
+        return _called({stem: self.shapes[part] for part, stem in self._stems.items()})
 
 
 def entries_of(patient: ShapeDistribution) -> dict[str, object]:
     """The options that make the same distribution from its model."""
     values = [f"{name}={value}" for name, value in patient.given.items()]
     return {"set": values, "method": patient.method, "bandwidth": patient.bandwidth}
+
+
+def _called(shapes: Mapping[str, NodeShape]) -> dict[str, str]:
+    """What the user calls the shapes that are written under these stems."""
+    endings = ("", ".vtp", ".nrrd")
+    return {stem + end: shape.origin for stem, shape in shapes.items() for end in endings}
 
 
 def _image_file(index: int) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import isclose
 from pathlib import Path
 
@@ -13,19 +14,19 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.findings import Findings, write_findings
-from surrogate_ssm.workflows.folders import provenance
 from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.series import SeriesLogic
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
 from SurrogateSSMLib.scene.exploration import EXPLORED
-from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
+from SurrogateSSMLib.scene.fitted import FITTED_SURFACE, Fitted, fitted_images
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.measured import MEASURED_SURFACE
 from SurrogateSSMLib.scene.outputs import Outputs, is_trusted
 from SurrogateSSMLib.scene.preview import BAND, PREVIEW
 from SurrogateSSMLib.scene.results import own_mesh, point_values
 from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.stamps import PREDICTED
 from SurrogateSSMLib.scene.training_shape import TRAINING
 from SurrogateSSMLib.scene.transforms import save_transform
 
@@ -48,13 +49,16 @@ class ExportLogic(SeriesLogic):
 
         ``.vtp`` and ``.vtk`` keep a model node's values, such as its uncertainty.
         """
-        mesh = one_shape(shape, segment, "Export").read()
+        source = one_shape(shape, segment, "Export")
+        mesh, stamp = source.read(), source.stamp
         whole = (
             isinstance(shape, slicer.vtkMRMLModelNode) and shape.GetPolyData() is shape.GetMesh()
         )
-        comment = provenance(self._model(), is_trusted(shape)) if shape in self.getShapes() else ""
+        if shape in self.getShapes():
+            own = stamp or replace(PREDICTED, trusted=is_trusted(shape))
+            stamp = replace(own, synthetic=self._model().synthetic)
         scalars = point_values(shape.GetMesh()) if whole else {}
-        write_mesh(Path(path), mesh, scalars=scalars, comment=comment)
+        write_mesh(Path(path), mesh, scalars=scalars, comment=stamp.comment if stamp else "")
 
     def exportTable(self, path: AnyPath) -> None:
         """Write the measurements of `getResult`, or else of `preview`, or else the prediction."""
@@ -90,7 +94,8 @@ class ExportLogic(SeriesLogic):
                 f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
                 "not match the numbers. Fit or measure again."
             )
-        write_report(Path(path), model, mesh, seen > 0.5, found)
+        images = fitted_images(found) if isinstance(found, Fitted) else []
+        write_report(Path(path), model, mesh, seen > 0.5, found, images)
 
     def _guess(self) -> tuple[Mesh, Findings]:
         """From the points if they give a shape, and else from the values alone."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -41,7 +42,7 @@ from SurrogateSSMLib.scene.preview import BAND, PREVIEW
 from SurrogateSSMLib.scene.reconstructed import RECONSTRUCTED_SHAPES
 from SurrogateSSMLib.scene.results import Latest
 from SurrogateSSMLib.scene.sequences import FRAME
-from SurrogateSSMLib.scene.shapes import one_shape
+from SurrogateSSMLib.scene.shapes import NodeShape, node_shape, one_shape
 from SurrogateSSMLib.scene.volumes import read_volumes
 from SurrogateSSMLib.scene.watch import Watch
 from SurrogateSSMLib.tasks import FitTask, MeasureTask, Show, Task
@@ -153,7 +154,16 @@ class FitLogic(PointingLogic):
             with slicer.util.NodeModify(self.getParameterNode()):
                 return show_measured(self._outputs(), summary, folder, source.id, source.origin)
 
-        return MeasureTask(model, source), show
+        return MeasureTask(model, self._as_fitted(source)), show
+
+    def _as_fitted(self, shape: NodeShape) -> NodeShape:
+        """The last fit's segment stands for that fit's surface, until it is edited or moved."""
+        fit = self.getFit()
+        if not (fit and (shape.node, shape.segment) in [each[:2] for each in fit.segments]):
+            return shape
+        moved = shape.node.GetParentTransformNode() or fit.surfaceNode.GetParentTransformNode()
+        surface = replace(node_shape(shape.id, fit.surfaceNode), origin=shape.origin)
+        return surface if shape.stamp and surface.stamp and not moved else shape
 
     def _fitting(
         self,

@@ -8,7 +8,6 @@ from typing import Any
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.fit import CLICK_ERROR
 from SurrogateSSMLib.job import Job
@@ -25,7 +24,7 @@ from SurrogateSSMLib.scene.reconstructed import (
     read_reconstructed,
     show_reconstructed,
 )
-from SurrogateSSMLib.scene.shapes import one_shape, with_segment
+from SurrogateSSMLib.scene.shapes import NodeShape, one_shape, with_segment
 from SurrogateSSMLib.scene.volumes import read_volumes
 from SurrogateSSMLib.tasks import ReconstructTask
 
@@ -106,5 +105,5 @@ def _listed(shapes: Any) -> list[Any]:
     return [shapes] if is_pair else several(shapes)
 
 
-def _source(shape: Any) -> ShapeSource:
+def _source(shape: Any) -> NodeShape:
     return one_shape(*with_segment(shape), "Give")

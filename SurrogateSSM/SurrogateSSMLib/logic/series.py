@@ -11,7 +11,6 @@ import slicer
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.model_file import save
 from surrogate_ssm.io.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.model.sweep import STEPS
@@ -91,7 +90,7 @@ class SeriesLogic(FitLogic):
                 if images:
                     write_raw_nrrd(file.with_suffix(".nrrd"), read_volume(node))
                 else:
-                    write_mesh(file.with_suffix(".vtp"), one_shape(node, segment, "Fit").read())
+                    one_shape(node, segment, "Fit").write(file)
             if placed:
                 write_points(folder.path / "points.mrk.json", placed)
             options = flags(

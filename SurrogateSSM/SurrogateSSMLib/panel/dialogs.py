@@ -45,6 +45,7 @@ def without_flags(message: str) -> str:
         "vertices": _("Vertices"),
     }
     flag = rf"(?<!\S)--({'|'.join(fields)})\b"
+    message = message.replace("with segment=", f"under '{fields['segment']}'")
     return re.sub(flag, lambda found: f"'{fields[found[1]]}'", message)
 
 

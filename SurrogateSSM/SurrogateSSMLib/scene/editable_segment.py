@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from hashlib import sha256
 
 import numpy as np
@@ -11,10 +12,16 @@ from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import reference
 
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.stamps import Stamp, parse_stamp
 from SurrogateSSMLib.scene.frames import linear_to_lps, to_matrix
-from SurrogateSSMLib.scene.segments import LABELMAP, local_mask
+from SurrogateSSMLib.scene.segments import LABELMAP, SURFACE, local_mask
+from SurrogateSSMLib.scene.stamps import PREDICTED, stamp_in, stamp_of_file
 
-_AS_WRITTEN = "SurrogateSSM.AsWritten"
+_AS_WRITTEN, _STAMP, _STAMPED = (
+    "SurrogateSSM.AsWritten",
+    "SurrogateSSM.Stamp",
+    "SurrogateSSM.Stamped",
+)
 
 
 def write_segment(
@@ -47,6 +54,23 @@ def write_segment(
     return str(segment_id)
 
 
+def stamp_segment(segment: slicer.vtkSegment, stamp: Stamp | None) -> None:
+    """Say that it shows a shape with this stamp, for as long as its voxels stay as they are."""
+    segment.SetTag(_STAMP, replace(stamp or PREDICTED, record=None).comment)
+    segment.SetTag(_STAMPED, _fingerprint(segment, named=False))
+
+
+def stamp_of_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Stamp | None:
+    """None for the user's own, which a fit becomes once it is corrected."""
+    segment = node.GetSegmentation().GetSegment(segment_id)
+    if stamp := parse_stamp(_tag(segment, _STAMP)):
+        return stamp if _tag(segment, _STAMPED) == _fingerprint(segment, named=False) else None
+    if _untouched(segment):  # of a scene that was saved without stamps
+        return PREDICTED
+    loaded = None if node.GetModifiedSinceRead() else stamp_of_file(node)
+    return loaded or stamp_in(segment.GetRepresentation(SURFACE))
+
+
 def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkOrientedImageData:
     image = slicer.vtkOrientedImageData()
     image.SetImageToWorldMatrix(to_matrix(linear_to_lps(node).inverse() @ mask.index_to_lps))
@@ -58,13 +82,17 @@ def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkO
 
 
 def _untouched(segment: slicer.vtkSegment) -> bool:
-    tag = reference("")
-    return bool(segment.GetTag(_AS_WRITTEN, tag)) and tag.get() == _fingerprint(segment)
+    return bool(tag := _tag(segment, _AS_WRITTEN)) and tag == _fingerprint(segment)
 
 
-def _fingerprint(segment: slicer.vtkSegment) -> str:
+def _tag(segment: slicer.vtkSegment, name: str) -> str:
+    value = reference("")
+    return str(value.get()) if segment.GetTag(name, value) else ""
+
+
+def _fingerprint(segment: slicer.vtkSegment, *, named: bool = True) -> str:
     """Of the name, voxels and place. Saving a scene changes extents and layers, but not this."""
-    mask, name = local_mask(segment), segment.GetName().encode()
+    mask, name = local_mask(segment), segment.GetName().encode() if named else b""
     if not (box := _box(mask)):
         return sha256(name).hexdigest()
     corner = mask.index_to_lps(np.array([side.start for side in box[::-1]], float))

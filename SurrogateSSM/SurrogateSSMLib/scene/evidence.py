@@ -10,8 +10,9 @@ import slicer
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.stamps import UNSEEN
 from surrogate_ssm.wording import listed
-from surrogate_ssm.workflows.fit_input import UNSEEN, about_guesses
+from surrogate_ssm.workflows.fit_input import about_guesses
 from SurrogateSSMLib.scene.markups import indices_with, read_points
 
 CORRECTION = "surface"

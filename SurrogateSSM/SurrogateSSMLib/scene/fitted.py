@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import slicer
 
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
@@ -20,11 +19,12 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
-from SurrogateSSMLib.scene.editable_segment import write_segment
+from SurrogateSSMLib.scene.editable_segment import stamp_segment, write_segment
+from SurrogateSSMLib.scene.frames import is_warped
 from SurrogateSSMLib.scene.outputs import Outputs, marked
-from SurrogateSSMLib.scene.results import Latest, own_mesh, read_result, show_landmarks
+from SurrogateSSMLib.scene.results import Latest, own_mesh, show_landmarks, write_result
+from SurrogateSSMLib.scene.stamps import stamp_of_mesh
 from SurrogateSSMLib.scene.stored import Stored
-from SurrogateSSMLib.scene.surfaces import write_surface
 from SurrogateSSMLib.scene.tables import write_table
 from SurrogateSSMLib.scene.transforms import load_transform, write_transform
 from SurrogateSSMLib.scene.volumes import read_volume
@@ -39,6 +39,7 @@ FITTED = FITTED_SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
 
 _SEGMENTATIONS, _BETWEEN, _VOLUME = "FittedSegmentations", "BetweenFits", "SurrogateSSM.Volume"
 _LAST_SEGMENTATIONS, _SEGMENT = "LastFitSegmentations", "SurrogateSSM.Segment"
+_GRID = "SurrogateSSM.Grid"
 _GREEN, _RED = (0.5, 0.8, 0.5), (1.0, 0.1, 0.1)
 
 
@@ -100,8 +101,7 @@ def show_fitted(
         modelID=sha256(model.space.mean.astype("<f4").tobytes()).hexdigest(),
         **known,
     )
-    mesh, scalars = read_result(folder / SURFACE)
-    surface = _surface(outputs, model, fit, mesh, scalars)
+    surface = _surface(outputs, model, fit, folder / SURFACE)
     show_landmarks(outputs, _LANDMARKS, "SSM fitted landmarks", fit, summary["landmarks"])
     _table(outputs, fit)
     node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
@@ -109,11 +109,17 @@ def show_fitted(
     outputs.parameters.RemoveNodeReferenceIDs(_LAST_SEGMENTATIONS)
     for volume in volumes:
         node = _segmentation(outputs, volume)
-        _segment(node, fit, rasterise(mesh, read_volume(volume)), volume)
+        _segment(node, fit, surface, volume)
         outputs.parameters.AddNodeReferenceID(_LAST_SEGMENTATIONS, node.GetID())
     fit.write(outputs.parameters)
     Latest().write(outputs.parameters)
     return _fitted(outputs, surface)
+
+
+def fitted_images(fit: Fitted) -> list[Volume]:
+    """The images of a fit that still lie where they did."""
+    images = [(node, read_volume(volume)) for node, _, volume in fit.segments if volume]
+    return [image for node, image in images if node.GetAttribute(_GRID) == _described(image)]
 
 
 def hide_segmentations(outputs: Outputs) -> None:
@@ -148,11 +154,11 @@ def _fitted(outputs: Outputs, surface: slicer.vtkMRMLModelNode) -> Fitted:
 
 
 def _surface(
-    outputs: Outputs, model: ShapeModel, fit: Findings, mesh: Mesh, scalars: Mapping[str, Floats]
+    outputs: Outputs, model: ShapeModel, fit: Findings, file: Path
 ) -> slicer.vtkMRMLModelNode:
     new = not outputs.nodes(FITTED_SURFACE)
     node = _provide(outputs, FITTED_SURFACE, "Model", "SSM fitted surface", fit)
-    write_surface(node, mesh, **scalars)
+    write_result(node, file)
     if new:
         outline(node, _RED, opacity=1, width=2)
         colour_by_uncertainty(node, model)
@@ -173,9 +179,7 @@ def _segmentation(
 ) -> slicer.vtkMRMLSegmentationNode:
     """Each volume has its own, so that no fit removes or regrids what was edited on another."""
     for node in outputs.nodes(_SEGMENTATIONS):
-        parent = node.GetParentTransformNode()
-        warped = parent is not None and not parent.IsTransformToWorldLinear()
-        if node.GetNodeReference(_VOLUME) is volume and not warped:
+        if node.GetNodeReference(_VOLUME) is volume and not is_warped(node):
             return node
     name = f"SSM segmentation of {volume.GetName()}"
     node = outputs.add(_SEGMENTATIONS, "vtkMRMLSegmentationNode", name)
@@ -186,13 +190,22 @@ def _segmentation(
 def _segment(
     node: slicer.vtkMRMLSegmentationNode,
     fit: Findings,
-    mask: Volume,
+    surface: slicer.vtkMRMLModelNode,
     volume: slicer.vtkMRMLScalarVolumeNode,
 ) -> None:
+    mask = rasterise(own_mesh(surface), read_volume(volume))
     segment_id = write_segment(node, mask, volume, marked("SSM fit", fit.trusted))
-    node.GetSegmentation().GetSegment(segment_id).SetColor(_GREEN if fit.trusted else _RED)
+    segment = node.GetSegmentation().GetSegment(segment_id)
+    segment.SetColor(_GREEN if fit.trusted else _RED)
+    stamp_segment(segment, stamp_of_mesh(surface))
+    node.SetAttribute(_GRID, _described(mask))
     node.SetAttribute(_SEGMENT, segment_id)
     node.SetDisplayVisibility(True)
+
+
+def _described(grid: Volume) -> str:
+    """To the precision that a saved scene keeps."""
+    return " ".join(f"{x:z.2f}" for x in (*grid.centre, *grid.index_to_lps.translation))
 
 
 def _provide(

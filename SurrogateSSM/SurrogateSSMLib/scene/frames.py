@@ -34,35 +34,39 @@ def ras_bounds(node: slicer.vtkMRMLDisplayableNode) -> Floats:
     return np.array([bounds[::2], bounds[1::2]])
 
 
+def is_warped(node: slicer.vtkMRMLTransformableNode) -> bool:
+    """Whether it is under a non-linear transform."""
+    parent = node.GetParentTransformNode()
+    return parent is not None and not parent.IsTransformToWorldLinear()
+
+
 def linear_to_lps(node: slicer.vtkMRMLTransformableNode) -> Affine:
     """From the node's coordinates to world LPS, for a grid, which cannot follow a warp."""
+    if is_warped(node):
+        raise InputError(
+            f"'{node.GetName()}' is under a non-linear transform. "
+            "Harden the transform on a copy of it, and use that."
+        )
     matrix, parent = vtkMatrix4x4(), node.GetParentTransformNode()
     if parent is not None:
-        if not parent.IsTransformToWorldLinear():
-            raise InputError(
-                f"'{node.GetName()}' is under a non-linear transform. "
-                "Harden the transform on a copy of it, and use that."
-            )
         parent.GetMatrixTransformToWorld(matrix)
     return RAS_TO_LPS @ from_matrix(matrix)
 
 
 def mesh_to_lps(node: slicer.vtkMRMLTransformableNode, mesh: Mesh) -> Mesh:
     """A mesh in the node's coordinates, through any parent transforms, not turned inside out."""
-    parent = node.GetParentTransformNode()
-    if parent is None or parent.IsTransformToWorldLinear():
+    if not is_warped(node):
         return mesh.transformed(linear_to_lps(node))
-    warp = vtkGeneralTransform()
-    parent.GetTransformToWorld(warp)
-    corner = _warped(warp, mesh.vertices.mean(axis=0) + np.eye(4, 3))
-    mirrors = Affine(corner[:3] - corner[3]).mirrors
-    triangles = mesh.triangles[:, ::-1] if mirrors else mesh.triangles
-    return Mesh(RAS_TO_LPS(_warped(warp, mesh.vertices)), triangles)
+    corner = points_to_lps(node, mesh.vertices.mean(axis=0) + np.eye(4, 3))
+    nearby = mesh.transformed(Affine((corner[:3] - corner[3]).T))
+    return nearby.with_vertices(points_to_lps(node, mesh.vertices))
 
 
-def _warped(warp: vtkGeneralTransform, points: Floats) -> Floats:
-    before, after = vtkPoints(), vtkPoints()
+def points_to_lps(node: slicer.vtkMRMLTransformableNode, points: Floats) -> Floats:
+    """Points in the node's coordinates, (n, 3), through any parent transforms."""
+    warp, before, after = vtkGeneralTransform(), vtkPoints(), vtkPoints()
+    slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, warp)
     before.SetData(numpy_to_vtk(np.ascontiguousarray(points, float), deep=True))
     after.SetDataTypeToDouble()
     warp.TransformPoints(before, after)
-    return np.array(vtk_to_numpy(after.GetData()))
+    return RAS_TO_LPS(vtk_to_numpy(after.GetData()))

@@ -9,14 +9,12 @@ from typing import Any
 
 import slicer
 
-from surrogate_ssm.io.meshes import read_mesh
 from surrogate_ssm.workflows.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, read_result, show_landmarks
+from SurrogateSSMLib.scene.results import Latest, show_landmarks, write_result
 from SurrogateSSMLib.scene.stored import Stored
-from SurrogateSSMLib.scene.surfaces import write_surface
 
 MEASURED_SURFACE, MEASURED_LANDMARKS = "MeasuredSurface", "MeasuredLandmarks"
 
@@ -58,10 +56,7 @@ def show_measured(
         surfaceError=summary["surface_error"],
         plausibility=summary["plausibility"],
     )
-    if (completed := folder / COMPLETED / f"{summary['id']}.vtp").exists():
-        mesh, scalars = read_result(completed)
-    else:
-        mesh, scalars = read_mesh(folder / f"{summary['id']}.ply"), {}
+    completed = folder / COMPLETED / f"{summary['id']}.vtp"
     (surface,) = outputs.provide(
         MEASURED_SURFACE,
         "vtkMRMLModelNode",
@@ -69,7 +64,7 @@ def show_measured(
         lambda new: outline(new, (1.0, 0.75, 0.35), opacity=0.5, width=2),
         trusted=found.trusted,
     )
-    write_surface(surface, mesh, **scalars)
+    write_result(surface, completed if completed.exists() else folder / f"{summary['id']}.ply")
     landmarks = show_landmarks(
         outputs, MEASURED_LANDMARKS, f"SSM landmarks of {name}", found, summary["landmarks"]
     )

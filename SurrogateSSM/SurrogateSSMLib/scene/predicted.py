@@ -14,9 +14,8 @@ from surrogate_ssm.workflows.findings import UNCERTAINTY
 from surrogate_ssm.workflows.predict import FORM_UNCERTAINTY
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import read_result
+from SurrogateSSMLib.scene.results import write_result
 from SurrogateSSMLib.scene.stored import Stored
-from SurrogateSSMLib.scene.surfaces import write_surface
 
 PREDICTED_PARTS = "PredictedParts"
 
@@ -65,14 +64,13 @@ def show_predicted(
         outline(node, (0.9, 0.2, 0.2), opacity=1, width=2)
         colour_by_uncertainty(node, model)
 
-    results = [read_result(folder / f"{name}.vtp") for name in found.parts]
     names = [f"SSM predicted {name}" for name in found.parts]
     nodes = outputs.provide(
         PREDICTED_PARTS, "vtkMRMLModelNode", names, dress, trusted=found.trusted
     )
-    for name, node, (mesh, scalars) in zip(found.parts, nodes, results, strict=True):
+    for name, node in zip(found.parts, nodes, strict=True):
         node.SetAttribute(_PART, name)
-        write_surface(node, mesh, **scalars)
+        write_result(node, folder / f"{name}.vtp")
         node.GetDisplayNode().SetVisibility(True)
         # The uncertainty of a doubtful prediction means nothing, so its plain red shows instead.
         node.GetDisplayNode().SetScalarVisibility(found.trusted)

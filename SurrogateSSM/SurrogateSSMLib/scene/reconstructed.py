@@ -12,7 +12,6 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.io.meshes import read_mesh
 from surrogate_ssm.io.text import read_json
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows import damage
@@ -20,9 +19,8 @@ from surrogate_ssm.workflows.fit import SURFACE
 from SurrogateSSMLib.scene.appearance import BONE, colour_by, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, from_matrix, linear_to_lps, to_matrix
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import read_result
+from SurrogateSSMLib.scene.results import write_result
 from SurrogateSSMLib.scene.stored import Stored
-from SurrogateSSMLib.scene.surfaces import write_surface
 
 SOLID, MISSING, HEALTHY, DEVIATION = "Reconstruction", "MissingPiece", "Healthy", "Deviation"
 MOTIONS, SUGGESTED = "PieceMotions", "SuggestedRegions"
@@ -91,8 +89,7 @@ def show_reconstructed(
         if not (path := folder / file).exists():
             return None
         node = outputs.add(role, "vtkMRMLModelNode", name, trusted=summary["trusted"])
-        mesh, scalars = read_result(path) if path.suffix == ".vtp" else (read_mesh(path), {})
-        write_surface(node, mesh, **scalars)
+        write_result(node, path)
         return node
 
     solid = surface(SOLID, "SSM reconstruction", damage.STL)

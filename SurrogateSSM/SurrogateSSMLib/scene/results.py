@@ -16,10 +16,13 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
+from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.workflows.findings import Findings
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored
+from SurrogateSSMLib.scene.surfaces import write_surface
 
 
 @dataclass(frozen=True)
@@ -65,6 +68,13 @@ def point_values(data: vtkDataSet) -> dict[str, Floats]:
         for array in arrays
         if array is not None and array.GetName() and array.GetNumberOfComponents() == 1
     }
+
+
+def write_result(node: slicer.vtkMRMLModelNode, path: Path) -> Mesh:
+    """Put the node on a mesh that a command wrote, with its stamp and any values."""
+    mesh, scalars = read_result(path) if path.suffix == ".vtp" else (read_mesh(path), {})
+    write_surface(node, mesh, read_stamp(path), **scalars)
+    return mesh
 
 
 def read_result(path: Path) -> tuple[Mesh, dict[str, Floats]]:

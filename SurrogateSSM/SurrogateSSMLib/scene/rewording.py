@@ -10,6 +10,7 @@ _FLAGS = {
     "--points": "points",
     "with --points": "in a point list",
     "`build --images`": "training images",
+    "Use its measurements.csv, or the": "Use the results that it came with, or the",
 }
 
 

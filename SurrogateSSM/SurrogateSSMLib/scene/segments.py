@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.labelmap import surface_of
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
 from surrogate_ssm.geometry.volume import Volume
-from SurrogateSSMLib.scene.frames import from_matrix, mesh_to_lps
+from SurrogateSSMLib.scene.frames import from_matrix, is_warped, linear_to_lps, mesh_to_lps
 
 LABELMAP, SURFACE = "Binary labelmap", "Closed surface"
 
@@ -36,6 +36,16 @@ def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Mesh:
     if surface is None or not surface.GetNumberOfPoints():
         raise InputError(f"The segment {name} has no surface. Press Show 3D, or leave it out.")
     return mesh_to_lps(node, from_polydata(surface))
+
+
+def world_mask(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Volume | None:
+    """Its labelmap in world LPS, with a margin. None if it is empty, warped or not the source."""
+    segmentation = node.GetSegmentation()
+    if segmentation.GetSourceRepresentationName() != LABELMAP or is_warped(node):
+        return None
+    mask = local_mask(segmentation.GetSegment(segment_id))
+    grid = linear_to_lps(node) @ mask.index_to_lps @ Affine(translation=-np.ones(3))
+    return Volume(np.pad(mask.voxels, 1).view(np.uint8), grid) if mask.voxels.any() else None
 
 
 def local_mask(segment: slicer.vtkSegment) -> Volume:

@@ -6,16 +6,22 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import slicer
 
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.names import bare_id
+from surrogate_ssm.io.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.wording import listed
+from SurrogateSSMLib.scene.editable_segment import stamp_of_segment
 from SurrogateSSMLib.scene.kinds import require
-from SurrogateSSMLib.scene.segments import describe, read_segment
+from SurrogateSSMLib.scene.segments import describe, read_segment, world_mask
+from SurrogateSSMLib.scene.stamps import stamp_of_mesh
 from SurrogateSSMLib.scene.surfaces import read_surface
 
 
@@ -25,6 +31,23 @@ class NodeShape(ShapeSource):
 
     node: slicer.vtkMRMLNode
     segment: str | None
+
+    @property
+    def stamp(self) -> Stamp | None:
+        """What it says of itself, if it comes from a model."""
+        if self.segment is None:
+            return stamp_of_mesh(self.node)
+        return stamp_of_segment(self.node, self.segment)
+
+    def write(self, stem: Path) -> Path:
+        """As a file, from which a command gets its voxels and its stamp."""
+        stamp = self.stamp
+        if self.segment and not stamp and (mask := world_mask(self.node, self.segment)):
+            write_raw_nrrd(path := stem.with_suffix(".nrrd"), mask)
+        else:
+            comment = stamp.comment if stamp else ""
+            write_mesh(path := stem.with_suffix(".vtp"), self.read(), comment=comment)
+        return path
 
 
 def node_shape(name: str, node: slicer.vtkMRMLNode, segment: str | None = None) -> NodeShape:
@@ -48,7 +71,7 @@ def shape_id(shape: slicer.vtkMRMLNode | str) -> str:
     return node_id(shape)
 
 
-def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> ShapeSource:
+def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> NodeShape:
     """A model node, or a segment by name or ID, which may be left out if it is the only one."""
     sources = shape_sources(node, segment or ())
     if len(sources) != 1:

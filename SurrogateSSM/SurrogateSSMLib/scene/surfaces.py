@@ -14,8 +14,10 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+from surrogate_ssm.io.stamps import Stamp
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, mesh_to_lps
 from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.stamps import PREDICTED, put_stamp
 
 
 def read_surface(node: slicer.vtkMRMLModelNode) -> Mesh:
@@ -32,7 +34,9 @@ def read_surface(node: slicer.vtkMRMLModelNode) -> Mesh:
     return mesh_to_lps(node, from_polydata(data))
 
 
-def write_surface(node: slicer.vtkMRMLModelNode, mesh: Mesh, **scalars: Floats) -> None:
+def write_surface(
+    node: slicer.vtkMRMLModelNode, mesh: Mesh, stamp: Stamp | None = PREDICTED, /, **scalars: Floats
+) -> None:
     """Put the node on a mesh in world LPS, with normals for smooth shading and values, (v,)."""
     mesh = mesh.transformed(LPS_TO_RAS)
     polydata = to_polydata(mesh)
@@ -44,6 +48,8 @@ def write_surface(node: slicer.vtkMRMLModelNode, mesh: Mesh, **scalars: Floats) 
         array = numpy_to_vtk(values, deep=True)
         array.SetName(name)
         polydata.GetPointData().AddArray(array)
+    if stamp:
+        put_stamp(polydata, stamp)
     node.SetAndObserveTransformNodeID(None)
     node.SetAndObserveMesh(polydata)
 

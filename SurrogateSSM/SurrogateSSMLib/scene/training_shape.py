@@ -16,6 +16,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.stamps import PREDICTED
 from SurrogateSSMLib.scene.surfaces import write_surface
 
 TRAINING = _FIT, _ORIGINAL, _MEAN = "TrainingFit", "TrainingOriginal", "TrainingMean"
@@ -85,7 +86,7 @@ def _shown(
     outputs: Outputs, role: str, name: str, mesh: Mesh, **scalars: Floats
 ) -> slicer.vtkMRMLModelNode:
     (node,) = outputs.provide(role, "vtkMRMLModelNode", [name], lambda n: outline(n, BONE, 1, 2))
-    write_surface(node, mesh, **scalars)
+    write_surface(node, mesh, PREDICTED if role == _MEAN else None, **scalars)
     node.SetDisplayVisibility(True)
     return node
 

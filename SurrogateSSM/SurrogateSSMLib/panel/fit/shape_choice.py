@@ -19,7 +19,7 @@ class ShapeChoice:
 
         kinds = ["vtkMRMLSegmentationNode", "vtkMRMLModelNode"]
         self._part, self._nodes = part, part.add_nodes(label, kinds, choose_node, help)
-        self._segments = part.add_choice(_("Segment:"), Choice[str](), action)
+        self._segments = part.add_choice(_("Segment:"), Choice[str | None](), action)
 
     @property
     def node(self) -> slicer.vtkMRMLNode | None:
@@ -32,10 +32,10 @@ class ShapeChoice:
         return self._segments.value
 
     def show(self, node: slicer.vtkMRMLNode | None, segment: str | None) -> None:
-        """The first segment, unless one is given."""
+        """Of several segments, none is chosen unless it is given."""
         whole = node.GetSegmentation() if node and node.IsA("vtkMRMLSegmentationNode") else None
         names = {i: whole.GetSegment(i).GetName() for i in whole.GetSegmentIDs()} if whole else {}
         self._nodes.setCurrentNode(node)
-        self._segments.offer(names)
+        self._segments.offer({None: _("Choose one"), **names} if len(names) > 1 else {**names})
         self._segments.show(next((i for i in names if segment in (i, names[i])), None))
         self._part.show_field(self._segments.widget, whole is not None)

@@ -26,12 +26,13 @@ class Tracking(Part):
         self._compare = self.add_check(_("Count the iterations saved"), help=help)
         help = _("Each frame starts from its phase and the frame before.")
         self.add_buttons(Button(_("Fit the frames"), self._fit, help, self._missing))
-        self._result, self._warnings = self.add_note(), self.add_note("warning")
+        self._result, self._failure = self.add_note(), self.add_note("failure")
+        self._warnings = self.add_note("warning")
 
     def adopt(self, model: ShapeModel | None) -> None:
         self.show_field(self._first, any(v.period for v in model.variables) if model else False)
-        self._result.say("")
-        self._warnings.say("")
+        for note in (self._result, self._failure, self._warnings):
+            note.say()
 
     def _missing(self) -> str:
         return self.desk.runner.missing() if self._frames.currentNode() else _("Choose a sequence.")
@@ -52,4 +53,5 @@ class Tracking(Part):
         summary, text = tracked.summary, _("{count} frames took {iterations} iterations.")
         saved = _("Alone they took {iterations_alone}.") if summary["iterations_alone"] else ""
         self._result.say(f"{text} {saved}".format(count=len(summary["frames"]), **summary).strip())
+        self._failure.say("" if summary["trusted"] else _("Do not trust this result."))
         self._warnings.say(*map(dialogs.without_flags, summary["warnings"]))
