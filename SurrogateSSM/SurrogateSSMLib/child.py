@@ -1,7 +1,6 @@
 """The command line, as a job's child process runs it."""
 
 import json
-import locale
 import os
 import shutil
 import sys
@@ -35,8 +34,6 @@ def work(folder: str) -> int:
     Thread(target=_end_without, args=[Path(folder, LIFELINE)], daemon=True).start()
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
-    if sys.platform == "win32":  # or else ITK opens no file under an accented user name
-        locale.setlocale(locale.LC_CTYPE, ".UTF-8")
     arguments = json.loads(Path(folder, ARGUMENTS).read_bytes())
     from surrogate_ssm.cli.main import main
 

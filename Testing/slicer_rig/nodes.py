@@ -2,10 +2,15 @@
 
 import numpy as np
 import slicer
+from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkStringArray
+from vtkmodules.vtkCommonDataModel import vtkImageData
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
+from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
+from surrogate_ssm.geometry.volume import Volume
 
 
 def flip(points):
@@ -50,6 +55,27 @@ def volume_node(volume, name="CT"):
     node.CreateDefaultDisplayNodes()
     node.GetDisplayNode().AutoWindowLevelOff()
     node.GetDisplayNode().SetWindowLevel(1500, 350)
+    return node
+
+
+def dicom_node(voxels, origins, plane, name="CT"):
+    """As the DICOM module loads slices: on an even, upright grid, under a transform.
+
+    That puts each at its origin. ``plane``, (2, 3), has the LPS steps along i and j.
+    """
+    normal = np.cross(*plane) / np.linalg.norm(np.cross(*plane))
+    step = normal * ((origins[-1] - origins[0]) @ normal) / (len(origins) - 1)
+    node = volume_node(Volume(voxels, Affine(np.column_stack([*plane, step]), origins[0])), name)
+    shifts = flip(origins - origins[0] - np.outer(range(len(origins)), step))
+    grid, transform, directions = vtkImageData(), slicer.vtkOrientedGridTransform(), vtkMatrix4x4()
+    grid.SetOrigin(node.GetOrigin())
+    grid.SetDimensions(2, 2, len(origins))
+    grid.SetSpacing(np.multiply(node.GetSpacing(), [*voxels.shape[:0:-1], 1]).tolist())
+    grid.GetPointData().SetScalars(numpy_to_vtk(shifts.repeat(4, axis=0), deep=True))
+    node.GetIJKToRASDirectionMatrix(directions)
+    transform.SetGridDirectionMatrix(directions)
+    transform.SetDisplacementGridData(grid)
+    put_under(node, transform)
     return node
 
 

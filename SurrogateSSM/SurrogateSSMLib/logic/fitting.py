@@ -181,6 +181,7 @@ class FitLogic(PointingLogic):
         patient, images = self.getDistribution(), read_volumes(several(volumes))
         patient.model.to_side(side)  # refuses a side that the model cannot give
         placed, warnings = read_with_warnings(several(points))
+        warnings += [each for image in images.values() for each in image.warnings]
         task = FitTask(
             patient,
             placed,

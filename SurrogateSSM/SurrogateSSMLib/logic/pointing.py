@@ -41,7 +41,7 @@ from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, sho
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
 from SurrogateSSMLib.scene.state import State
 from SurrogateSSMLib.scene.surfaces import read_surface
-from SurrogateSSMLib.scene.volumes import read_volume
+from SurrogateSSMLib.scene.volumes import read_grid
 
 _ANYWHERE = "Any point of the true surface, where the fit misses it"
 
@@ -187,7 +187,7 @@ class PointingLogic(ExploringLogic):
         FitChoices().write(parameters)
 
     def _suggestion(self, inputs: FitInputs, *skipped: str) -> str | None:
-        patient, images = self.getDistribution(), [*map(read_volume, inputs.volumes)]
+        patient, images = self.getDistribution(), [*map(read_grid, inputs.volumes)]
         if not patient.model.landmarks.names:
             raise InputError("The model has no landmarks. Place some on its mean shape first.")
         return next_point(patient, read_lists(inputs.pointLists), images, inputs.side, skipped)

@@ -55,6 +55,7 @@ class ReconstructingLogic(PartsLogic):
         rois = [node for node in nodes if node.IsA("vtkMRMLMarkupsROINode")]
         images, sources = read_volumes(several(volumes)), [*map(_source, pieces)]
         placed, warnings = read_with_warnings(several(points))
+        warnings += [each for image in images.values() for each in image.warnings]
         task = ReconstructTask(
             patient,
             placed,

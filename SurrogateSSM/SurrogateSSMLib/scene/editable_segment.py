@@ -10,10 +10,11 @@ import slicer
 from scipy.ndimage import find_objects
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import reference
+from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.stamps import Stamp, parse_stamp
-from SurrogateSSMLib.scene.frames import linear_to_lps, to_matrix
+from SurrogateSSMLib.scene.frames import is_warped, linear_to_lps, to_matrix
 from SurrogateSSMLib.scene.segments import LABELMAP, SURFACE, local_mask
 from SurrogateSSMLib.scene.stamps import PREDICTED, stamp_in, stamp_of_file
 
@@ -39,6 +40,15 @@ def write_segment(
     node.CreateDefaultDisplayNodes()
     node.SetReferenceImageGeometryParameterFromVolumeNode(volume)
     segmentation = node.GetSegmentation()
+    if is_warped(volume):  # Slicer would take its grid as if it were not
+        converter, extent = (
+            slicer.vtkSegmentationConverter,
+            [x for n in mask.size for x in (0, n - 1)],
+        )
+        grid = converter.SerializeImageGeometry(_to_node(node, mask), extent)
+        segmentation.SetConversionParameter(
+            converter.GetReferenceImageGeometryParameterName(), grid
+        )
     if segmentation.GetSourceRepresentationName() != LABELMAP:
         node.SetSourceRepresentationToBinaryLabelmap()
     segment_id = next(
@@ -73,12 +83,16 @@ def stamp_of_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> S
 
 def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkOrientedImageData:
     image = slicer.vtkOrientedImageData()
-    image.SetImageToWorldMatrix(to_matrix(linear_to_lps(node).inverse() @ mask.index_to_lps))
+    image.SetImageToWorldMatrix(_to_node(node, mask))
     box = _box(mask) or (slice(0, 2),) * 3  # Slicer refuses an image without voxels
     image.SetExtent([end for side in box[::-1] for end in (side.start, side.stop - 1)])
     voxels = (mask.voxels[box] != 0).astype(np.uint8)
     image.GetPointData().SetScalars(numpy_to_vtk(voxels.ravel(), deep=True))
     return image
+
+
+def _to_node(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> vtkMatrix4x4:
+    return to_matrix(linear_to_lps(node).inverse() @ mask.index_to_lps)
 
 
 def _untouched(segment: slicer.vtkSegment) -> bool:

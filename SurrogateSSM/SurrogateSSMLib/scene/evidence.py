@@ -58,7 +58,7 @@ def read_with_warnings(
 
 def warned(summary: Mapping[str, Any], warnings: Sequence[str]) -> dict[str, Any]:
     """A command's summary, with these before its own."""
-    return {**summary, "warnings": [*warnings, *summary["warnings"]]}
+    return {**summary, "warnings": [*dict.fromkeys([*warnings, *summary["warnings"]])]}
 
 
 def _guesses(node: slicer.vtkMRMLMarkupsNode) -> list[str]:

@@ -27,7 +27,7 @@ from SurrogateSSMLib.scene.stamps import stamp_of_mesh
 from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.tables import write_table
 from SurrogateSSMLib.scene.transforms import load_transform, write_transform
-from SurrogateSSMLib.scene.volumes import read_volume
+from SurrogateSSMLib.scene.volumes import read_grid, read_volume
 
 FITTED = FITTED_SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
     "FittedSurface",
@@ -193,7 +193,7 @@ def _segment(
     surface: slicer.vtkMRMLModelNode,
     volume: slicer.vtkMRMLScalarVolumeNode,
 ) -> None:
-    mask = rasterise(own_mesh(surface), read_volume(volume))
+    mask = rasterise(own_mesh(surface), read_grid(volume))
     segment_id = write_segment(node, mask, volume, marked("SSM fit", fit.trusted))
     segment = node.GetSegmentation().GetSegment(segment_id)
     segment.SetColor(_GREEN if fit.trusted else _RED)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import slicer
 from vtkmodules.util.numpy_support import vtk_to_numpy
@@ -10,6 +12,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import surface_of
+from surrogate_ssm.geometry.mask_repair import mended
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
 from surrogate_ssm.geometry.volume import Volume
@@ -29,9 +32,10 @@ def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Mesh:
     segment, name = segmentation.GetSegment(segment_id), describe(node, segment_id)
     if segmentation.GetSourceRepresentationName() == LABELMAP:
         try:
-            return mesh_to_lps(node, surface_of(local_mask(segment)))
+            mesh = surface_of(mended(local_mask(segment)))
         except InputError as error:
             raise InputError(f"The segment {name}: {error} Fill it, or leave it out.") from error
+        return replace(mesh_to_lps(node, mesh), warnings=mesh.warnings)
     surface = segment.GetRepresentation(SURFACE)
     if surface is None or not surface.GetNumberOfPoints():
         raise InputError(f"The segment {name} has no surface. Press Show 3D, or leave it out.")

@@ -2,24 +2,79 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from typing import Any
 
+import numpy as np
 import slicer
+from numpy.typing import NDArray
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.slices import stacked
 from surrogate_ssm.workflows.training_images import ImageSources, check_image_ids
-from SurrogateSSMLib.scene.frames import from_matrix, linear_to_lps
+from SurrogateSSMLib.scene.frames import from_matrix, is_warped, linear_to_lps, points_to_lps
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.shapes import shape_id
 
+_PROBES = 9  # along each side of a slice
+
 
 def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
-    """In world LPS. The voxels are a read-only view of the node's own."""
+    """In world LPS. Unless it is warped, the voxels are a read-only view of the node's own."""
+    voxels = _voxels(node)
+    if is_warped(node):
+        return _restacked(node, voxels.shape, voxels.__getitem__)
+    return Volume(voxels, linear_to_lps(node) @ index_to_ras(node))
+
+
+def read_grid(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
+    """That of `read_volume`, with zeros for voxels, which takes no time or memory."""
+    shape = _voxels(node).shape
+    if not is_warped(node):
+        return Volume(np.broadcast_to(0, shape), linear_to_lps(node) @ index_to_ras(node))
+    line = _restacked(node, shape, lambda _: np.zeros((2, 2)))
+    return Volume(np.broadcast_to(0, (len(line.voxels), *shape[1:])), line.index_to_lps)
+
+
+def _restacked(
+    node: slicer.vtkMRMLScalarVolumeNode,
+    shape: tuple[int, ...],
+    section: Callable[[int], NDArray[Any]],
+) -> Volume:
+    """A volume whose transform only puts each slice in its place, as Slicer's DICOM module's does.
+
+    It is stacked as its files would be. Any other warp is refused.
+    """
+    slices, rows, columns = shape
+    lattice = np.meshgrid(
+        np.arange(slices), *(np.linspace(0, n - 1, _PROBES) for n in (rows, columns)), indexing="ij"
+    )
+    index = np.stack(lattice[::-1], axis=-1).reshape(slices, -1, 3).astype(float)
+    world = points_to_lps(node, index_to_ras(node)(index.reshape(-1, 3))).reshape(index.shape)
+    origins, pixels = world[:, 0], index[0, :, :2]
+    offsets = world - origins[:, None]
+    plane = np.linalg.lstsq(pixels, offsets.mean(axis=0), rcond=None)[0].astype(float)
+    gaps = np.diff(origins, axis=0) @ np.cross(*plane)
+    flat = length(offsets - pixels @ plane).max() < length(plane).min() / 2
+    rigid = flat and np.allclose(length(plane), node.GetSpacing()[:2], rtol=0.01)
+    try:
+        if not (rigid and gaps.any() and ((gaps >= 0).all() or (gaps <= 0).all())):
+            raise InputError("it bends, stretches or folds the slices.")
+        return stacked(section, origins, plane, f"'{node.GetName()}'")
+    except InputError as error:
+        raise InputError(
+            f"'{node.GetName()}' is under a non-linear transform, and {error} "
+            "To use it as it is shown, harden the transform on a copy of it."
+        ) from error
+
+
+def _voxels(node: slicer.vtkMRMLScalarVolumeNode) -> NDArray[Any]:
     require(node, "vtkMRMLScalarVolumeNode", "a scalar volume")
     image = node.GetImageData()
     if image is None or not image.GetNumberOfPoints() or image.GetPointData().GetScalars() is None:
@@ -31,7 +86,7 @@ def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
         )
     voxels = vtk_to_numpy(image.GetPointData().GetScalars()).reshape(image.GetDimensions()[::-1])
     voxels.flags.writeable = False
-    return Volume(voxels, linear_to_lps(node) @ index_to_ras(node))
+    return np.asarray(voxels)
 
 
 def index_to_ras(node: slicer.vtkMRMLVolumeNode) -> Affine:

@@ -33,19 +33,21 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
         _write_arrays(
             path, index, vertices=mesh.vertices, triangles=mesh.triangles, voxel=mesh.voxel
         )
-        labels.append((source.id, source.origin))
+        labels.append((source.id, source.origin, mesh.warnings))
     return _write(path, labels)
 
 
 def unpack_shapes(path: Path) -> list[ShapeSource]:
     """They are read as they are needed."""
 
-    def read(index: int) -> Mesh:
+    def read(index: int, warnings: list[str]) -> Mesh:
         with np.load(_arrays(path, index)) as arrays:
-            return Mesh(**arrays)
+            return Mesh(**arrays, warnings=tuple(warnings))
 
-    labels = enumerate(read_json(path))
-    return [ShapeSource(name, partial(read, index), origin) for index, (name, origin) in labels]
+    return [
+        ShapeSource(name, partial(read, index, warnings), origin)
+        for index, (name, origin, warnings) in enumerate(read_json(path))
+    ]
 
 
 def pack_images(path: Path, images: Mapping[str, Callable[[], Volume]]) -> Path:

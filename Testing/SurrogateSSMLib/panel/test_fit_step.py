@@ -7,7 +7,15 @@ import pytest
 import slicer
 
 from slicer_rig import mouse
-from slicer_rig.nodes import clone, flip, model_node, point_list, ras_mesh, volume_node
+from slicer_rig.nodes import (
+    clone,
+    flip,
+    model_node,
+    point_list,
+    ras_mesh,
+    segmentation_node,
+    volume_node,
+)
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
@@ -112,6 +120,20 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     rows = csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())
     values = {row["measurement"]: float(row["value"]) for row in rows}
     assert values == pytest.approx(opened.getFit().measurements, abs=0.01)
+
+
+def test_of_several_segments_none_is_taken_unasked(opened, user, scans):
+    femur, image = scans["left"]
+    labels = rasterise(femur.mesh, image)
+    labels.voxels[0, :2, :2] = 2
+    step = user.within("Measure a segment or model")
+    step.choose("Shape", segmentation_node(labels, "knee", ["bone", "cartilage"]))
+    step.click("Measure")
+    assert user.take_error().endswith("'cartilage' of 'knee'. Choose it under 'Segment'.")
+    step.choose("Segment", "bone")
+    step.click("Measure")
+    step.wait()
+    assert step.sees("Of 'bone' of 'knee'.")
 
 
 def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path):
