@@ -126,9 +126,9 @@ def test_the_preview_follows_a_point_and_the_values_in_the_same_nodes(logic, sce
     moved = logic.preview()
     assert logic.getModel().locate(shape().vertices)["SFH"][2] - top[2] > 3
     assert moved.measurements["femur_length"] > before.measurements["femur_length"] + 2
-    logic.setValue("anteversion", 25)
+    logic.setValue("anteversion", more := moved.measurements["anteversion"] + 8)
     given = logic.preview()
-    assert (given.given, given.status["anteversion"]) == ({"anteversion": 25}, "given")
+    assert (given.given, given.status["anteversion"]) == ({"anteversion": more}, "given")
     assert given.measurements["anteversion"] > moved.measurements["anteversion"] + 2
     assert scene.GetNumberOfNodes() == count
 

@@ -1,7 +1,9 @@
 """What a saved scene holds of the training set, and of a scene that it was merged with."""
 
+import json
 import zipfile
 from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -123,6 +125,28 @@ def test_the_scene_takes_the_ids_back_if_their_file_is_given_up(file, reopen):
     SurrogateSSMLogic().exportModel(file, share=True)
     reopen()
     assert ids(SurrogateSSMLogic()) == IDS
+
+
+def test_the_released_scene_opens_whole_and_can_shed_its_ids(scene, tmp_path):
+    folder = Path(__file__).parents[1] / "released" / "3ce61f4"
+    expected = json.loads((folder / "expected.json").read_bytes())["scene.mrb"]
+    assert scene.ReadFromMRB(str(folder / "scene.mrb"), True)
+    logic = SurrogateSSMLogic()
+    fit, given = logic.getFit(), logic.getDistribution().given
+    assert expected == {
+        "given": {**given, "height": float(given["height"])},
+        "side": fit.side,
+        "trusted": fit.trusted,
+        "measurements": fit.measurements,
+        "segments": len(fit.segments),
+    }
+    logic.exportReport(tmp_path / "report.html")
+    first = ids(logic)[0].encode()
+    assert first in saved(scene, tmp_path / "before.mrb")[0]
+    logic.saveModel(tmp_path / "own.ssm")
+    assert first not in saved(scene, tmp_path / "after.mrb")[0]
+    with pytest.raises(InputError, match="holds no intervals"):
+        logic.measure(fit.segments[0].segmentationNode)
 
 
 def test_an_added_scene_leaves_one_model(scene, logic, named, tmp_path):

@@ -56,6 +56,7 @@ class ModelLogic(SavingLogic):
         | None = None,
         side: Side | None = None,
         cut: CutPolicy = "auto",
+        keep: str | Sequence[str] = (),
         periodic: Mapping[str, float] | None = None,
     ) -> Job[ShapeModel]:
         """Build the scene's model from files, folders, model nodes and segmentation nodes.
@@ -73,7 +74,7 @@ class ModelLogic(SavingLogic):
             return model
 
         with Folder() as folder:
-            inputs = BuildInputs(folder.path, shapes, labels, segments)
+            inputs = BuildInputs(folder.path, shapes, labels, segments, keep)
             options = flags(
                 out=folder.model_file,
                 label=inputs.labels,
@@ -89,6 +90,7 @@ class ModelLogic(SavingLogic):
                 images=inputs.images(images),
                 side=side,
                 cut=cut,
+                keep=inputs.keep,
                 periodic=[f"{name}={period}" for name, period in (periodic or {}).items()],
                 checkpoints=usual_cache() / "unfinished",
             )

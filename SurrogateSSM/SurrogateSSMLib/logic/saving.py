@@ -36,7 +36,8 @@ class SavingLogic(RevisingLogic):
         With ``conditional`` it is the model of the shapes that remain, given the patient's values.
         """
         model, file, path = self._model(), self._stored().file, Path(path)
-        written = convert(self.getDistribution() if conditional else model, path, share=share)
+        source = self.getDistribution() if conditional else model
+        written = convert(source, path, share=share, overwrite=True)
         if not (share or conditional) and path.suffix.lower() == ".ssm":
             self._saved_to(path)
         elif file and file.identities and file.path.resolve() == path.resolve():

@@ -33,6 +33,7 @@ class ValidatingLogic(LogicBase):
         folds: int | None = None,
         full: bool = False,
         seed: int = 0,
+        overwrite: bool = False,
     ) -> Job[dict[str, Any]]:
         """Test the scene's model as `surrogate_ssm.validate` does. The scene stays as it is.
 
@@ -52,7 +53,7 @@ class ValidatingLogic(LogicBase):
             folds=folds,
             seed=seed,
         )
-        options += switches(equal_size=equalSize, full=full)
+        options += switches(equal_size=equalSize, full=full, overwrite=overwrite)
         with Folder() as folder:
             save(model, folder.model_file)
             return Job(folder, ["validate", folder.model_file, *options], dict)

@@ -35,6 +35,7 @@ def without_flags(message: str) -> str:
         "correspondence": _("Correspondence"),
         "cut": _("Cut shapes"),
         "images": _("Images"),
+        "keep": _("Keep"),
         "label": _("Labels"),
         "landmarks": _("Landmarks"),
         "periodic": _("Periodic"),
@@ -46,6 +47,7 @@ def without_flags(message: str) -> str:
     }
     flag = rf"(?<!\S)--({'|'.join(fields)})\b"
     message = message.replace("with segment=", f"under '{fields['segment']}'")
+    message = re.sub("another --out(, or add --overwrite)?", "another place", message)
     return re.sub(flag, lambda found: f"'{fields[found[1]]}'", message)
 
 

@@ -37,11 +37,17 @@ class BuildInputs:
     """A path is passed on as it is. Nodes are read at once, and packed into the job's folder."""
 
     def __init__(
-        self, folder: Path, shapes: Shapes, labels: Sequence[int], segments: str | Sequence[str]
+        self,
+        folder: Path,
+        shapes: Shapes,
+        labels: Sequence[int],
+        segments: str | Sequence[str],
+        keep: str | Sequence[str],
     ) -> None:
         self._folder = folder
         self.labels = [*map(int, labels)]
         self.segments = [segments] if isinstance(segments, str) else [*segments]
+        self.keep = [keep] if isinstance(keep, str) else [*keep]
         given = (
             [*shapes] if isinstance(shapes, Iterable) and not isinstance(shapes, str) else [shapes]
         )

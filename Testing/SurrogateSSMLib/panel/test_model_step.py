@@ -76,6 +76,22 @@ def test_the_panel_says_where_the_ids_are(opened, user, tmp_path):
     assert [row[0] for row in user.rows("Quality")] == ids
 
 
+def test_a_copy_is_shown_as_left_out_and_can_be_kept(panel, user, folder, small_femurs):
+    shutil.copy(folder / f"{small_femurs[0].id}.ply", folder / "the first again.ply")
+    build = user.within("Build a model")
+    build.browse("Folder of shapes", folder)
+    build.type("Vertices", 500)
+    build.click("Check")
+    user.wait()
+    assert [row[0] for row in build.rows("Matches") if row[-1] == "left out"] == ["the first again"]
+    assert build.sees(f"a copy of {small_femurs[0].id}. If it belongs, give 'Keep' the first again")
+    build.type("Keep", "the first again")
+    assert not build.sees("left out")
+    build.click("Build")
+    user.wait()
+    assert user.sees("5 shapes of 4 people")
+
+
 def test_the_model_is_brought_into_the_3d_view(panel, user, small_femur_file):
     camera = add("Camera").GetCamera()
     user.answer(small_femur_file)

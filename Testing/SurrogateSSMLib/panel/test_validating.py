@@ -20,6 +20,21 @@ def toy(panel, user):
     return model
 
 
+def test_a_file_of_the_users_own_is_replaced_only_if_they_were_asked(user, toy, tmp_path):
+    (own := tmp_path / "validation.html").write_text("mine")
+    part = user.within("Validation")
+    user.answer(tmp_path)
+    user.answer(True)
+    part.click("Files for a paper")
+    user.wait()
+    assert user.take_error().endswith("Choose another place.")
+    assert own.read_text() == "mine"
+    user.answer(own)
+    part.click("Validate")
+    user.wait()
+    assert own.read_text("utf-8").startswith("<!DOCTYPE")
+
+
 def test_the_choices_reach_the_report_which_is_opened(panel, user, toy, tmp_path):
     panel.logic.condition({"weight, wet": 4.25})
     part = user.within("Validation")

@@ -76,7 +76,12 @@ class Building(Part):
     def _chosen(self) -> tuple[object, ...]:
         """What decides the match."""
         paths = map(_path, (self._folder, self._table_file, self._landmarks))
-        return (*paths, *self._nodes.checkedNodes(), self._table_node.currentNode())
+        return (
+            *paths,
+            *self._nodes.checkedNodes(),
+            self._table_node.currentNode(),
+            self._more.kept,
+        )
 
     def _missing(self) -> str:
         if not (_path(self._folder) or self._nodes.checkedNodes()):
@@ -137,6 +142,12 @@ class _Options(Part):
         self._periodic = self.add_field(
             _("Periodic:"), qt.QLineEdit(), _("A column and its period, such as phase=100.")
         )
+        self._keep = self.add_field(
+            _("Keep:"),
+            qt.QLineEdit(),
+            _("The IDs of shapes that would be left out, such as copies. Or type all."),
+        )
+        self.on(self._keep, "textEdited(QString)")
         self._vertices = self.add_field(_("Vertices:"), qt.QSpinBox())
         self._vertices.maximum, self._vertices.singleStep = MOST_VERTICES, 1000
         self._vertices.specialValueText = _("Automatic")
@@ -162,6 +173,10 @@ class _Options(Part):
             ),
         }
 
+    @property
+    def kept(self) -> list[str]:
+        return [each.strip() for each in re.split("[,;]", self._keep.text) if each.strip()]
+
     def arguments(self) -> dict[str, Any]:
         labels = re.findall(r"[^\s,;]+", self._labels.text)
         if not all(map(str.isdecimal, labels)):
@@ -175,6 +190,7 @@ class _Options(Part):
             "periodic": named_values(
                 re.findall(r"[^;]*\S[^;]*", self._periodic.text), "--periodic"
             ),
+            "keep": self.kept,
             "vertices": self._vertices.value or None,
             **{name: choice.value for name, choice in self._choices.items()},
         }

@@ -20,7 +20,7 @@ class Matches(Part):
     def __init__(self, desk: Desk) -> None:
         super().__init__(desk)
         self._inputs: object = None
-        self._table = Table("Matches", [_("Shape"), _("Person"), _("Side"), _("Row"), _("Cut")])
+        self._table = Table("Matches", [_("Shape"), _("Person"), _("Side"), _("Row"), _("Use")])
         self.add_row(self._table.widget)
         self._files: dict[str | None, str] = {}
         self._file, self._about = self.add_note("hint"), self.add_note()

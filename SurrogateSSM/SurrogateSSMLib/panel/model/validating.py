@@ -121,6 +121,7 @@ class Validating(Part):
             groups=[str(each.value) for each in self._groups] if category else [],
             equalSize=bool(category and self._equal_size.checked),
             full=self._full.checked,
+            overwrite=folder is None,  # the file dialog has asked
         )
         self.desk.runner.start(_("Validating the model"), job, partial(self._show, self.desk.model))
 
