@@ -40,6 +40,7 @@ def markups(position, **fields):
         ("p.csv", "name,x (RAS),y (RAS),z (RAS)\nA,-1,-2,3\n"),
         ("p.csv", "A,-1,-2,3,RAS\n"),
         ("p.csv", "A;1,0;2,0;3,0\n"),
+        ("p.csv", "name,x,y,z\nA,1,2,3\nTotal,1,2,3\n"),
         ("p.tsv", "label\tl\tp\ts\nA\t1\t2\t3\n"),
     ],
 )
@@ -73,7 +74,7 @@ def test_unnamed_points_are_named_by_their_place(tmp_path):
         ("p.csv", "name,x,y,z\nA,1,,3", "line 2, column 'y'"),
         ("p.csv", "name,x,y,z", "no rows"),
         ("p.csv", "file,x,y,z\na.ply,1,2,3", "does not name its points"),
-        ("p.csv", "id,name,x,y,z\na,NA,1,2,3\nTotal,,1,2,3", "line 3, column 'name'"),
+        ("p.csv", "id,name,x,y,z\na,NA,1,2,3\nb,,1,2,3", "line 3, column 'name'"),
         ("p.csv", "A,1,2,3\nB,1,two,3", "line 2, column 'y'"),
         ("p.csv", "id,name,x,y,z\na,A,1,2,3\n,B,1,2,3", "line 3, column 'id'"),
     ],

@@ -39,7 +39,7 @@ def test_one_file_makes_a_model(faults, name):
         ),
         ("p.txt", f"'note\n{MORPHOLOGIKA}'a\n1 2 3\n4.5 5 6\n\n'b\n7 8 9\n1 1 2\n[wireframe]\n1 2"),
         ("p.csv", "specimen,sex,X1,Y1,Z1,X2,Y2,Z2\na,F,1,2,3,4.5,5,6\nb,M,7,8,9,1,1,2"),
-        ("p.csv", ";1.X;2.X;1.Y;2.Y;1.Z;2.Z\na;1;4,5;2;5;3;6\nb;7;1;8;1;9;2"),
+        ("p.csv", ";1.X;2.X;1.Y;2.Y;1.Z;2.Z\na;1;4,5;2;5;3;6\nb;7;1;8;1;9;2\nMean;4;3;5;3;6;4"),
         (
             "p.csv",
             "id,apex_x (cm),apex_y (cm),apex_z (cm),ear x,ear y,ear z,space\n"

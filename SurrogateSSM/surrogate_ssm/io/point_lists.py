@@ -58,4 +58,4 @@ def _lists(names: Iterable[str]) -> dict[str, dict[str, str]]:
 
 def _likeness(first: str, second: str) -> float:
     """Of two lists' names. Their digits are the specimen's."""
-    return SequenceMatcher(None, *(re.sub(r"\d", "", each) for each in (first, second))).ratio()
+    return SequenceMatcher(a=re.sub(r"\d", "", first), b=re.sub(r"\d", "", second)).ratio()

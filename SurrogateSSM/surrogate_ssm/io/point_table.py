@@ -15,6 +15,7 @@ from surrogate_ssm.io.point_rows import point_columns, row_points
 from surrogate_ssm.io.tables import Table
 from surrogate_ssm.wording import listed
 
+_SUMMARIES = ("total", "sum", "mean", "average", "consensus")
 _AXES: dict[tuple[str, ...], str | None] = {
     **{
         tuple(
@@ -32,7 +33,7 @@ def table_points(table: Table, system: str | None, planar: bool) -> Iterator[Pla
 
     ``system`` is what the file states for columns x, y and z. If ``planar``, z may be absent.
     """
-    table = _with_header(_with_depth(table) if planar else table)
+    table = _without_summary(_with_header(_with_depth(table) if planar else table))
     if not (coordinates := _coordinates(table, system)):
         if points := point_columns(table):
             return row_points(table, points, system, planar)
@@ -80,6 +81,14 @@ def _one_to_a_row(
         yield PlacedPoint(name, position, None if shapes is None else cells[shapes], sides[row])
 
 
+def _without_summary(table: Table) -> Table:
+    """Without the totals and means that people put below the rows of a spreadsheet."""
+    rows = table.rows
+    while rows and fold(rows[-1][0]).rstrip(":") in _SUMMARIES:
+        rows = rows[:-1]
+    return replace(table, rows=rows)
+
+
 def _with_depth(table: Table) -> Table:
     """With zeros for z, if its rows are ``x,y`` or ``name,x,y``, or it has y and no z."""
     numbers = [bool(readings(cell)) for cell in table.header]
@@ -100,8 +109,8 @@ def _with_header(table: Table) -> Table:
     header = ("x", "y", "z") if len(first) == 3 else ("name", "x", "y", "z")
     if len(first) < 3 or not all(map(readings, first[len(header) - 3 : len(header)])):
         return table
-    header += ("",) * (len(first) - len(header))
-    table = Table(table.source, header, (first, *table.rows), (0, *table.lines))
+    unnamed = ("",) * (len(first) - len(header))
+    table = Table(table.source, header + unnamed, (first, *table.rows), (0, *table.lines))
     for row, cells in enumerate(table.rows):
         if any(map(readings, cells[4:])):
             raise InputError(
