@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 
 from surrogate_ssm.cli import info
 from surrogate_ssm.cli.layout import Result
-from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Memo
 
 if TYPE_CHECKING:
@@ -43,47 +42,9 @@ def make_resumably(
     return result | {"resumed": checkpoints.reused}
 
 
-def resumed(work: Callable[[Memo], ShapeModel], out: Path, folder: Path | None) -> Result:
-    """Make and save a model. Finished steps are kept until then, by default beside it."""
-    from surrogate_ssm.workflows.checkpoints import Checkpoints
-
-    checkpoints = Checkpoints(folder or out.with_name(f"{out.stem}-unfinished"))
-    result = written(work(checkpoints), out)
-    checkpoints.clear()
-    return result | {"resumed": checkpoints.reused}
-
-
-def check_out(path: Path) -> None:
-    """Refuse, before the work, a place where a model cannot or should not be written."""
-    from surrogate_ssm.io.atomic import check_writable
-
-    check_writable(path)
-    if path.exists() and path.suffix.lower() != ".ssm" and not _is_model(path):
-        raise InputError(f"{path} exists and is no model. Give --out a name ending in .ssm.")
-
-
-def written(model: ShapeModel, path: Path) -> Result:
-    """Save a model, and describe it."""
-    from surrogate_ssm.io.model_file import save
-
-    result = model.summary() | {"model": str(path)}
-    save(model, path)
-    return result
-
-
 def text(model: Result) -> str:
     """The model's description, and where it went."""
     wrote = f"Wrote {model['model']}"
     if steps := model.get("resumed"):
         wrote += f", with {steps} steps of an interrupted build"
     return f"{info.text(model)}\n\n{wrote}"
-
-
-def _is_model(path: Path) -> bool:
-    from surrogate_ssm.io.model_file import load
-
-    try:
-        load(path)
-    except InputError:
-        return False
-    return True
