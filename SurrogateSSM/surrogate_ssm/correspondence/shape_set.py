@@ -24,6 +24,7 @@ class ShapeSource:
 
     ``names`` are those of its vertices, if it is a set of landmarks. One that was made from another
     has that one's ID as its ``parent``, the ``scale`` it was multiplied by, and perhaps a ``note``.
+    It is ``guessed`` if a model predicted it, or fitted it without trust.
     """
 
     id: str
@@ -34,6 +35,7 @@ class ShapeSource:
     parent: str = ""
     scale: float = 1.0
     note: str = ""
+    guessed: bool = False
 
     def noting(self, note: str) -> ShapeSource:
         """With this added to its note, unless that says it already."""

@@ -6,13 +6,13 @@ from operator import call
 from pathlib import Path
 from typing import Any
 
-from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.definitions import read_definitions
 from surrogate_ssm.io.model_file import load
-from surrogate_ssm.io.stamps import read_stamp
+from surrogate_ssm.io.stamps import Stamp, read_stamp
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables import Table, read_table
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -37,13 +37,14 @@ def read_inputs(
     start = _template(template, labels, segments)
     like = start if isinstance(start, ShapeModel) else None
     besides = (table, landmarks, measurements)
-    sources = shape_sources(shapes, labels, segments, besides=besides, like=like)
+    sources = [
+        *map(_with_its_stamp, shape_sources(shapes, labels, segments, besides=besides, like=like))
+    ]
     ids = [each.id for each in sources]
     readers: dict[str, Callable[[], Any]] = {
         "table": lambda: _table(Path(table)) if table else None,
         "points": lambda: read_landmarks(Path(landmarks), ids) if landmarks else (),
         "definitions": lambda: read_definitions(measurements) if measurements else None,
-        "guessed": lambda: {each.id for each in sources if _is_a_guess(Path(each.origin))},
         "images": lambda: _images(Path(images), ids) if images else None,
     }
     try:
@@ -57,12 +58,16 @@ def read_inputs(
     return Inputs(sources, template=start, **dict(zip(readers, read, strict=True)))
 
 
-def _is_a_guess(path: Path) -> bool:
-    try:
-        stamp = read_stamp(path)
-    except InputError:  # the file is named when its shape is read, with every other bad one
-        return False
+def is_guess(stamp: Stamp | None) -> bool:
+    """Whether a shape with this stamp is a prediction or an untrusted fit."""
     return stamp is not None and (stamp.basis == "predicted" or not stamp.trusted)
+
+
+def _with_its_stamp(source: ShapeSource) -> ShapeSource:
+    try:
+        return replace(source, guessed=source.guessed or is_guess(read_stamp(Path(source.origin))))
+    except InputError:  # the file is named when its shape is read, with every other bad one
+        return source
 
 
 def _template(

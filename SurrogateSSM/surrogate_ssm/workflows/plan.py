@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -43,10 +43,7 @@ _SMALLEST_IN_MM = 1.0
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """What a model is built from, read already but for the shapes and images.
-
-    ``guessed`` are the IDs of the shapes that a model predicted, or fitted without trust.
-    """
+    """What a model is built from, read already but for the shapes and images."""
 
     sources: Sequence[ShapeSource]
     table: Table | None = None
@@ -58,7 +55,6 @@ class Inputs:
     images: ImageSources | None = None
     cut: CutPolicy = "auto"
     keep: Sequence[str] = ()
-    guessed: Collection[str] = ()
     periodic: Mapping[str, Value] = field(default_factory=dict)
 
 
@@ -109,7 +105,7 @@ class Plan:
         cohort = replace(cohort, variables=_with_periods(cohort.variables, inputs.periodic))
 
         selection = Selection.of(everyone, cohort, inputs.keep)
-        selection = selection.without_guesses(inputs.guessed).of_one_size(template)
+        selection = selection.without_guesses().of_one_size(template)
         moves = alignment == "none" or bool(inputs.periodic)
         selection = selection.without_copies(_described(inputs, everyone.ids), stay=moves)
         triage = Triage()

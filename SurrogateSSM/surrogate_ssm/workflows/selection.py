@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -73,14 +73,13 @@ class Selection:
             names[why].append(name)
         return [*(_left_out(ids, why) for why, ids in names.items()), *self.notes]
 
-    def without_guesses(self, guessed: Collection[str]) -> Selection:
-        """Without the shapes that a model ``guessed``, by ID, unless there are no others."""
-        ids = self.everyone.ids
-        if all(name in guessed for name in ids):
+    def without_guesses(self) -> Selection:
+        """Without the shapes that a model guessed, unless there are no others."""
+        sources = self.everyone.sources
+        if all(each.guessed for each in sources):
             return replace(self, notes=(*self.notes, _ALL_GUESSED))
-        return self._without(
-            {i: _GUESSED for i in self.kept if ids[i] in guessed and ids[i] not in self.keep}
-        )
+        gone = (i for i in self.kept if sources[i].guessed and sources[i].id not in self.keep)
+        return self._without(dict.fromkeys(gone, _GUESSED))
 
     def of_one_size(self, template: Mesh | None) -> Selection:
         """Without the shapes that are in another unit."""
