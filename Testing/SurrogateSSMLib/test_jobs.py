@@ -49,7 +49,9 @@ def test_a_child_builds_from_nodes_of_any_name_what_this_process_does(
     assert scene.GetNumberOfNodes() == count
     built = job.run()
     assert [row.id for row in logic.getQuality()] == sorted(NAMES)
-    assert built.warnings == ("Rows of the table 'Études' that match no shape were left out: Åsa.",)
+    assert built.warnings == (
+        "Rows of the table 'Études' that match no shape were left out: row 5.",
+    )
     assert built.landmarks.names == ("-top",)
     here = logic.buildModel(nodes, **options)
     assert here.training.records == built.training.records

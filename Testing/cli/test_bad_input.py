@@ -59,7 +59,7 @@ def test_a_shape_with_no_row_and_a_row_with_no_shape_are_warned_of(build):
     outcome = build("--table", "table.csv", "--json")
     warnings = outcome.json["warnings"]
     assert outcome.err.splitlines() == [f"warning: {warning}" for warning in warnings]
-    assert [sum(name in each for each in warnings) for name in ("p4", "p9")] == [1, 1]
+    assert [sum(name in each for each in warnings) for name in ("p4", "line 2", "p9")] == [1, 1, 0]
     ages = load("model.ssm").surrogates["age"].values
     assert np.array_equal(ages, [30, np.nan, 50, np.nan], equal_nan=True)
 

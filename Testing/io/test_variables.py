@@ -31,7 +31,7 @@ def test_rows_are_joined_by_id():
     assert (sex.name, sex.levels) == ("sex", ("F", "M"))
     assert_equal(sex.values, [1, 1, 0, np.nan])
     assert (joined.people, joined.sides) == (("a", "a", "b", "c"), (None,) * 4)
-    assert [warning.split(": ")[1] for warning in joined.warnings] == ["c_L.", "x."]
+    assert [warning.split(": ")[1] for warning in joined.warnings] == ["c_L.", "row 3."]
 
 
 def test_one_row_per_side():

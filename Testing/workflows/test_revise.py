@@ -91,7 +91,7 @@ def test_warnings_go_with_their_shape_and_variables_lose_what_only_it_had(tmp_pa
     revised = load(tmp_path / "m.ssm")
     assert revised.warnings == (
         "No remaining shape has a value for dose.",
-        "Rows of T that match no shape were left out: p008.",
+        "Rows of T that match no shape were left out: row 9.",
     )
     assert revised.surrogates["site"].levels == ("B", "C")
     assert_array_equal(revised.surrogates["site"].values, [0, 0, 1, 0, 1, 0, 1])

@@ -54,13 +54,16 @@ class Table:
         place = f"{self.source}, {self.line(row)}, column {self.header[column] or column + 1!r}"
         return InputError(f"{place}: {self.rows[row][column]!r} {problem}")
 
-    def numbers(self, column: int, rows: Iterable[int] | None = None) -> Floats:
+    def numbers(
+        self, column: int, rows: Iterable[int] | None = None, numerals: Sequence[str] = ()
+    ) -> Floats:
         """The numbers in a column, in the given rows or else in all; NaN for a blank.
 
         ``1,234`` and ``1.234`` are decimals where the column, or failing that the table, uses
-        that decimal mark alone. The point is assumed where no cell shows a mark.
+        that decimal mark alone. The point is assumed where no cell shows a mark. ``numerals``
+        are read in place of the column's cells.
         """
-        cells = self.column(column)
+        cells = numerals or self.column(column)
         marks = _decimal_marks(cells) or self._decimal_marks or {"."}
 
         def number(row: int) -> float:

@@ -8,7 +8,7 @@ import numpy as np
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank
-from surrogate_ssm.io.columns import name_and_unit, read_variable
+from surrogate_ssm.io.columns import LeftOut, name_and_unit, read_variable
 from surrogate_ssm.io.id_column import (
     ID_COLUMNS,
     PERSON_COLUMNS,
@@ -17,8 +17,8 @@ from surrogate_ssm.io.id_column import (
     rows_of_shapes,
     table_sides,
 )
+from surrogate_ssm.io.identifiers import pseudonym
 from surrogate_ssm.io.names import bare_id, identify
-from surrogate_ssm.io.odd_values import check_units
 from surrogate_ssm.io.tables import Table
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.wording import listed
@@ -40,7 +40,8 @@ class JoinedTable:
 def join_table(table: Table, shape_ids: Sequence[str]) -> JoinedTable:
     """Give each shape the row with its ID. A shape without one gets blanks.
 
-    Values keep the table's units. Those in rows that match no shape are not checked.
+    Values keep the table's units. Rows that match no shape are not checked. The warnings are
+    stored with the model, so they say nothing of those rows but where they are.
     """
     if not table.rows:
         raise InputError(f"{table.source} has no rows below its column names. Add one per person.")
@@ -51,38 +52,32 @@ def join_table(table: Table, shape_ids: Sequence[str]) -> JoinedTable:
         variables=variables,
         people=_people(table, id_column, rows, shape_ids),
         sides=tuple(sides[rows[s]] if s in rows else None for s in range(len(shape_ids))),
-        warnings=(*_unmatched(table, id_column, rows, shape_ids), *warnings),
+        warnings=(*_unmatched(table, rows, shape_ids), *warnings),
     )
 
 
 def _variables(
     table: Table, id_column: int, rows: dict[int, int], shapes: int
 ) -> tuple[tuple[Surrogate, ...], list[str]]:
-    """The variables, and warnings of odd values and of each kind of column that is left out."""
+    """The variables, and a warning for each kind of column that is left out."""
     reserved = {id_column, *map(table.find, (*ID_COLUMNS, *PERSON_COLUMNS, *SIDE_COLUMNS))}
     variables: dict[str, Surrogate] = {}
-    left_out: dict[str, list[str]] = {}
-    odd: list[str] = []
+    left_out: dict[LeftOut, list[str]] = {}
     used, people = list(rows.values()), _person_of_rows(table, id_column)
     for column, title in enumerate(table.header):
         if column in reserved or is_row_count(table, column):
             continue
         name = name_and_unit(title)[0]
-        if not name:
-            left_out.setdefault("without a name", []).append(f"column {column + 1}")
-        elif all(is_blank(table.rows[row][column]) for row in used):
-            left_out.setdefault("blank for every shape", []).append(name)
-        elif (variable := read_variable(table, column, used, people)) is None:
-            left_out.setdefault("free text", []).append(name)
+        if isinstance(variable := read_variable(table, column, used, people), LeftOut):
+            left_out.setdefault(variable, []).append(name or f"column {column + 1}")
         elif fold(name) in variables:
             raise InputError(f"{table.source} has two columns named {name!r}. Rename one.")
         else:
-            odd += check_units(table, column, used, variable)
             values = np.full(shapes, np.nan)
             values[list(rows)] = variable.values
             variables[fold(name)] = replace(variable, values=values)
-    return tuple(variables.values()), odd + [
-        f"Columns of {table.source} that are {reason} were left out: {listed(names)}."
+    return tuple(variables.values()), [
+        f"Columns of {table.source} that are {reason.value} were left out: {listed(names)}."
         for reason, names in left_out.items()
     ]
 
@@ -100,23 +95,21 @@ def _people(
     """A shape for which the table names nobody belongs to the same person as its other side."""
     own = [identify(shape_id).person for shape_id in shape_ids]
     cells = _person_of_rows(table, id_column)
-    named = {shape: cells[row] for shape, row in rows.items() if not is_blank(cells[row])}
+    from_ids = table.find(*PERSON_COLUMNS) in (None, id_column)
+    named = {
+        shape: cells[row] if from_ids else pseudonym(cells[row], shape_ids[shape])
+        for shape, row in rows.items()
+        if not is_blank(cells[row])
+    }
     twins = {fold(own[shape]): person for shape, person in named.items()}
     people = [named.get(s) or twins.get(fold(person), person) for s, person in enumerate(own)]
     spellings: dict[str, str] = {}
     return tuple(spellings.setdefault(fold(person), person) for person in people)
 
 
-def _unmatched(
-    table: Table, id_column: int, rows: dict[int, int], shape_ids: Sequence[str]
-) -> Iterator[str]:
+def _unmatched(table: Table, rows: dict[int, int], shape_ids: Sequence[str]) -> Iterator[str]:
     if shapes := [name for shape, name in enumerate(shape_ids) if shape not in rows]:
         yield f"Shapes with no row in {table.source} have blank variables: {listed(shapes)}."
     used = set(rows.values())
-    labels = enumerate(zip(table.column(id_column), table_sides(table), strict=True))
-    if spare := [
-        f"{cell or table.line(row)} {side or ''}".strip()
-        for row, (cell, side) in labels
-        if row not in used
-    ]:
+    if spare := [table.line(row) for row in range(len(table.rows)) if row not in used]:
         yield f"Rows of {table.source} that match no shape were left out: {listed(spare)}."

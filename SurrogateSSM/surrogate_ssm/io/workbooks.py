@@ -1,21 +1,25 @@
 """The cells of an Excel workbook."""
 
+import re
 import warnings
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 from zipfile import ZipFile
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.merged_cells import Merge, unmerged
 from surrogate_ssm.limits import MOST_TABLE_BYTES, MOST_TABLE_CELLS
 
 _MOST_ROWS = 2**20  # as in Excel
+_MERGE = re.compile(rb"""mergeCell\s+ref=["']([A-Z]+\d+:[A-Z]+\d+)""")
 
 
 def read_workbook(path: Path) -> dict[int, list[str]]:
     """The filled rows, by number, of the first visible worksheet that holds a table.
 
-    Formulas give their saved results.
+    Formulas give their saved results, and a merged cell its value in each of its cells.
     """
     from openpyxl import load_workbook
 
@@ -28,7 +32,7 @@ def read_workbook(path: Path) -> dict[int, list[str]]:
                     worksheet.reset_dimensions()  # many programs state wrong ones
                     rows = _filled(worksheet.values) if worksheet.sheet_state == "visible" else {}
                     if sum(sum(map(bool, row)) > 1 for row in rows.values()) > 1:
-                        return rows
+                        return unmerged(rows, _merges(worksheet))
     except InputError as error:
         raise InputError(
             f"Cannot read the workbook {path}: {error}. Copy the table alone into a new one."
@@ -39,6 +43,14 @@ def read_workbook(path: Path) -> dict[int, list[str]]:
             f"Cannot read the workbook {path}: {reason}. Check the file, or save it as CSV."
         ) from error
     return {}
+
+
+def _merges(worksheet: Any) -> list[Merge]:
+    """openpyxl lists them only for a sheet that it loads whole, with an object for each cell."""
+    from openpyxl.utils import range_boundaries
+
+    with worksheet._get_source() as source:
+        return [Merge(*range_boundaries(each.decode())) for each in _MERGE.findall(source.read())]
 
 
 def _filled(values: Iterable[Sequence[object]]) -> dict[int, list[str]]:

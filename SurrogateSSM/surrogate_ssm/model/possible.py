@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 Range = tuple[float, float]
 
 _DEVIATIONS = 6.0
-_RARE = 1e-4  # how often a true value may lie beyond what a few others predict
+_RARE = 1e-3  # how often a true value may lie beyond what a few others predict
 _SHAPE_SIZES = {
     "distance": Size(2, 2),
     "sphere_diameter": Size(2, 2),

@@ -10,10 +10,10 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.levels import level_keys
 from surrogate_ssm.model.values import Value, error_of, parse_number
 from surrogate_ssm.wording import listed, spelled_as
 
-_SEXES = {"m": "male", "f": "female", "male": "m", "female": "f"}
 _MOST_HARMONICS, _VALUES_PER_HARMONIC = 4, 8
 _SKEWED = 1.5  # by how much, in log likelihood, the logarithms must be the more normal
 
@@ -140,7 +140,8 @@ class Surrogate:
             return parse_number(value, self.name, self.unit, self.tally.mean)
         text = f"{value:g}" if isinstance(value, float) else str(value).strip()
         level = spelled_as(text, self.levels)
-        level = level or spelled_as(_SEXES.get(text.casefold(), text), self.levels)
+        keys = level_keys([text, *self.levels])
+        level = level or next((each for each in self.levels if keys[each] == keys[text]), None)
         if level is None:
             raise InputError(f"{self.name} has no '{text}'. Its choices: {listed(self.levels)}.")
         return level
