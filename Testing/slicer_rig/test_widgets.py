@@ -46,6 +46,7 @@ def test_showing_a_collapsibles_child_again_undoes_typing(panel, kind, typed):
     box.objectName, box.keyboardTracking = "Count", False
     qt.QVBoxLayout(outer).addWidget(box)
     panel.layout.addWidget(outer)
+    box.visible = True
     User(outer).type("Count", 25, lambda: setattr(box, "visible", True))
     assert box.value == typed
 
