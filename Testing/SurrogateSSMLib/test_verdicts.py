@@ -48,6 +48,14 @@ def test_a_mean_or_a_sample_is_no_patient(logic):
             logic.measure(node)
 
 
+def test_a_sample_is_left_out_of_a_build_unless_it_is_kept(logic, small_femurs):
+    nodes = [model_node(each.mesh, each.id) for each in small_femurs[:3]]
+    nodes += logic.showSamples(1)
+    for keep, left_out in {(): ["SSM sample 1"], "all": []}.items():
+        matches = logic.checkJob(nodes, keep=keep).run_here()["matches"]
+        assert [each["id"] for each in matches if each["use"] == "left out"] == left_out
+
+
 def test_a_fits_segment_keeps_its_verdict_until_it_is_edited(logic, scans, clicks, reopen):
     femur, image = scans["left"]
     slicer.util.arrayFromVolume(blank := volume_node(image))[:] = 0

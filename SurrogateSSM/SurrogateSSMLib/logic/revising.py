@@ -29,6 +29,8 @@ from SurrogateSSMLib.scene.origins import Origins
 from SurrogateSSMLib.scene.shapes import one_shape
 from SurrogateSSMLib.scene.training_shape import REFIT_POINTS
 
+_REVISED = "revised.ssm"
+
 
 @dataclass(frozen=True)
 class Quality:
@@ -71,7 +73,7 @@ class RevisingLogic(ExploringLogic):
 
         with Folder() as folder:
             save(model, folder.model_file)
-            options = flags(out=folder.model_file, modes=modes, basis=basis)
+            options = flags(out=folder.path / _REVISED, modes=modes, basis=basis)
             return Job(folder, ["revise", folder.model_file, *options], take)
 
     def askForRefitPoints(self, *, onMean: bool = False) -> slicer.vtkMRMLMarkupsFiducialNode:
@@ -136,7 +138,7 @@ class RevisingLogic(ExploringLogic):
             files = {key: folder.path / f"{key}.mrk.json" for key in placed}
             for key, file in files.items():
                 write_points(file, placed[key])
-            options = flags(out=folder.model_file, refit=packed, side=side, **files)
+            options = flags(out=folder.path / _REVISED, refit=packed, side=side, **files)
             return Job(folder, ["revise", folder.model_file, *options], take)
 
     def _remember(self, source: ShapeSource) -> None:

@@ -22,6 +22,7 @@ from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
 from surrogate_ssm.workflows import sources
+from surrogate_ssm.workflows.build_input import is_guess
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.scene.markups import training_points
 from SurrogateSSMLib.scene.origins import Origins
@@ -58,7 +59,8 @@ class BuildInputs:
         self._nodes = shape_sources(nodes, self.segments if segmented or not paths else ())
         read = ShapeSet(self._nodes, silent)  # names all that cannot be used
         checked = (
-            replace(each, read=partial(read.as_given, i)) for i, each in enumerate(self._nodes)
+            replace(each, read=partial(read.as_given, i), guessed=is_guess(each.stamp))
+            for i, each in enumerate(self._nodes)
         )
         self.shapes = [*paths, parcel.pack_shapes(folder / "shapes", checked)]
         self.warnings: list[str] = []

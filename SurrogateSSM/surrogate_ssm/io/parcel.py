@@ -33,7 +33,7 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
         _write_arrays(
             path, index, vertices=mesh.vertices, triangles=mesh.triangles, voxel=mesh.voxel
         )
-        labels.append((source.id, source.origin, mesh.warnings))
+        labels.append((source.id, source.origin, mesh.warnings, source.guessed))
     return _write(path, labels)
 
 
@@ -45,8 +45,8 @@ def unpack_shapes(path: Path) -> list[ShapeSource]:
             return Mesh(**arrays, warnings=tuple(warnings))
 
     return [
-        ShapeSource(name, partial(read, index, warnings), origin)
-        for index, (name, origin, warnings) in enumerate(read_json(path))
+        ShapeSource(name, partial(read, index, warnings), origin, guessed=guessed)
+        for index, (name, origin, warnings, guessed) in enumerate(read_json(path))
     ]
 
 
