@@ -27,6 +27,7 @@ from surrogate_ssm.geometry.remesh import remesh
 from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.landmarks import write_points
 from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.validation import conditions, plan
@@ -112,7 +113,8 @@ def _femurs(folder, made):
         back = Affine(pose[:3, :3], pose[:3, 3])
         hips.append(hip.transformed(back @ Affine(translation=made.model.locate(shape)["SFH"])))
     save(model_of(hips, ids), folder / "hip.ssm")
-    save(made.model, folder / "femur.ssm")
+    with output_file(folder / "femur.ssm", "build") as path:  # as an earlier page's build left it
+        save(made.model, path)
     for name in ("femurs", "my-femurs"):
         shutil.copytree(folder / "synthetic-femurs", folder / name)
     for name in ("subjects.csv", "landmarks.csv"):
