@@ -155,11 +155,11 @@ def _likely_sides(
     elif mirrored is not None:
         both = [both[1] if mirrored else both[0]]
     both.sort(key=lambda each: each.belief.surprise + _turning(each))
-    if more_to_come:  # and that, not how patients usually lie, has the last word
-        least = min(each.belief.surprise for each in both)
-        return [both[0], *(x for x in both[1:] if x.belief.surprise < least + _CLEARLY)], warnings
     costs = [each.belief.surprise + _turning(each) for each in both]
-    likely = [each for each, cost in zip(both, costs, strict=True) if cost < min(costs) + _CLEARLY]
+    likely = [each for each, cost in zip(both, costs, strict=True) if cost < costs[0] + _CLEARLY]
+    if more_to_come:  # and that, not how patients usually lie, has the last word
+        either = both[-1].belief.surprise < both[0].belief.surprise + _CLEARLY
+        return both if either else likely, warnings
     if not model.side:
         return likely, warnings
     if len(likely) > 1:
