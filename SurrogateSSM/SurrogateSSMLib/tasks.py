@@ -12,7 +12,9 @@ from typing import Any, TypeVar
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
+from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.landmarks import write_points
@@ -29,6 +31,7 @@ from surrogate_ssm.workflows.fit_input import read_surface
 from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured
 from surrogate_ssm.workflows.predict import predict
 from surrogate_ssm.workflows.provenance import require_evidence
+from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import shape_sources
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
@@ -144,16 +147,17 @@ class FitTask(Task):
             surface = read_surface(file, (), (), self.side)
         fit = fit_patient(
             self.patient,
-            points=self.points,
-            surface=surface,
-            images=[image for _, image in self.images],
-            side=self.side,
-            free_form=self.free_form,
-            click_error=self.click_error,
+            PatientData(
+                points=self.points,
+                surface=surface,
+                images=[image for _, image in self.images],
+                side=self.side,
+            ),
+            FitSettings(free_form=self.free_form, click_error=self.click_error),
             progress=progress,
         )
         write_in_space(fit, folder / _OUT)
-        return fit.summary()
+        return Fit.of(fit).summary()
 
     def _command(self, folder: Path) -> list[str | Path]:
         patient, points = self.patient, folder / _POINTS

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from surrogate_ssm.errors import InputError
-    from surrogate_ssm.fitting.result import Fit
     from surrogate_ssm.io.definitions import read_definitions
     from surrogate_ssm.io.model_file import load, save
     from surrogate_ssm.model.distribution import ShapeDistribution
@@ -19,6 +18,7 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.fit import fit
     from surrogate_ssm.workflows.measure import measure
     from surrogate_ssm.workflows.predict import predict
+    from surrogate_ssm.workflows.results import Fit
     from surrogate_ssm.workflows.track import track
     from surrogate_ssm.workflows.validation.run import validate
 
@@ -42,7 +42,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Fit": "fitting.result",
+    "Fit": "workflows.results",
     "InputError": "errors",
     "ShapeDistribution": "model.distribution",
     "ShapeModel": "model.shape_model",

@@ -6,6 +6,7 @@ import numpy as np
 import rustcpd
 
 from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.sampling import spread_distinct
@@ -68,7 +69,7 @@ class Case:
         return surface_distance(whole, self.truth, self.missing), seconds
 
     def ours(self):
-        return fit_patient(self.model.condition(), surface=self.piece).mesh
+        return fit_patient(self.model.condition(), PatientData(surface=self.piece)).mesh
 
     def searched(self):
         points = self.flip(Cloud.of(self.piece, _PIECE_POINTS).points)

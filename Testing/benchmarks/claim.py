@@ -6,6 +6,7 @@ measurements are those of the true bone, without error, so they show the most th
 
 import numpy as np
 
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
@@ -49,12 +50,15 @@ def run(femurs):
 def _case(femurs, bone, given, image, names):
     patient, truth = femurs.stranger_to(bone).condition(given), femurs.surface(bone)
     known = {"points": clicks(bone, names), "side": side_of(bone)}
-    start, fit = fit_patient(patient, **known), fit_patient(patient, images=[image], **known)
+    start, fit = (
+        fit_patient(patient, PatientData(**known)),
+        fit_patient(patient, PatientData(images=[image], **known)),
+    )
     return (
         surface_distance(start.mesh, truth),
         surface_distance(fit.mesh, truth),
         surface_distance(fit.mesh, truth, image.contains),
-        fit.estimate.steps,
+        fit.posterior.steps,
         fit.trusted,
     )
 

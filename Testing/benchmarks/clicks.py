@@ -5,6 +5,7 @@ The truth is the template as it was fitted to the whole bone. Nothing is aligned
 
 import numpy as np
 
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 
 from .femurs import side_of
@@ -30,7 +31,7 @@ def run(femurs):
 
 def _case(femurs, bone, names, draw):
     patient = femurs.stranger_to(bone).condition()
-    fit = fit_patient(patient, points=clicks(bone, names, draw), side=side_of(bone))
+    fit = fit_patient(patient, PatientData(points=clicks(bone, names, draw), side=side_of(bone)))
     offsets = fit.mesh.vertices - femurs.fits[bone].vertices
     inside = np.abs(offsets) <= 1.96 * fit.deviations
     return inside.mean(), np.sum(offsets**2, axis=1).mean(), fit.trusted

@@ -4,6 +4,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from real_data import DATA
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.io.images import read_volume
@@ -58,7 +59,7 @@ def cut(femurs, bone, gap):
 
 def _completed(femurs, bone, gap, **given):
     piece, pose, missing = cut(femurs, bone, gap)
-    fit = fit_patient(femurs.stranger_to(bone).condition(given), surface=piece)
+    fit = fit_patient(femurs.stranger_to(bone).condition(given), PatientData(surface=piece))
     error = surface_distance(fit.mesh.transformed(pose.inverse()), femurs.surface(bone), missing)
     shortest, longest = fit.intervals95["femur_length"]
     held = shortest <= femurs.measured(bone).measurements["femur_length"] <= longest
@@ -76,7 +77,7 @@ def _judged(label, cases, limit):
 
 def _real_pieces(femurs, label, pieces):
     for name, piece, side, is_bone in pieces:
-        fit = fit_patient(femurs.model.condition(), surface=piece)
+        fit = fit_patient(femurs.model.condition(), PatientData(surface=piece))
         error = distance_to(fit.mesh, piece, is_bone)
         yield at_most(f"{label}, {name}: from the known part", error, 0.5, "mm")
         notes = [f"{fit.measurements['femur_length']:.0f} mm long"]

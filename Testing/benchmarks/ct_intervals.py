@@ -8,6 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.samples.phantom import phantom_ct
 
@@ -43,7 +44,7 @@ def run(femurs):
 def _fit(femurs, bone, thickness):
     spacing, patient = (1, 1, thickness), femurs.stranger_to(bone).condition()
     image = phantom_ct(femurs.surface(bone), spacing=spacing, neighbours=[hip_beside(bone)])
-    return fit_patient(patient, points=clicks(bone, ALONG_THE_BONE), images=[image])
+    return fit_patient(patient, PatientData(points=clicks(bone, ALONG_THE_BONE), images=[image]))
 
 
 def _held(fits, truths):

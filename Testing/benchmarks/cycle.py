@@ -58,7 +58,7 @@ def run(femurs):
         "from both": [*fit_series(patient, frames, Timing("phase", odd))],
     }
     for way, fits in ways.items():
-        yield figure(f"Odd frames, {way}: iterations", sum(x.estimate.steps for x in fits), "", 0)
+        yield figure(f"Odd frames, {way}: iterations", sum(x.posterior.steps for x in fits), "", 0)
         distances = [apart(fit.mesh, frame) for fit, frame in zip(fits, frames, strict=True)]
         yield figure("  surface distance", np.mean(distances), "mm")
         yield figure("  trusted", sum(fit.trusted for fit in fits), "", 0)

@@ -9,6 +9,7 @@ from itertools import cycle, islice
 import numpy as np
 
 from real_data import clinical_hips
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.io.images import read_volume
 
@@ -32,7 +33,7 @@ def run(femurs):
 
 def _fits(patient, image, side, centre):
     def fitted(points):
-        return fit_patient(patient, points=points, images=[image], side=side)
+        return fit_patient(patient, PatientData(points=points, images=[image], side=side))
 
     random = np.random.default_rng(0)
     places = fitted({"head_centre": centre}).landmarks | {"head_centre": centre}

@@ -10,6 +10,7 @@ import numpy as np
 
 import surrogate_ssm
 from real_data import DATA
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
@@ -48,14 +49,14 @@ def run(femurs):
 
 def _segmented(model, case):
     image = read_volume(_IMAGES / case)
-    fit = fit_patient(model.condition(), images=[image])
+    fit = fit_patient(model.condition(), PatientData(images=[image]))
     return dice(rasterise(fit.mesh, image).voxels > 0, voxels_in(_LABELS / case) > 0), fit.trusted
 
 
 def _trusts(model, case, spoil):
     image = read_volume(_IMAGES / case)
     spoiled = Volume(spoil(image.voxels.astype(float)), image.index_to_lps)
-    return fit_patient(model.condition(), images=[spoiled]).trusted
+    return fit_patient(model.condition(), PatientData(images=[spoiled])).trusted
 
 
 def _judged(label, outcomes):

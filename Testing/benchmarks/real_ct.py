@@ -4,6 +4,7 @@ import numpy as np
 
 from patients import face_down, padded_below, thickened
 from real_data import DATA, real_ct_clicks
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.io.images import read_volume
@@ -27,7 +28,9 @@ _HEAD_WIDTH, _TROCHANTER_WIDTH, _ABOVE_THE_CUT = 30, 25, 3  # mm
 def run(femurs):
     patient, clicked = femurs.model.condition(), dict(femurs.some(real_ct_clicks().items()))
     images = {case: read_volume(_WHOLE / f"{case}.nii.gz") for case in clicked}
-    fits = {x: fit_patient(patient, points=clicked[x], images=[images[x]]) for x in clicked}
+    fits = {
+        x: fit_patient(patient, PatientData(points=clicked[x], images=[images[x]])) for x in clicked
+    }
     yield from _overlap(patient, clicked, images)
     yield between("002 ends at its joint space", _length(fits["hfvalid-002"]), 407, 413, "mm", 1)
     yield from _thick_slices(fits, images)
@@ -45,7 +48,7 @@ def _overlap(patient, clicked, images):
         scores, trusted = [], 0
         for case, image in images.items():
             points = {name: clicked[case][name] for name in names}
-            fit = fit_patient(patient, points=points, images=[image])
+            fit = fit_patient(patient, PatientData(points=points, images=[image]))
             scores.append(_dice(case, rasterise(fit.mesh, image).voxels))
             trusted += fit.trusted
         yield at_least(f"{label}: mean Dice", np.mean(scores), 0.945, decimals=4)
@@ -78,12 +81,12 @@ def _prone(fits, images):
     for case, fit in fits.items():
         for names in (_CLICKS["Head centre and epicondyles"], ["head_centre"]):
             seen = face_down(images[case], {name: fit.clicks.points[name] for name in names})
-            right.append(fit_patient(fit.patient, **seen).side == fit.side)
+            right.append(fit_patient(fit.patient, PatientData(**seen)).side == fit.side)
     yield holds("Turned face down, from three clicks or one: the same side", all(right))
 
 
 def _again(fit, image):
-    return fit_patient(fit.patient, points=fit.clicks.points, images=[image])
+    return fit_patient(fit.patient, PatientData(points=fit.clicks.points, images=[image]))
 
 
 def _length(fit):
@@ -106,7 +109,7 @@ def _pelvis(patient):
     """Two clicks, and the side."""
     image = read_volume(_PELVIS / "ct.nii.gz")
     right, left = (
-        fit_patient(patient, points=_from_label_map(side), images=[image], side=side)
+        fit_patient(patient, PatientData(points=_from_label_map(side), images=[image], side=side))
         for side in ("right", "left")
     )
     truth = voxels_in(_PELVIS / "femur_labels.nii.gz") == _LABELS["right"]

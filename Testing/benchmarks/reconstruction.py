@@ -7,13 +7,15 @@ from scipy.spatial.transform import Rotation
 from vtkmodules.vtkCommonDataModel import vtkIterativeClosestPointTransform
 
 from damage import bitten, broken, bumped, is_printable, twisted
-from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.opposite import fit_opposite, twin_of
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.polydata import to_polydata
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.vectors import length, rms, unit
+from surrogate_ssm.reconstruction.contralateral import fit_contralateral
+from surrogate_ssm.reconstruction.fit import fit_damaged
+from surrogate_ssm.workflows.results import Fit
 
 from .comparison import distance_to, surface_distance
 from .results import Result, at_least, at_most, figure
@@ -43,8 +45,7 @@ class Case:
         self.truth, self.other = femurs.surface(own), femurs.surface(other)
         self.measured, self.theirs = femurs.measured(own), femurs.measured(other)
         self.anyone = femurs.stranger_to(own).condition()
-        self.opposite = fit_opposite(self.anyone, self.other)
-        self.twin = twin_of(self.opposite, self.anyone)
+        self.opposite = fit_contralateral(self.anyone, self.other)
         self.at = self.measured.landmarks
         self.axis = (way := self.at["SFH"] - self.at["ICN"]) / np.linalg.norm(way)
 
@@ -53,10 +54,9 @@ class Case:
         heights = self.truth.vertices @ self.axis
         return heights.min() + share * np.ptp(heights)
 
-    def fit(self, surface, with_opposite=True, **more):
-        if with_opposite:
-            return fit_patient(self.twin, surface=surface, opposite=self.opposite, **more)
-        return fit_patient(self.anyone, surface=surface, **more)
+    def fit(self, surface, with_opposite=True, loose=(), **more):
+        data, other = PatientData(surface=surface, **more), self.opposite if with_opposite else None
+        return Fit.of(fit_damaged(self.anyone, data, fragments=loose, contralateral=other))
 
 
 def _completion(cases):

@@ -8,6 +8,7 @@ from vtkmodules.vtkCommonDataModel import vtkIterativeClosestPointTransform
 
 from real_data import DATA
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import to_polydata
@@ -29,7 +30,7 @@ def run(femurs):
         order = np.linalg.norm(truth - random.choice(truth), axis=1).argsort()
         known, others = np.split(order, [len(order) // 3])
         points = Mesh(truth[random.permutation(known)])
-        fit = fit_patient(patient, surface=points)
+        fit = fit_patient(patient, PatientData(surface=points))
         guesses = np.array([mean, _by_icp(Mesh(mean, triangles), points), fit.mesh.vertices])
         errors.append(np.linalg.norm(guesses - truth, axis=2)[:, others].mean(axis=1))
         trusted += fit.trusted

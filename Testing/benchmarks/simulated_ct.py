@@ -10,6 +10,7 @@ from contextlib import contextmanager
 import numpy as np
 import SimpleITK as sitk
 
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.itk import to_itk
 
@@ -37,7 +38,7 @@ def _case(femurs, bone):
     itk_image = to_itk(image)
 
     def fitted():
-        fit = fit_patient(model.condition(), points=points, images=[image])
+        fit = fit_patient(model.condition(), PatientData(points=points, images=[image]))
         return fit.mesh, fit.trusted
 
     def smoothed():

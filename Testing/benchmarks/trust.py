@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 
 from .comparison import surface_distance
@@ -77,7 +78,9 @@ def _outcome(femurs, bone, points, side=None):
     image = femurs.phantom(bone)
     index = image.index_to_lps.inverse()(points).clip(0, np.array(image.size) - 1)
     named = dict(zip(ALONG_THE_BONE, image.index_to_lps(index), strict=True))
-    fit = fit_patient(femurs.stranger_to(bone).condition(), points=named, images=[image], side=side)
+    fit = fit_patient(
+        femurs.stranger_to(bone).condition(), PatientData(points=named, images=[image], side=side)
+    )
     return surface_distance(fit.mesh, femurs.surface(bone)), fit.trusted
 
 

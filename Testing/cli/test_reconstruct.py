@@ -10,9 +10,8 @@ from numpy.testing import assert_allclose
 from damage import bitten, broken, bumped, is_printable, twisted
 from patients import FIVE, apart, clicks, ct_of, piece
 from surrogate_ssm import InputError, fit, measure
-from surrogate_ssm.fitting.damaged import fit_damaged
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.opposite import paired_shapes, side_differences
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.regions import Box
@@ -23,10 +22,18 @@ from surrogate_ssm.io.images import write_volume
 from surrogate_ssm.io.meshes import read_mesh, write_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
 from surrogate_ssm.model.revision import of_the_others
+from surrogate_ssm.reconstruction.contralateral import paired_shapes, side_differences
+from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.workflows.damage_input import read_pieces
+from surrogate_ssm.workflows.results import Fit
 from toy_shapes import box, model_of, motion, pebbles
 
 UP = np.array([0, 0, 1.0])
+
+
+def damaged(patient, pieces, other):
+    data = PatientData(surface=pieces[0])
+    return Fit.of(fit_damaged(patient, data, fragments=pieces[1:], contralateral=other))
 
 
 def saved(name, mesh):
@@ -120,14 +127,17 @@ def through_the_shaft(bone, **options):
 
 def test_a_jagged_end_predicts_what_a_flat_one_does(small_femur_model, new_femur, jagged):
     flat, _ = through_the_shaft(new_femur.mesh, roughness=0)
-    fits = [fit_patient(small_femur_model.condition(), surface=x) for x in (flat, jagged[0])]
+    fits = [
+        fit_patient(small_femur_model.condition(), PatientData(surface=x))
+        for x in (flat, jagged[0])
+    ]
     assert np.ptp([each.measurements["femur_length"] for each in fits]) < 10
 
 
 def test_jagged_pieces_interlock_and_their_faces_are_no_damage(small_femur_model, jagged):
     upper, lower = jagged
     pieces = [upper, lower.transformed(motion(1))]
-    made = fit_damaged(small_femur_model.condition(), pieces, None, None)
+    made = damaged(small_femur_model.condition(), pieces, None)
     assert rms(made.pieces[1].motion(pieces[1].vertices) - lower.vertices) < 1
     assert made.trusted
     assert not made.reconstruction.suggestions
@@ -150,12 +160,12 @@ def test_a_bent_bone_that_was_cut_through_is_straightened(small_femur_model, new
     bent = bone.with_vertices(bone.vertices + share * (bend(bone.vertices) - bone.vertices))
     upper, lower, _ = twisted(bent, UP, middle[2], 0)
     other = bone.transformed(MIRROR)
-    made = fit_damaged(small_femur_model.condition(), [upper, lower], other, None)
+    made = damaged(small_femur_model.condition(), [upper, lower], other)
     assert made.pieces[1].summary()["rotation"] == pytest.approx(20, abs=3)
 
 
 def test_one_piece_given_twice_is_not_trusted(small_femur_model, new_femur):
-    made = fit_damaged(small_femur_model.condition(), [piece(new_femur, 0, 0.4)] * 2, None, None)
+    made = damaged(small_femur_model.condition(), [piece(new_femur, 0, 0.4)] * 2, None)
     assert any("overlap" in each for each in made.reasons)
 
 
@@ -171,10 +181,10 @@ def test_the_labels_of_one_file_are_pieces_if_it_is_named_for_each(tmp_path):
 def test_a_wrong_opposite_is_named(small_femur_model, new_femur):
     patient, bone = small_femur_model.condition(), new_femur.mesh
     with pytest.raises(InputError, match=f"both {new_femur.side}"):
-        fit_damaged(patient, [bone], bone, None)
+        damaged(patient, [bone], bone)
     hip = piece(new_femur, 0, 0.33)
     for scale, warned in ((1.0, False), (1.2, True)):
-        made = fit_damaged(patient, [hip], bone.transformed(Affine(scale * MIRROR.linear)), None)
+        made = damaged(patient, [hip], bone.transformed(Affine(scale * MIRROR.linear)))
         assert any("of one patient" in each for each in made.warnings) == warned
 
 
@@ -183,9 +193,7 @@ def test_open_pieces_meet_unless_bone_is_clearly_lost(small_femur_model, new_fem
     share = lost / np.ptp(new_femur.mesh.vertices[:, 2])
     upper, lower = piece(new_femur, 0, 0.45), piece(new_femur, 0.45 + share, 1)
     other = new_femur.mesh.transformed(Affine(0.99 * MIRROR.linear))
-    made = fit_damaged(
-        small_femur_model.condition(), [upper, lower.transformed(motion(1))], other, None
-    )
+    made = damaged(small_femur_model.condition(), [upper, lower.transformed(motion(1))], other)
     knee = new_femur.landmarks["ICN"]
     assert made.pieces[1].motion(motion(1)(knee))[2] == pytest.approx(knee[2], abs=1 if says else 6)
     assert any("No bone was taken to be lost" in each for each in made.warnings) == says
@@ -223,9 +231,7 @@ def test_an_ignored_region_of_an_image_is_predicted(small_femur_model, new_femur
     region = Box(Affine(translation=new_femur.mesh.centre), np.array([200.0, 200, 60]))
     made = fit_patient(
         small_femur_model.condition(),
-        points=clicks(new_femur, FIVE),
-        images=[ct_of(new_femur)],
-        ignored=region,
+        PatientData(points=clicks(new_femur, FIVE), images=[ct_of(new_femur)], ignored=region),
     )
     assert made.trusted
     assert not made.seen[region(made.mesh.vertices)].any()

@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from patients import apart, mri_of
 from surrogate_ssm import InputError, load, save
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
@@ -29,7 +30,7 @@ def image():
 
 @pytest.fixture(scope="module")
 def found(model, image):
-    return fit_patient(model.condition(), images=[image])
+    return fit_patient(model.condition(), PatientData(images=[image]))
 
 
 def test_a_crop_needs_no_clicks(found):
@@ -40,14 +41,16 @@ def test_a_crop_needs_no_clicks(found):
 @pytest.mark.parametrize(("gain", "offset"), [(1e4, 0), (1e-6, 0), (1, -5000)])
 def test_the_intensity_scale_does_not_matter(model, image, found, gain, offset):
     rescaled = Volume(gain * image.voxels + offset, image.index_to_lps)
-    fit = fit_patient(model.condition(), images=[rescaled])
+    fit = fit_patient(model.condition(), PatientData(images=[rescaled]))
     assert fit.trusted
     assert_allclose(fit.mesh.vertices, found.mesh.vertices, atol=0.05)
 
 
 def test_the_fit_moves_with_the_crop(model, image, found):
     shift = Affine(translation=np.array([300, -200, 1000]))
-    fit = fit_patient(model.condition(), images=[Volume(image.voxels, shift @ image.index_to_lps)])
+    fit = fit_patient(
+        model.condition(), PatientData(images=[Volume(image.voxels, shift @ image.index_to_lps)])
+    )
     assert_allclose(fit.mesh.vertices, shift(found.mesh.vertices), atol=0.05)
 
 
@@ -62,13 +65,13 @@ def test_the_fit_moves_with_the_crop(model, image, found):
 )
 def test_an_image_unlike_those_learned_from_is_not_trusted(model, image, spoil):
     spoiled = Volume(spoil(image.voxels), image.index_to_lps)
-    assert not fit_patient(model.condition(), images=[spoiled]).trusted
+    assert not fit_patient(model.condition(), PatientData(images=[spoiled])).trusted
 
 
 def test_an_image_that_is_no_crop_needs_a_point(model, image):
     wide = Volume(np.pad(image.voxels, 80, "edge"), image.index_to_lps)
     with pytest.raises(InputError, match="--points"):
-        fit_patient(model.condition(), images=[wide])
+        fit_patient(model.condition(), PatientData(images=[wide]))
 
 
 def test_an_image_of_no_shape_is_refused(image):
@@ -82,5 +85,5 @@ def test_the_model_file_keeps_the_appearance(model, image, found, tmp_path):
     again = load(tmp_path / "model.ssm")
     for field in fields(model.appearance):
         assert_array_equal(*(getattr(each.appearance, field.name) for each in (again, model)))
-    fit = fit_patient(again.condition(), images=[image])
+    fit = fit_patient(again.condition(), PatientData(images=[image]))
     assert_allclose(fit.mesh.vertices, found.mesh.vertices, atol=1e-3)

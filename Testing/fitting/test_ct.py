@@ -14,7 +14,9 @@ from patients import (
     way_down,
 )
 from surrogate_ssm import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
+from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.vectors import length
@@ -31,14 +33,16 @@ def rough_clicks(new_femur):
 
 @pytest.fixture(scope="module")
 def whole(anyone, new_femur, rough_clicks):
-    return fit_patient(anyone, points=rough_clicks, images=[ct_of(new_femur)])
+    return fit_patient(anyone, PatientData(points=rough_clicks, images=[ct_of(new_femur)]))
 
 
 @pytest.fixture
 def fit_hip(anyone, new_femur):
     """Fits the hip series with other voxels in it, from three clicks."""
     grid, points = hip_series(new_femur).index_to_lps, clicks(new_femur, AT_HIP)
-    return lambda voxels: fit_patient(anyone, points=points, images=[Volume(voxels, grid)])
+    return lambda voxels: fit_patient(
+        anyone, PatientData(points=points, images=[Volume(voxels, grid)])
+    )
 
 
 def test_the_outer_wall_is_found_with_no_training_images(whole, new_femur):
@@ -49,14 +53,16 @@ def test_the_outer_wall_is_found_with_no_training_images(whole, new_femur):
 
 
 def test_one_click_is_enough_and_the_image_tells_the_side(anyone, whole, new_femur):
-    fit = fit_patient(anyone, points=clicks(new_femur, ["head_centre"]), images=[ct_of(new_femur)])
+    fit = fit_patient(
+        anyone, PatientData(points=clicks(new_femur, ["head_centre"]), images=[ct_of(new_femur)])
+    )
     assert (fit.trusted, fit.side) == (True, "left")
     assert apart(fit.mesh, whole.mesh) < 0.15
 
 
 @pytest.mark.parametrize("names", [["head_centre"], ["head_centre", "MEC", "LEC"]])
 def test_a_prone_patient_gets_the_side_that_the_image_supports(anyone, new_femur, names):
-    fit = fit_patient(anyone, **face_down(ct_of(new_femur), clicks(new_femur, names)))
+    fit = fit_patient(anyone, PatientData(**face_down(ct_of(new_femur), clicks(new_femur, names))))
     assert (fit.trusted, fit.side) == (True, "left")
 
 
@@ -64,8 +70,10 @@ def test_an_oblique_mirrored_patient_gives_that_fit_moved(anyone, whole, new_fem
     ct, move = ct_of(new_femur), motion(1) @ MIRROR
     fit = fit_patient(
         anyone,
-        points={name: move(at) for name, at in rough_clicks.items()},
-        images=[Volume(ct.voxels, move @ ct.index_to_lps)],
+        PatientData(
+            points={name: move(at) for name, at in rough_clicks.items()},
+            images=[Volume(ct.voxels, move @ ct.index_to_lps)],
+        ),
     )
     assert (fit.trusted, fit.side) == (True, "right")
     assert length(fit.mesh.vertices - move(whole.mesh.vertices)).mean() < 0.1
@@ -75,7 +83,7 @@ def test_the_order_of_the_voxels_does_not_matter(anyone, whole, new_femur, rough
     ct = ct_of(new_femur)
     back = Affine(np.array([[0, 0, 1.0], [0, 1, 0], [-1, 0, 0]]), np.array([0, 0, ct.size[2] - 1]))
     sagittal = Volume(ct.voxels[::-1].T, ct.index_to_lps @ back)
-    fit = fit_patient(anyone, points=rough_clicks, images=[sagittal])
+    fit = fit_patient(anyone, PatientData(points=rough_clicks, images=[sagittal]))
     assert length(fit.mesh.vertices - whole.mesh.vertices).mean() < 0.1
 
 
@@ -86,7 +94,7 @@ def test_the_free_form_step_follows_a_bump_unless_it_is_turned_off(anyone, new_f
     bumpy = bone.with_vertices(bone.vertices + heights[:, None] * bone.vertex_normals)
     seen = {"points": clicks(new_femur, ALONG_BONE), "images": [phantom_ct(bumpy, spacing=[2] * 3)]}
     free, held = (
-        Locator(fit_patient(anyone, free_form=choice, **seen).mesh)
+        Locator(fit_patient(anyone, PatientData(**seen), FitSettings(free_form=choice)).mesh)
         .closest(bumpy.vertices[heights > 2])
         .distances.mean()
         for choice in (True, False)
@@ -110,7 +118,7 @@ def test_beyond_a_hip_series_the_bone_is_predicted(fit_hip, new_femur, true_meas
 @pytest.mark.parametrize("names", [ALONG_BONE, AT_HIP], ids=["clicks in both", "clicks at the hip"])
 def test_a_hip_and_a_knee_series_measure_anteversion(anyone, new_femur, true_measurements, names):
     images = [hip_series(new_femur), knee_series(new_femur)]
-    fit = fit_patient(anyone, points=clicks(new_femur, names), images=images)
+    fit = fit_patient(anyone, PatientData(points=clicks(new_femur, names), images=images))
     assert (fit.trusted, fit.status["anteversion"]) == (True, "observed")
     assert fit.measurements["anteversion"] == pytest.approx(true_measurements["anteversion"], abs=2)
     assert not fit.seen[np.abs(way_down(new_femur, fit.mesh.vertices) - 0.55) < 0.15].any()
@@ -120,7 +128,9 @@ def test_a_series_that_misses_the_bone_gets_a_warning(anyone, new_femur):
     knee = knee_series(new_femur)
     elsewhere = Volume(knee.voxels, Affine(translation=np.array([0, 0, 900])) @ knee.index_to_lps)
     images = [hip_series(new_femur), elsewhere]
-    assert fit_patient(anyone, points=clicks(new_femur, AT_HIP), images=images).warnings
+    assert fit_patient(
+        anyone, PatientData(points=clicks(new_femur, AT_HIP), images=images)
+    ).warnings
 
 
 def test_a_surface_point_overrules_the_image_only_around_itself(
@@ -128,7 +138,9 @@ def test_a_surface_point_overrules_the_image_only_around_itself(
 ):
     vertex = length(whole.mesh.vertices - whole.landmarks["PITC"]).argmin()
     pin = whole.mesh.vertices[vertex] + 3 * whole.mesh.vertex_normals[vertex]
-    fit = fit_patient(anyone, points=rough_clicks | {"surface": pin}, images=[ct_of(new_femur)])
+    fit = fit_patient(
+        anyone, PatientData(points=rough_clicks | {"surface": pin}, images=[ct_of(new_femur)])
+    )
     far = fit.mesh.vertices[length(fit.mesh.vertices - pin) > 40]
     assert fit.trusted
     assert Locator(fit.mesh).closest(pin[None]).distances[0] < 0.1
@@ -137,7 +149,7 @@ def test_a_surface_point_overrules_the_image_only_around_itself(
 
 def test_clicks_beside_the_bone_are_not_trusted(anyone, new_femur):
     points = clicks(new_femur, ALONG_BONE, Affine(translation=np.array([0, 30, 0])))
-    fit = fit_patient(anyone, points=points, images=[ct_of(new_femur)])
+    fit = fit_patient(anyone, PatientData(points=points, images=[ct_of(new_femur)]))
     assert not fit.trusted
     assert any("image" in reason for reason in fit.reasons)
 
@@ -166,9 +178,12 @@ def test_an_implant_is_not_trusted(fit_hip, new_femur):
 
 def test_points_outside_the_image_are_explained(anyone, new_femur):
     with pytest.raises(InputError, match=r"outside the image.*SGT.*RAS"):
-        fit_patient(anyone, points=clicks(new_femur, AT_HIP, RAS_TO_LPS), images=[ct_of(new_femur)])
+        fit_patient(
+            anyone,
+            PatientData(points=clicks(new_femur, AT_HIP, RAS_TO_LPS), images=[ct_of(new_femur)]),
+        )
 
 
 def test_a_ct_alone_does_not_say_where_the_bone_is(anyone, new_femur):
     with pytest.raises(InputError, match="--points"):
-        fit_patient(anyone, images=[ct_of(new_femur)])
+        fit_patient(anyone, PatientData(images=[ct_of(new_femur)]))

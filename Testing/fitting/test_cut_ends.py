@@ -6,6 +6,7 @@ import pytest
 from damage import scanned, shaved
 from surrogate_ssm import measure
 from surrogate_ssm.anatomy.document import from_document
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import surface_of
 from surrogate_ssm.geometry.vectors import unit
@@ -70,7 +71,9 @@ def test_an_end_that_was_left_open_is_predicted_too(
 def test_volume_and_area_rest_on_all_of_the_surface(cut, status):
     sizes = from_document({"measurements": {name: {"type": name} for name in ("volume", "area")}})
     model, whole = model_of(pebbles(12)).with_definitions(sizes), pebble(21, 28, 53, 1, 3000)
-    fit = fit_patient(model.condition(), surface=shaved(whole, UP, cut) if cut else whole)
+    fit = fit_patient(
+        model.condition(), PatientData(surface=shaved(whole, UP, cut) if cut else whole)
+    )
     assert fit.share_seen > 0.9
     assert fit.status == {"volume": status, "area": status}
 
@@ -78,6 +81,6 @@ def test_volume_and_area_rest_on_all_of_the_surface(cut, status):
 def test_a_flat_face_that_all_the_models_shapes_have_is_anatomy():
     shapes = pebbles(13, vertices=500)
     *others, new = (x.with_vertices(np.minimum(x.vertices, [np.inf, np.inf, 30])) for x in shapes)
-    fit = fit_patient(model_of(others).condition(), surface=new)
+    fit = fit_patient(model_of(others).condition(), PatientData(surface=new))
     assert fit.intact.mesh.area < 0.99 * new.area
     assert fit.seen.all()

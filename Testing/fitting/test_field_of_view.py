@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from patients import ALONG_BONE, clicks, ct_of, padded_below, voxel_positions
+from surrogate_ssm.fitting.appearance.scan import Scan
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.scan import Scan
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 
@@ -13,7 +14,7 @@ def test_a_bone_that_runs_into_padding_does_not_end_there(
     anyone, new_femur, true_measurements, value
 ):
     image = padded_below(ct_of(new_femur), new_femur.mesh.vertices[:, 2].min() + 15, value)
-    fit = fit_patient(anyone, points=clicks(new_femur, ALONG_BONE), images=[image])
+    fit = fit_patient(anyone, PatientData(points=clicks(new_femur, ALONG_BONE), images=[image]))
     low, high = fit.intervals95["femur_length"]
     assert (fit.trusted, fit.status["femur_length"]) == (True, "predicted")
     assert low < true_measurements["femur_length"] < high

@@ -5,10 +5,11 @@ import pytest
 
 from patients import thickened
 from real_data import clinical_hips, real_ct_clicks
-from surrogate_ssm.fitting.balls import balls_of
-from surrogate_ssm.fitting.bone_edges import BoneEdges
+from surrogate_ssm.fitting.appearance.balls import balls_of
+from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
+from surrogate_ssm.fitting.appearance.scan import Scan
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.scan import Scan
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
@@ -23,7 +24,7 @@ def real_fit(real_femur_model, data):
     def fitted(case, count=1):
         image = thickened(read_volume(data / "real-ct" / f"{case}.nii.gz"), count)
         return fit_patient(
-            real_femur_model.condition(), points=real_ct_clicks()[case], images=[image]
+            real_femur_model.condition(), PatientData(points=real_ct_clicks()[case], images=[image])
         )
 
     return fitted
@@ -69,7 +70,9 @@ def test_thick_slices_widen_the_interval_and_leave_the_head_where_it_is(real_fit
 def test_the_head_in_a_routine_ct_stays_under_the_bright_roof(real_femur_model, hip):
     file, side, centre = clinical_hips()[hip]
     image, patient = read_volume(file), real_femur_model.condition()
-    fit = fit_patient(patient, points={"head_centre": centre}, images=[image], side=side)
+    fit = fit_patient(
+        patient, PatientData(points={"head_centre": centre}, images=[image], side=side)
+    )
     top = fit.landmarks["head_centre"] + [0, 0, fit.measurements["head_diameter"] / 2]
     heights = np.arange(-8, 8.5, 0.5)
     roof = heights[image.sample(top + np.outer(heights, [0, 0, 1])).argmax()]

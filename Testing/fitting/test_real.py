@@ -2,6 +2,7 @@ import numpy as np
 import SimpleITK as sitk
 
 import surrogate_ssm
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.volume import Volume
@@ -40,5 +41,5 @@ def test_a_real_mri_is_trusted_and_its_negative_is_not(data):
     model = surrogate_ssm.build(training, labels=[1, 2], images=folder / "images", vertices=800)
     image = read_volume(folder / "images" / new.name)
     negative = Volume(-image.voxels.astype(float), image.index_to_lps)
-    assert fit_patient(model.condition(), images=[image]).trusted
-    assert "contrast" in fit_patient(model.condition(), images=[negative]).reasons[0]
+    assert fit_patient(model.condition(), PatientData(images=[image])).trusted
+    assert "contrast" in fit_patient(model.condition(), PatientData(images=[negative])).reasons[0]

@@ -17,8 +17,7 @@ from damage import twisted
 from patients import mri_of
 from surrogate_ssm import convert, save
 from surrogate_ssm.correspondence import locate, registration
-from surrogate_ssm.fitting import starts
-from surrogate_ssm.fitting.levels import LEVELS
+from surrogate_ssm.fitting.settings import LEVELS
 from surrogate_ssm.geometry import smooth_fields, warp
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
@@ -54,8 +53,8 @@ def _coarse(monkeypatch):
     for level in LEVELS:
         monkeypatch.setitem(vars(level), "points", level.points // 4)
         monkeypatch.setitem(vars(level), "most_steps", level.most_steps // 4)
-    monkeypatch.setattr(starts, "_DEVIATIONS", (1.0,))
-    monkeypatch.setattr(starts, "_POSES_PER_SIDE", 1)
+    monkeypatch.setattr("surrogate_ssm.fitting.initialisation.landmarks._DEVIATIONS", (1.0,))
+    monkeypatch.setattr("surrogate_ssm.fitting.initialisation.surface._POSES_PER_SIDE", 1)
     monkeypatch.setattr(locate, "_HEATS", ((50, 3, 6), (100, 5, 3)))
     monkeypatch.setattr(smooth_fields, "_INDUCING_POINTS", 150)
     monkeypatch.setattr(registration, "_CLOUD_POINTS", 1500)

@@ -11,6 +11,7 @@ from benchmarks.cycle import PHASES, cycle_model, heart
 from patients import AT_HIP, clicks
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.model.digesting import shared
 from surrogate_ssm.model.surrogate import Surrogate
@@ -61,7 +62,9 @@ def test_the_larger_the_error_the_more_remains(model, method):
 
 def test_a_fit_keeps_a_values_error(model, new_femur):
     patients = (model.condition({"femur_length": given}) for given in (450, "450±8"))
-    fits = (fit_patient(patient, points=clicks(new_femur, AT_HIP)) for patient in patients)
+    fits = (
+        fit_patient(patient, PatientData(points=clicks(new_femur, AT_HIP))) for patient in patients
+    )
     hard, soft = (np.ptp(fit.intervals95["femur_length"]) / (2 * 1.96) for fit in fits)
     assert np.sqrt(soft**2 - hard**2) == pytest.approx(8, rel=0.2)
 

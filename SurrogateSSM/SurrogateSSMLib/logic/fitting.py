@@ -13,7 +13,7 @@ import slicer
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.fit import CLICK_ERROR
+from surrogate_ssm.fitting.settings import CLICK_ERROR
 from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.pointing import PointingLogic

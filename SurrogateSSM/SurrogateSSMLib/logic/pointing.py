@@ -12,8 +12,10 @@ from slicer.i18n import tr as _
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -120,7 +122,7 @@ class PointingLogic(ExploringLogic):
         self._previewed = None
         shown = fit if self.getFitInputs().showPreview else None
         if shown and shown.mesh.is_surface:
-            self._previewed = shown.side, shown.estimate.vertex_spread(shown.mesh.vertex_normals)
+            self._previewed = shown.side, shown.posterior.vertex_spread(shown.mesh.vertex_normals)
         self._show_preview(shown)
         return result
 
@@ -200,7 +202,7 @@ class PointingLogic(ExploringLogic):
                 self.showFit()
         return self.getAskedPoint()
 
-    def _from_points(self) -> tuple[Fit | None, Preview]:
+    def _from_points(self) -> tuple[FittedShape | None, Preview]:
         inputs = self.getFitInputs()
         try:
             patient = self.getDistribution()
@@ -211,7 +213,7 @@ class PointingLogic(ExploringLogic):
         summary = warned(reworded_summary(fit.summary()), warnings)
         return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
 
-    def _show_preview(self, fit: Fit | None) -> None:
+    def _show_preview(self, fit: FittedShape | None) -> None:
         """The asked point is marked on the preview, or on the fitted surface, or on a stand-in."""
         if (model := self.getModel()) is None:
             return
@@ -248,9 +250,11 @@ class PointingLogic(ExploringLogic):
 
 def _fit_to_points(
     patient: ShapeDistribution, points: Mapping[str, Floats], side: Side | None, free_form: bool
-) -> Fit:
+) -> FittedShape:
     missing = (1 if side else 3) - len(landmarks_among(patient.model, points))
     if missing > 0:
         advice = _("Landmarks still needed to see the shape: {count}.")
         raise InputError(advice.format(count=missing))
-    return fit_patient(patient, points=points, side=side, free_form=free_form)
+    return fit_patient(
+        patient, PatientData(points=points, side=side), FitSettings(free_form=free_form)
+    )

@@ -9,7 +9,7 @@ import slicer
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.fit import CLICK_ERROR
+from surrogate_ssm.fitting.settings import CLICK_ERROR
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.parts import PartsLogic
 from SurrogateSSMLib.scene.evidence import read_with_warnings, several, warned

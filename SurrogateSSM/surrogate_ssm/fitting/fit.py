@@ -1,114 +1,116 @@
-"""One posterior over shape and pose from any mix of surrogates, points, a surface and images."""
+"""One posterior over shape and pose, from a prior and any mix of evidence."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import ArrayLike
+from scipy.special import chdtri
 
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Bools
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
-from surrogate_ssm.fitting.fragments import put_back
-from surrogate_ssm.fitting.freeform import freed
-from surrogate_ssm.fitting.intake import observations
-from surrogate_ssm.fitting.levels import LEVELS
-from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.data import PatientData
+from surrogate_ssm.fitting.freeform import refine_free_form
+from surrogate_ssm.fitting.initialisation import initialise
+from surrogate_ssm.fitting.initialisation.known_pose import from_earlier
+from surrogate_ssm.fitting.initialisation.start import Problem, Start
+from surrogate_ssm.fitting.likelihoods import likelihoods_of
+from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
+from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.piece import Piece
-from surrogate_ssm.fitting.result import Fit
-from surrogate_ssm.fitting.starts import carried_on, find_start
-from surrogate_ssm.fitting.trust import objections
-from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.regions import Region, nowhere
-from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.values import error_of
 from surrogate_ssm.progress import Progress, silent
 
-CLICK_ERROR = 2.0
-"""In mm, along each axis."""
+_IMPLAUSIBLE = 1e-6
+_SMALL_SAMPLE = 2.0  # a new person's variance along modes that few people gave, over the modes' own
+_MOST_FIELDS = 1.3  # the mean square of the fields' weights; it is 1 before any evidence
+_FAR_VALUE = 0.5  # of the population's standard deviation
+_DEFAULTS = FitSettings()
 
 
 def fit_patient(
-    patient: ShapeDistribution,
+    patient: ShapeDistribution | ShapePrior,
+    data: PatientData,
+    settings: FitSettings = _DEFAULTS,
     *,
-    points: Mapping[str, ArrayLike] | None = None,
-    surface: Mesh | None = None,
-    images: Sequence[Volume] = (),
-    side: Side | None = None,
-    free_form: bool = True,
-    click_error: float = CLICK_ERROR,
-    after: Fit | None = None,
-    opposite: Fit | None = None,
-    loose: Sequence[Mesh] = (),
-    ignored: Region = nowhere,
+    after: FittedShape | None = None,
     progress: Progress = silent,
-) -> Fit:
-    """Fit a conditional distribution to what was seen of the patient, all in one LPS frame.
+) -> FittedShape:
+    """Fit a conditional distribution to what was seen of the patient.
 
-    A fit that comes ``after`` another of the same organ starts where that one ended. One with
-    an ``opposite`` is of the other side. ``loose`` pieces belong with the surface, but have moved.
+    A fit that comes ``after`` another of the same organ starts where that one ended.
     """
-    model = patient.model
-    mirrored = model.to_side(side).mirrors if side else None
-    beside = MIRROR @ opposite.estimate.pose if opposite else None
-    if opposite:
-        if mirrored == opposite.estimate.pose.mirrors:
-            raise InputError(f"The opposite shape is a {side} one too. Check it, and --side.")
-        mirrored = not opposite.estimate.pose.mirrors
-    seen = observations(model, points or {}, surface, images, click_error, ignored)
-    others = [observations(model, {}, each, (), click_error, ignored).surface for each in loose]
-    start = (
-        carried_on(after, patient, seen) if after else find_start(patient, seen, mirrored, beside)
-    )
-    pieces = [Piece(surface)] if surface else []
-    if surface and loose:
-        start, pieces = put_back(patient, start, [*filter(None, others)], [surface, *loose])
-    seen, estimate = start.observations, start.estimate
-    if not loose and (seen.sources or len(seen.pins.points)):
-        for level in progress(LEVELS[1:], "Fitting"):
-            seen = seen.near(estimate)
-            estimate = seen.settle(estimate, level)
+    problem = problem_of(patient, data, settings)
+    start = from_earlier(problem, after.posterior) if after else initialise(problem)
+    seen, posterior = start.likelihoods, start.posterior
+    if not all(isinstance(each, LandmarkLikelihood) for each in seen):  # they are met already
+        for level in progress(settings.levels[1:], "Fitting"):
+            seen = seen.near(posterior)
+            posterior = seen.optimise(posterior, level)
+    fit = finished(problem, replace(start, posterior=posterior, likelihoods=seen))
+    return replace(fit, pieces=(Piece(data.surface),)) if data.surface else fit
 
-    shape = estimate.shape
-    if free_form and seen.sources:
-        shape = freed(estimate, seen)
-    if free_form:
-        pinned = seen.pins.through(shape.transformed(estimate.pose))
-        shape = pinned.transformed(estimate.pose.inverse())
-    placed = shape.transformed(estimate.pose)
-    edges = seen.image.doubt(placed) if seen.image else None
-    return Fit(
+
+def problem_of(
+    patient: ShapeDistribution | ShapePrior, data: PatientData, settings: FitSettings
+) -> Problem:
+    """Check the data, and turn it into likelihoods and a side."""
+    prior = patient if isinstance(patient, ShapePrior) else ShapePrior.of(patient)
+    mirrored = prior.model.to_side(data.side).mirrors if data.side else None
+    if prior.pose:
+        if mirrored == (not prior.pose.mirrors):
+            raise InputError(f"The opposite shape is a {data.side} one too. Check it, and --side.")
+        mirrored = prior.pose.mirrors
+    return Problem(prior, likelihoods_of(prior, data, settings), settings, mirrored)
+
+
+def finished(problem: Problem, optimum: Start) -> FittedShape:
+    """Take the free-form step from a posterior that has converged, and judge the result."""
+    patient, posterior, seen = problem.prior.patient, optimum.posterior, optimum.likelihoods
+    shape = refine_free_form(posterior, seen) if problem.settings.free_form else posterior.shape
+    placed = shape.transformed(posterior.pose)
+    shown = {each: each.shows(placed) for each in seen.dense}
+    clicks = seen.find(LandmarkLikelihood)
+    assert clicks
+    return FittedShape(
         patient,
-        estimate,
+        posterior,
         shape.vertices,
-        _vertices_seen(placed, seen.surface, edges),
-        seen.clicks,
+        np.any([np.zeros(len(shape.vertices), bool), *shown.values()], axis=0),
+        clicks,
+        problem.settings,
         reasons=(
-            *start.doubts,
-            *objections(patient, estimate, seen),
-            *(f"The opposite side: {x}" for x in (opposite.reasons if opposite else ())),
+            *optimum.doubts,
+            *(reason for each in reversed(seen) for reason in each.objections(patient, posterior)),
+            *_against_the_prior(patient, posterior),
         ),
         remarks=(
-            *(seen.image.boundary.scan.warnings if seen.image else ()),
-            *start.warnings,
-            *seen.pins.remarks,
+            *(remark for each in reversed(seen) for remark in each.remarks),
+            *optimum.warnings,
         ),
-        pieces=tuple(pieces),
-        intact=seen.surface,
-        opposite=opposite,
-        edges=edges,
+        intact=seen.find(SurfaceLikelihood),
+        edges=next(filter(None, (each.doubt(placed, shown[each]) for each in seen.dense)), None),
         placeable=tuple(
             name
-            for name, point in model.locate(placed.vertices).items()
-            if not seen.image or seen.image.boundary.scan.shows(point)
+            for name, point in patient.model.locate(placed.vertices).items()
+            if all(each.covers(point) for each in seen.dense)
         ),
     )
 
 
-def _vertices_seen(mesh: Mesh, surface: PartialSurface | None, edges: EdgeDoubt | None) -> Bools:
-    """Those that have a match, or lie among others that do."""
-    seen = surface.shows(mesh) if surface else np.zeros(len(mesh.vertices), bool)
-    return seen | edges.shown if edges else seen
+def _against_the_prior(patient: ShapeDistribution, posterior: PoseShapePosterior) -> Iterator[str]:
+    model, mean, coordinates = patient.model, posterior.belief.mean, posterior.latent.coordinates
+    for name, value in model.measure(posterior.shape.vertices).items():
+        given = float(patient.used.get(name, value))
+        slack = _FAR_VALUE * model.surrogates[name].tally.sd + 3 * error_of(patient.used.get(name))
+        if abs(value - given) > slack:
+            yield f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it."
+    squared = np.sum(model.space.coefficients(mean[coordinates]) ** 2 / model.variances)
+    along_modes = squared > _SMALL_SAMPLE * chdtri(len(model.variances), _IMPLAUSIBLE)
+    if along_modes or np.mean(mean[coordinates.stop :] ** 2) > _MOST_FIELDS:
+        yield "The fitted shape is implausible for this model. Check the points, side and units."

@@ -5,8 +5,8 @@ from functools import lru_cache
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.fitting.estimate import Estimate
-from surrogate_ssm.fitting.observations import Observations
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
+from surrogate_ssm.fitting.solver import Likelihoods
 from surrogate_ssm.geometry.folds import unfolded
 from surrogate_ssm.geometry.graph import Smoother, neighbour_mean, smoother
 from surrogate_ssm.geometry.mesh import Mesh
@@ -14,29 +14,37 @@ from surrogate_ssm.geometry.vectors import dot
 
 _PASSES = ((1.0, 1.0), (0.6, 1.0), (0.4, 0.1))  # the search's reach, and the mesh's stiffness
 _SWEEPS = 6
-_BENDING = 6.0  # in a source's errors: a mesh with shorter edges is stiffened to bend no tighter
+_BENDING = (
+    6.0  # in a likelihood's errors: a mesh with shorter edges is stiffened to bend no tighter
+)
 
 
-def freed(estimate: Estimate, seen: Observations) -> Mesh:
-    """The estimate's shape moved along its normals to the evidence, still in the model's frame.
+def refine_free_form(posterior: PoseShapePosterior, seen: Likelihoods) -> Mesh:
+    """Move the posterior's shape to the evidence. The result is still in the model's frame."""
+    placed = (_pulled(posterior, seen) if seen.dense else posterior.shape).transformed(
+        posterior.pose
+    )
+    for each in seen:
+        placed = each.through(placed)
+    return placed.transformed(posterior.pose.inverse())
 
-    Where nothing pulls, the displacement fades out.
-    """
-    mesh = shape = estimate.shape
-    rest = estimate.latent.mesh
-    finest = min(source.error for source in seen.sources) * _BENDING
+
+def _pulled(posterior: PoseShapePosterior, seen: Likelihoods) -> Mesh:
+    """Move each vertex along its normal. Where nothing pulls, the displacement fades out."""
+    mesh = shape = posterior.shape
+    rest = posterior.latent.mesh
+    finest = min(each.error for each in seen.dense) * _BENDING
     fineness = max(finest**2 * len(rest.vertices) / rest.area, 1) ** 2
     for reach, stiffness in _PASSES:
-        placed = mesh.transformed(estimate.pose)
-        ways, weights = np.stack([each.pull(placed, reach) for each in seen.sources], axis=1)
-        weights *= 1 - seen.pins.nearness(placed.vertices)
+        placed = mesh.transformed(posterior.pose)
+        ways, weights = np.stack([each.pull(placed, reach) for each in seen.dense], axis=1)
+        weights *= 1 - seen.authority(placed.vertices)
         moved: Floats = mesh.vertices - shape.vertices
         goal = moved + np.average(ways, 0, weights + 1e-12)[:, None] * mesh.vertex_normals
-        if seen.image and not seen.surface:
-            goal *= seen.image.sharpness(placed)[:, None]
+        goal *= np.max([each.sharpness(placed) for each in seen.dense], axis=0)[:, None]
         moved = _smoothed(goal, weights.max(axis=0), moved, _smoother(rest, stiffness * fineness))
         mesh = shape.with_vertices(shape.vertices + moved)
-    if seen.image:
+    if any(each.curved for each in seen.dense):
         mesh = _straddling(mesh, neighbour_mean(rest) @ mesh.vertices, weights.max(axis=0) > 0)
     return unfolded(mesh, rest)
 

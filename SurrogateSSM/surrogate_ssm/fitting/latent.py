@@ -69,13 +69,8 @@ class Latent:
     def of(cls, model: ShapeModel) -> Latent:
         """Made once for each model."""
         if model not in _LATENTS:
-            cls.prepare(model, Slack.of(model))
+            _LATENTS[model] = cls(model, Slack.of(model))
         return _LATENTS[model]
-
-    @classmethod
-    def prepare(cls, model: ShapeModel, slack: Slack) -> None:
-        """Make it for a model whose own modes say nothing of what they miss."""
-        _LATENTS[model] = cls(model, slack)
 
     def length(self, fields: int = FIELDS) -> int:
         """Of the vector with so many fields."""

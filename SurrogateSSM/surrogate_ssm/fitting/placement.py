@@ -1,5 +1,6 @@
 """Putting a shape where a few named points say that it is."""
 
+import re
 from collections.abc import Mapping
 
 import numpy as np
@@ -14,6 +15,9 @@ from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 
+# "surface", "surface 2", and the labels that Slicer gives to new points, such as "F-3".
+_UNNAMED = re.compile(r"surface[\W_]*\d*|.+-\d+|\d+", re.IGNORECASE)
+_NUMBER = re.compile(r"-\d+$")
 _LEAST_OFF_LINE = 0.01  # of the points' extent
 _USUAL_MISS = 0.015  # of the shape's RMS radius: 2 mm on a femur
 _USUAL_TURN = np.radians(40)
@@ -29,6 +33,25 @@ def named_points(model: ShapeModel, points: Mapping[str, ArrayLike]) -> dict[str
             raise InputError(f"The point {name} is given twice. Keep one.")
         checked[name] = checked_point(name, point)
     return checked
+
+
+def sorted_points(
+    model: ShapeModel, points: Mapping[str, ArrayLike]
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Tell the model's own points from the unnamed. Slicer calls a list LT's first one "LT-1"."""
+    known, named, unnamed = model.locate(model.space.mean), dict(points), {}
+    stems = [_NUMBER.sub("", label) for label in points]
+    for label, stem in zip(points, stems, strict=True):
+        if spelled_as(label, known):
+            continue
+        number = label.removeprefix(f"{stem}-")  # a model of Slicer's point lists knows them so
+        if number in known and not model.mean_mesh.is_surface:
+            named[number] = named.pop(label)
+        elif spelled_as(stem, known) and stems.count(stem) == 1:
+            named[stem] = named.pop(label)
+        elif _UNNAMED.fullmatch(label):
+            unnamed[label] = checked_point(label, named.pop(label))
+    return named_points(model, named), unnamed
 
 
 def checked_point(name: str, point: ArrayLike) -> Floats:

@@ -1,7 +1,10 @@
 """What is believed of the latent vector before anything is seen of the patient."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import block_diag
@@ -9,6 +12,7 @@ from scipy.linalg import block_diag
 from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.latent import POSE, Latent
+from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
@@ -19,7 +23,40 @@ _FLAT = 30.0  # the pose's standard deviation, in radians and in sizes: no prior
 _GIVEN_ERROR = 0.03  # of a given measurement, in its population's standard deviations
 
 
-def prior_of(patient: ShapeDistribution) -> Mixture:
+@dataclass(frozen=True, eq=False)
+class ShapePrior:
+    """The shapes that a ``patient`` may have, in the terms of a ``latent`` vector.
+
+    A prior that comes from the contralateral bone also has a ``pose``. That gives the side, and
+    the place if nothing else does.
+    """
+
+    patient: ShapeDistribution
+    latent: Latent
+    pose: Affine | None = None
+
+    @classmethod
+    def of(cls, patient: ShapeDistribution) -> ShapePrior:
+        """Make the prior of a conditional distribution."""
+        return cls(patient, Latent.of(patient.model))
+
+    @property
+    def model(self) -> ShapeModel:
+        """The model whose shapes these are."""
+        return self.patient.model
+
+    @cached_property
+    def mixture(self) -> Mixture:
+        """The distribution of the latent vector."""
+        return _mixture(self.patient, self.latent)
+
+    @cached_property
+    def unconditioned(self) -> Mixture:
+        """The distribution of the latent vector without the patient's known values."""
+        return _mixture(self.model.condition(), self.latent) if self.patient.used else self.mixture
+
+
+def _mixture(patient: ShapeDistribution, latent: Latent) -> Mixture:
     """The conditional distribution, with a flat pose before it and the fields after it.
 
     The modes allow for the given values already, and the fields must not undo that.
@@ -32,7 +69,7 @@ def prior_of(patient: ShapeDistribution) -> Mixture:
         if soft
         else patient
     )
-    latent, shapes = Latent.of(model), patient.belief.posterior.marginal(model.joint.shape)
+    shapes = patient.belief.posterior.marginal(model.joint.shape)
     fields = latent.length() - latent.coordinates.stop
     spread = np.linalg.qr(shapes.factor.T).R.T * _widening(patient)
     pose = _FLAT * np.diag([1, 1, 1, *[latent.size] * 3])

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any, Literal
 
@@ -15,11 +15,11 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
-from surrogate_ssm.fitting.estimate import Estimate
-from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
+from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.piece import Piece
-from surrogate_ssm.fitting.points import Clicks
-from surrogate_ssm.fitting.reconstruction import Reconstruction
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
+from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.locator import Locator
@@ -40,7 +40,7 @@ _ALL = 0.995  # but for stray vertices; 3 mm off the head of a femur leave less
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Fit:
+class FittedShape:
     """A surface in the patient's frame and on their side, and how far to believe each part of it.
 
     ``shape`` is that surface in the model's frame, and ``seen`` marks the vertices that the surface
@@ -48,17 +48,18 @@ class Fit:
     """
 
     patient: ShapeDistribution
-    estimate: Estimate
+    posterior: PoseShapePosterior
     shape: Floats
     seen: Bools
-    clicks: Clicks
+    clicks: LandmarkLikelihood
+    settings: FitSettings
     reasons: tuple[str, ...] = ()
     remarks: tuple[str, ...] = ()
     placeable: tuple[str, ...] = ()
     pieces: tuple[Piece, ...] = ()
-    intact: PartialSurface | None = None  # what gave evidence of those, put back
-    opposite: Fit | None = None
-    unaided: Fit | None = None  # one that ignored nothing, and so follows the bone as it is
+    intact: SurfaceLikelihood | None = None  # what gave evidence of those, put back
+    opposite: FittedShape | None = None
+    unaided: FittedShape | None = None  # one that ignored nothing, and so follows the bone as it is
     whole: Mesh | None = None  # the template on a whole shape, if that was registered, not fitted
     edges: EdgeDoubt | None = None
 
@@ -85,31 +86,19 @@ class Fit:
         return (self.opposite or self).patient.model
 
     @property
-    def is_of_damage(self) -> bool:
-        """Whether a surface, an opposite side or an ignored region calls for a `reconstruction`."""
-        return self.mesh.is_surface and bool(self.pieces or self.opposite or self.unaided)
-
-    @cached_property
-    def reconstruction(self) -> Reconstruction:
-        """The patient's bone against this healthy shape, and the solids to print."""
-        if not self.mesh.is_surface:
-            raise InputError("The model is bare points, so there is no solid to reconstruct.")
-        return Reconstruction(self)
-
-    @property
     def side(self) -> Side | None:
         """None if the model's own side is unknown."""
-        return own_side(self.patient.model.side, self.estimate.pose.mirrors)
+        return own_side(self.patient.model.side, self.posterior.pose.mirrors)
 
     @property
     def share_seen(self) -> float:
         """Of the surface, by area."""
-        return float(self.estimate.latent.areas @ self.seen)
+        return float(self.posterior.latent.areas @ self.seen)
 
     @cached_property
     def mesh(self) -> Mesh:
         """``vertices`` in LPS mm, in correspondence with the model's, and outward ``triangles``."""
-        return Mesh(self.shape, self.patient.model.triangles).transformed(self.estimate.pose)
+        return Mesh(self.shape, self.patient.model.triangles).transformed(self.posterior.pose)
 
     @cached_property
     def landmarks(self) -> dict[str, Floats]:
@@ -142,10 +131,14 @@ class Fit:
     @cached_property
     def intervals95(self) -> Intervals:
         """For each measurement, from shapes drawn around the fitted one."""
-        belief, latent, gauge = self.estimate.belief, self.estimate.latent, self.patient.model.gauge
+        belief, latent, gauge = (
+            self.posterior.belief,
+            self.posterior.latent,
+            self.patient.model.gauge,
+        )
         count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
         moves, random = belief.sample(count, seed=0) - belief.mean, np.random.default_rng(0)
-        normals = self.estimate.shape.vertex_normals
+        normals = self.posterior.shape.vertex_normals
         if not self.edges:  # an image holds the shape still
             moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths
 
@@ -174,14 +167,16 @@ class Fit:
         spreads = [
             np.column_stack(
                 [
-                    self.estimate.spread(Anchors.at_vertices(block), np.tile(axis, (len(block), 1)))
+                    self.posterior.spread(
+                        Anchors.at_vertices(block), np.tile(axis, (len(block), 1))
+                    )
                     for axis in np.eye(3)
                 ]
             )
             for block in blocks
         ]
-        edges = self.edges.errors[:, None] * self.estimate.normals if self.edges else 0.0
-        return np.hypot(np.vstack(spreads), np.hypot(edges, self.estimate.latent.fine_error))
+        edges = self.edges.errors[:, None] * self.posterior.normals if self.edges else 0.0
+        return np.hypot(np.vstack(spreads), np.hypot(edges, self.posterior.latent.fine_error))
 
     def uncertainty(self) -> Floats:
         """How far each vertex is expected to lie from its true place (RMS), (v,), in mm."""
@@ -191,9 +186,9 @@ class Fit:
     def next_point(self) -> str | None:
         """Of the points not yet seen, the one that would cut the uncertainty most if placed."""
         unseen = [name for name in self.placeable if self._basis(name) != "observed"]
-        return self.clicks.most_useful(self.estimate, unseen)
+        return self.clicks.most_useful(self.posterior, unseen)
 
-    def transform_from(self, other: Fit | None = None) -> Warp:
+    def transform_from(self, other: FittedShape | None = None) -> Warp:
         """The map onto this fit from the model's mean, or from another fit of the same model."""
         mean = self.model.space.mean
         if other and not np.array_equal(other.model.space.mean, mean):
@@ -216,15 +211,16 @@ class Fit:
             "predicted": self.predicted,
             "share_seen": self.share_seen,
             "next_point": self.next_point,
-            "iterations": self.estimate.steps,
+            "iterations": self.posterior.steps,
+            "settings": asdict(self.settings),
             "warnings": self.warnings,
-        } | ({"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {})
+        }
 
     @property
     def _voxel(self) -> Floats:
         """In the model's frame: that of any label map. A landmark may lie anywhere within one."""
         given = self.intact.mesh if self.intact else self.whole
-        return self.estimate.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
+        return self.posterior.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
 
     @cached_property
     def _piece_of_vertex(self) -> Ints:
@@ -238,7 +234,7 @@ class Fit:
         """With the surface around each piece moved by that piece's motion."""
         moved = np.array([motion(self.mesh.vertices) for motion in motions])
         vertices = moved[self._piece_of_vertex, np.arange(len(self.shape))]
-        return self.patient.model.measure(self.estimate.pose.inverse()(vertices))
+        return self.patient.model.measure(self.posterior.pose.inverse()(vertices))
 
     def _with_slides(self, intervals: Intervals) -> Intervals:
         """Widened to hold the measurements with all loose pieces at either end of their slides."""

@@ -9,8 +9,9 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -47,18 +48,18 @@ def fit_series(
     timing: Timing,
     points: Mapping[str, ArrayLike] | None = None,
     side: Side | None = None,
-) -> Iterator[Fit]:
+) -> Iterator[FittedShape]:
     """``points`` are in the first frame. A frame that is not trusted starts no other.
 
     Until one is trusted, a surface is fitted alone, and an image from where the points lie. They
     are no evidence there, since the organ has moved.
     """
-    last: Fit | None = None
+    last: FittedShape | None = None
     for number, (frame, value) in enumerate(zip(frames, timing.values, strict=True)):
         now = patient.condition({timing.surrogate: value}) if timing.surrogate else patient
         start = last
         if number and not last and points and isinstance(frame, Volume):
-            start = fit_patient(now, points=points, side=side)
+            start = fit_patient(now, PatientData(points, side=side))
         fit = fit_frame(now, frame, None if number else points, side, start)
         last = fit if fit.trusted else last
         yield fit
@@ -69,10 +70,8 @@ def fit_frame(
     frame: Mesh | Volume,
     points: Mapping[str, ArrayLike] | None,
     side: Side | None,
-    after: Fit | None = None,
-) -> Fit:
+    after: FittedShape | None = None,
+) -> FittedShape:
     """A surface or an image."""
     surface, images = (frame, ()) if isinstance(frame, Mesh) else (None, (frame,))
-    return fit_patient(
-        patient, points=points, surface=surface, images=images, side=side, after=after
-    )
+    return fit_patient(patient, PatientData(points or {}, surface, images, side), after=after)

@@ -8,14 +8,15 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
-from surrogate_ssm.fitting.fit import CLICK_ERROR, fit_patient
+from surrogate_ssm.fitting.data import PatientData
+from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.latent import Latent
-from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS
-from surrogate_ssm.fitting.partial import PartialSurface
-from surrogate_ssm.fitting.points import Clicks
-from surrogate_ssm.fitting.prior import prior_of
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
+from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.fitting.settings import CLICK_ERROR, INDEPENDENT_PATCHES, LEVELS, FitSettings
 from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.cuts import cut_faces
@@ -32,7 +33,7 @@ _LEAST_ADDED = 0.04  # of the model's size: 10 mm on a femur
 _WIDEST_HOLE = 0.02  # likewise, from its rim: the template is trusted to span less
 
 
-def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL) -> Fit:
+def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL) -> FittedShape:
     """All of it was seen, so what stays uncertain is where on the surface its landmarks lie.
 
     The ``voxel`` is that of the shape which was registered.
@@ -45,18 +46,20 @@ def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL
     per_patch, normals = max(len(some) / INDEPENDENT_PATCHES, 1), mesh.vertex_normals[some]
     variances = per_patch * (latent.fine_error**2 + mesh.voxel_variance(normals))
     if registered.surface_error:
-        evidence = Evidence(anchors, normals, targets, 1 / variances)
+        evidence = PlaneConstraints(anchors, normals, targets, 1 / variances)
     else:  # it came in correspondence
-        evidence = Evidence.of_points(anchors, targets, np.sqrt(variances))
-    estimate = Estimate.start(latent, prior_of(patient), pose).given([evidence])
-    shape = estimate.pose.inverse()(mesh.vertices)
-    seen, clicks = np.ones(len(shape), bool), Clicks(model, {}, CLICK_ERROR)
-    return Fit(patient, estimate, shape, seen, clicks, whole=mesh)
+        evidence = PlaneConstraints.of_points(anchors, targets, np.sqrt(variances))
+    posterior = PoseShapePosterior.start(latent, ShapePrior.of(patient).mixture, pose).given(
+        [evidence]
+    )
+    shape = posterior.pose.inverse()(mesh.vertices)
+    seen, clicks = np.ones(len(shape), bool), LandmarkLikelihood(model, {}, CLICK_ERROR)
+    return FittedShape(patient, posterior, shape, seen, clicks, FitSettings(), whole=mesh)
 
 
 def as_partial(
     model: ShapeModel, registered: Registered, shape: Mesh, patient: ShapeDistribution | None = None
-) -> Fit | None:
+) -> FittedShape | None:
     """The completed shape if this is only part of one, which a whole template was squeezed onto."""
     template, body, size = model.mean_mesh, repaired(shape), Latent.of(model).size
     gapes = body.on_rim.any() and not template.on_rim.any()
@@ -70,7 +73,7 @@ def as_partial(
     # A shape that passes for a whole one lacks little, so the template already lies right on it.
     start = None if odd else as_whole(model, registered)
     try:
-        fit = fit_patient(patient or model.condition(), surface=shape, after=start)
+        fit = fit_patient(patient or model.condition(), PatientData(surface=shape), after=start)
     except InputError:  # it is no piece at all, and the whole's warnings will say so
         return None
     if not (fit.trusted or cut):
@@ -78,7 +81,7 @@ def as_partial(
     assert fit.intact
     added = Locator(body).closest(fit.mesh.vertices).distances[~fit.seen].max(initial=0) / size
     if not (
-        fit.intact.is_cut_from(fit.estimate, fit.mesh)
+        fit.intact.is_cut_from(fit.posterior, fit.mesh)
         or (gapes and added > _WIDEST_HOLE)
         or (odd and added > _LEAST_ADDED and fit.share_seen < _NEARLY_ALL)
     ):
@@ -86,11 +89,11 @@ def as_partial(
     return fit if odd else _registered_again(fit, fit.intact)
 
 
-def _registered_again(fit: Fit, known: PartialSurface) -> Fit:
+def _registered_again(fit: FittedShape, known: SurfaceLikelihood) -> FittedShape:
     """With the template put on the completed surface, so that it lies as on a whole shape."""
     template = fit.model.mean_mesh
     registered = Registration(template).register(template.with_vertices(fit.shape))
     if registered.mirrored:
         return fit
-    seen = known.shows(registered.mesh(template).transformed(fit.estimate.pose))
+    seen = known.shows(registered.mesh(template).transformed(fit.posterior.pose))
     return replace(fit, shape=registered.vertices, seen=seen)

@@ -56,6 +56,13 @@ def aligned(shapes: Floats) -> Floats:
     return np.array([motion(shape) for motion, shape in zip(motions, shapes, strict=True)])
 
 
+def require_one_surface(model: ShapeModel) -> None:
+    """Refuse a model that cannot be matched to a surface, an image or unnamed points."""
+    if not model.mean_mesh.is_surface:
+        raise InputError("The model is bare points, so it can be fitted to named points only.")
+    require_one_part(model, "Fitting to anything but named points")
+
+
 def require_one_part(model: ShapeModel, purpose: str) -> None:
     """Refuse work that puts one surface on a patient's."""
     if len(model.parts) > 1:

@@ -14,6 +14,7 @@ from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
@@ -56,7 +57,7 @@ def next_point(
     names = [name for name in ours if name not in placed and name not in skipped]
     if len(placed) >= 3:
         with suppress(InputError):  # they lie on a line, or leave the side open
-            fit = fit_patient(patient, points=placed, side=side)
+            fit = fit_patient(patient, PatientData(points=placed, side=side))
             inside = (name for name in names if _outside(images, fit.landmarks[name]) == 0)
             return replace(fit, placeable=tuple(inside)).next_point
     if placed:

@@ -10,7 +10,7 @@ from surrogate_ssm.correspondence.population import Correspondence, Corresponden
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.learning import learn_appearance
+from surrogate_ssm.fitting.appearance.learned import learn_appearance
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.assembly import assemble

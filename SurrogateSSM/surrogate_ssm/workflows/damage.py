@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate_ssm.fitting.reconstruction import Reconstruction
-from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.io.transforms import write_motion
+from surrogate_ssm.reconstruction.result import Reconstruction
 from surrogate_ssm.wording import counted
 from surrogate_ssm.workflows.provenance import stamp_of_fit
+from surrogate_ssm.workflows.results import Fit
 
 STL, MISSING, DEVIATION = "reconstruction.stl", "missing.stl", "deviation.vtp"
 SUGGESTED = "suggested_ignore.mrk.json"

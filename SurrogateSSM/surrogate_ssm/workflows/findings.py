@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.fitting.result import Fit, Status
+from surrogate_ssm.fitting.result import FittedShape, Status
 from surrogate_ssm.io.tables import write_table
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.values import Value
@@ -104,7 +104,7 @@ def evidence_of(names: Iterable[str], points: Collection[str]) -> list[str]:
     return [*names, f"{counted(len(points), 'point')} ({listed(points)})"] if points else [*names]
 
 
-def scalars_of(fit: Fit) -> dict[str, Floats]:
+def scalars_of(fit: FittedShape) -> dict[str, Floats]:
     """What a fitted surface carries at each vertex."""
     return {UNCERTAINTY: fit.uncertainty(), "seen": fit.seen * 1.0}
 

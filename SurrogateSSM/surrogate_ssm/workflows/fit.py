@@ -10,10 +10,11 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.damaged import fit_damaged
-from surrogate_ssm.fitting.fit import CLICK_ERROR
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.data import PatientData
+from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.fitting.settings import CLICK_ERROR, FitSettings
 from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.regions import nowhere
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images import read_volumes, suits_nifti
 from surrogate_ssm.io.landmarks import write_points
@@ -25,12 +26,14 @@ from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
 from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.report import write_report
+from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import AnyPath, paths_of
 
 SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
@@ -67,6 +70,7 @@ def fit(
     """
     if (labels or segments) and not (surface or opposite):
         raise InputError("--label and --segment choose from a label map. Give it with --surface.")
+    settings = FitSettings(click_error, free_form)
     images, surfaces, others, ignored = map(paths_of, (image, surface, opposite, ignore))
     files, warnings = [*images, *surfaces], list[str]()
     clicks = paths_of(points) if isinstance(points, str | PathLike) else []
@@ -89,22 +93,15 @@ def fit(
     with output_folder(
         Path(out) if out else None, "fit", names, inputs=inputs, overwrite=overwrite
     ) as folder:
-        result = fit_damaged(
-            patient,
-            pieces,
-            other,
-            region,
-            points=points,
-            images=volumes,
-            side=side,
-            free_form=free_form,
-            click_error=click_error,
-            progress=progress,
+        data = PatientData(points or {}, next(iter(pieces), None), volumes, side, region or nowhere)
+        fitted = fit_damaged(
+            patient, data, settings, fragments=pieces[1:], contralateral=other, progress=progress
         )
-        result = replace(result, remarks=(*warnings, *result.remarks))
+        fitted = replace(fitted, remarks=(*warnings, *fitted.remarks))
         if not side:
             own = map(shape_id, [*files, *clicks])
-            result = held_against_names(result, own, map(shape_id, others))
+            fitted = held_against_names(fitted, own, map(shape_id, others))
+        result = Fit.of(fitted)
         if folder:
             seen = [
                 *(x.absolute().name for x in files),
@@ -120,7 +117,7 @@ def fit(
     return result
 
 
-def write_in_space(result: Fit, folder: Path) -> None:
+def write_in_space(result: FittedShape, folder: Path) -> None:
     """The fitted surface with its uncertainty, and the transform onto it."""
     comment = stamp_of_fit(result).comment
     write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=comment)

@@ -9,7 +9,7 @@ from surrogate_ssm.anatomy.side import Side, opposite
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.twins import twins
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.io.landmarks import read_points
@@ -76,7 +76,9 @@ def read_clicks(
     return dict(named), side, warnings
 
 
-def held_against_names(fit: Fit, own: Iterable[str], opposites: Iterable[str] = ()) -> Fit:
+def held_against_names(
+    fit: FittedShape, own: Iterable[str], opposites: Iterable[str] = ()
+) -> FittedShape:
     """Distrusted if its ``own`` files are named for the other side, or the opposite for this."""
     if not fit.side:
         return fit

@@ -15,7 +15,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.trimming import to_template
 from surrogate_ssm.errors import InputError, each_or_all_faults
-from surrogate_ssm.fitting.partial import PartialSurface
+from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.repair import pieces
@@ -209,7 +209,7 @@ def _measured(
     source, error = shapes.sources[index], registered.surface_error
     remarks = [shapes.notes[index]] if index in shapes.notes else []
     if error and (fit := as_partial(model, registered, shapes.as_given(index))):
-        known = PartialSurface(shapes.as_given(index), fit.estimate.latent)
+        known = SurfaceLikelihood(shapes.as_given(index), fit.posterior.latent)
         error = float(known.distances(fit.mesh).mean())
         remarks.append(
             f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted."
@@ -220,7 +220,7 @@ def _measured(
         usual = model.training.usual_error or np.inf
         fault = complaint(source.id, registered, model.mean_mesh, usual)
         reasons, scalars = [fault] if fault else [], {}
-    mirrored = fit.estimate.pose.mirrors
+    mirrored = fit.posterior.pose.mirrors
     return MeasuredShape(
         id=source.id,
         file=source.origin,

@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.io.meshes import write_mesh
 from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
 from surrogate_ssm.model.distribution import ShapeDistribution
@@ -29,13 +29,13 @@ def provenance(model: ShapeModel, trusted: bool = True) -> str:
     return Stamp("predicted", trusted, model.synthetic).comment
 
 
-def stamp_of_fit(fit: Fit) -> Stamp:
+def stamp_of_fit(fit: FittedShape) -> Stamp:
     """With the record from which `measure` gives the fit's own results again."""
     basis: Basis = "fitted" if round(fit.share_seen, 2) == 1 and not fit.predicted else "predicted"
     # Its vertices slide along the surface, so only the fit knows its weights on the modes.
-    coordinates = fit.estimate.belief.mean[fit.estimate.latent.coordinates]
+    coordinates = fit.posterior.belief.mean[fit.posterior.latent.coordinates]
     record = {key: getattr(fit, key) for key in RECORDED} | {
-        "mirrored": fit.estimate.pose.mirrors,
+        "mirrored": fit.posterior.pose.mirrors,
         "plausibility": float(fit.patient.model.typicality.along_modes(coordinates)),
     }
     return Stamp(basis, fit.trusted, fit.model.synthetic, record)

@@ -9,7 +9,6 @@ from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.shape_set import ShapeSet
-from surrogate_ssm.fitting.result import Fit
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -25,6 +24,7 @@ from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
+from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
@@ -52,7 +52,7 @@ class Series:
             {"id": name, "phase": value} | fit.summary()
             for name, value, fit in zip(self.ids, self.timing.values, self.fits, strict=True)
         ]
-        steps, alone = (sum(x.estimate.steps for x in each) for each in (self.fits, self.alone))
+        steps, alone = (sum(x.posterior.steps for x in each) for each in (self.fits, self.alone))
         return {
             "synthetic": self.fits[0].patient.model.synthetic,
             "trusted": all(fit.trusted for fit in self.fits),
@@ -102,7 +102,7 @@ def track(
             fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
         others = progress(ids, "Fitting each alone") if compare else ()
         alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
-        series = Series(ids, timing, fits, alone)
+        series = Series(ids, timing, [*map(Fit.of, fits)], [*map(Fit.of, alone)])
         if folder:
             _write(series, folder)
     return series
@@ -140,7 +140,7 @@ def _write(series: Series, folder: Path) -> None:
     model, timing, fits = series.fits[0].patient.model, series.timing, series.fits
     rows: Iterable[list[Any]] = (
         [
-            *(name, value, str(fit.trusted).lower(), fit.estimate.steps),
+            *(name, value, str(fit.trusted).lower(), fit.posterior.steps),
             *fit.measurements.values(),
             *detail_cells(fit.measurements, fit.status, fit.intervals95),
         ]

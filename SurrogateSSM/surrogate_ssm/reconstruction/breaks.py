@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.fitting.estimate import Estimate
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.graph import components
 from surrogate_ssm.geometry.locator import Locator
@@ -69,14 +69,14 @@ class Face:
         return bool(opposed and length(self.middle - other.middle) < _NEAR * size)
 
 
-def faces_of(piece: Mesh, estimate: Estimate) -> list[Face]:
+def faces_of(piece: Mesh, posterior: PoseShapePosterior) -> list[Face]:
     """Of a piece that was put back. A hollow counts as well, and so does the inside of a rim."""
-    size, piece = estimate.latent.size, capped(piece)
+    size, piece = posterior.latent.size, capped(piece)
     spacing = _SPACING * size
     anchors, triangles = sample_surface(piece, 1 + int(piece.area / spacing**2))
     points, normals = anchors.on(piece.vertices), piece.triangle_normals[triangles]
-    closest = Locator(estimate.mesh).closest(points, 2)
-    outward = closest.anchors.on(estimate.normals)
+    closest = Locator(posterior.mesh).closest(points, 2)
+    outward = closest.anchors.on(posterior.normals)
     depth = dot(closest.points - points, outward)
     inner = np.flatnonzero((depth > _DEEP * size) | (dot(normals, outward) < _ACROSS))
     neighbours = KDTree(points[inner]).query_pairs(2.5 * spacing, output_type="ndarray")

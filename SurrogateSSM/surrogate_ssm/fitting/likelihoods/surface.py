@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from functools import cached_property
 
@@ -11,9 +11,12 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
-from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES, LEVELS, Level
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings, Level
+from surrogate_ssm.fitting.solver import DenseLikelihood
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.cuts import cut_faces
@@ -23,17 +26,37 @@ from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.geometry.sampling import spread_distinct
-from surrogate_ssm.geometry.vectors import dot, unit
+from surrogate_ssm.geometry.vectors import dot, rms_radius, unit
+from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.model.parts import require_one_surface
 
 _CLOUD_POINTS, _FACE_POINTS = 4000, 100
 _BEYOND, _SURELY = 3.0, 1.5  # in errors, and in standard deviations
 _FREE_REACH = 0.025  # of the model's size
 _STRAY = 3.0  # a match this many errors off counts about half
 _COST_OF_STRAY = 9.0
+_FAR, _MOST_FAR = 6.0, 0.05  # in errors; of the known part
+_SIZES = (0.01, 6.0)  # of the model's; the closest units that get mixed up differ by 10
 
 
-class PartialSurface:
-    """A `Source`: pieces in one pose, less cut faces and what is ignored; or bare points.
+def of_surface(
+    prior: ShapePrior, data: PatientData, settings: FitSettings
+) -> SurfaceLikelihood | None:
+    """Take a surface that is of a size to be part of the model's shapes."""
+    if not data.surface:
+        return None
+    require_one_surface(prior.model)
+    ratio = rms_radius(np.asarray(data.surface.vertices, float)) / prior.latent.size
+    if not _SIZES[0] < ratio < _SIZES[1]:
+        raise InputError(
+            f"The surface is far too {'small' if ratio < 1 else 'large'} to be part of this "
+            "model's shapes. Check that it is in millimetres."
+        )
+    return SurfaceLikelihood(data.surface, prior.latent, data.ignored)
+
+
+class SurfaceLikelihood(DenseLikelihood):
+    """Pieces in one pose, less cut faces and what is ignored; or bare points.
 
     A flat face is never evidence for the model, which therefore can judge it: it is a cut if the
     fitted shape goes on beyond it, and otherwise the organ's own end.
@@ -64,12 +87,12 @@ class PartialSurface:
             self.mesh, self.cloud = given, Cloud(points, np.zeros_like(points), latent.size)
             self.share = min(count / INDEPENDENT_PATCHES, 1.0)
 
-    def moved(self, motion: Affine) -> PartialSurface:
+    def moved(self, motion: Affine) -> SurfaceLikelihood:
         """In another pose."""
         mesh, faces = self.mesh.transformed(motion), [x.transformed(motion) for x in self._faces]
         return self._with(mesh, faces, self.cloud.transformed(motion), self.share)
 
-    def joined(self, others: Sequence[PartialSurface], ignored: Region) -> PartialSurface:
+    def joined(self, others: Sequence[SurfaceLikelihood], ignored: Region) -> SurfaceLikelihood:
         """With further pieces, in one pose, and without a further region."""
         mesh = joined([self.mesh, *(each.mesh for each in others)])
         mesh = mesh.subset(np.asarray(~ignored(mesh.corners).any(axis=1)))
@@ -77,28 +100,39 @@ class PartialSurface:
         share = min(mesh.area / self._latent.size**2, 1)
         return self._with(mesh, faces, Cloud.of(mesh, _CLOUD_POINTS), share)
 
-    def _with(self, mesh: Mesh, faces: list[Mesh], cloud: Cloud, share: float) -> PartialSurface:
+    def _with(self, mesh: Mesh, faces: list[Mesh], cloud: Cloud, share: float) -> SurfaceLikelihood:
         other = copy(self)
         vars(other).pop("_locator", None)
         other.mesh, other._faces, other.cloud, other.share = mesh, faces, cloud, share
         return other
 
-    def evidence(self, estimate: Estimate, level: Level) -> list[Evidence]:
+    def constraints(self, posterior: PoseShapePosterior, level: Level) -> list[PlaneConstraints]:
         """Each known point finds the model, never the reverse: most of the model has no partner."""
-        return [self._matches(estimate, level)[0]]
+        return [self._matches(posterior, level)[0]]
 
-    def cost(self, estimate: Estimate, level: Level) -> float:
+    def cost(self, posterior: PoseShapePosterior, level: Level) -> float:
         """A χ² by which to compare estimates, in which a point that finds no match is not free."""
-        unmatched = 1 - self._matches(estimate, level)[1].mean()
+        unmatched = 1 - self._matches(posterior, level)[1].mean()
         return float(
-            estimate.belief.surprise + _COST_OF_STRAY * INDEPENDENT_PATCHES * self.share * unmatched
+            posterior.belief.surprise
+            + _COST_OF_STRAY * INDEPENDENT_PATCHES * self.share * unmatched
         )
 
     def distances(self, mesh: Mesh) -> Floats:
         """From evenly spread known points to a mesh, in mm."""
         return Locator(mesh).closest(self.cloud.points).distances
 
-    def share_on(self, other: PartialSurface) -> float:
+    def objections(
+        self, patient: ShapeDistribution, posterior: PoseShapePosterior
+    ) -> Iterator[str]:
+        """Object if much of the known part stays far from the model's fit."""
+        if (far := np.mean(self.distances(posterior.mesh) > _FAR * self.error)) > _MOST_FAR:
+            yield (
+                f"The model cannot follow {far:.0%} of the given surface. Check that it is the "
+                "same organ, of the side given, and in the frame of any points."
+            )
+
+    def share_on(self, other: SurfaceLikelihood) -> float:
         """Of this one's surface, how much lies on the other's and faces as that does."""
         closest = other._locator.closest(self.cloud.points, 2)
         alike = dot(other.mesh.triangle_normals[closest.triangles], self.cloud.normals) > 0.7
@@ -116,9 +150,9 @@ class PartialSurface:
                 way, weight = np.where(own > weight, own_way, way), np.maximum(own, weight)
         return way, weight
 
-    def is_cut_from(self, estimate: Estimate, mesh: Mesh) -> bool:
+    def is_cut_from(self, posterior: PoseShapePosterior, mesh: Mesh) -> bool:
         """Whether a fitted mesh goes on beyond a flat face, by more than its estimate doubts."""
-        doubt = _SURELY * estimate.vertex_spread(estimate.normals)
+        doubt = _SURELY * posterior.vertex_spread(posterior.normals)
         return any(self._is_cut(face, mesh, doubt) for face in self._faces)
 
     def shows(self, mesh: Mesh) -> Bools:
@@ -158,25 +192,27 @@ class PartialSurface:
         total = np.bincount(vertices, (shares * gaps[:, None]).ravel(), len(mesh.vertices))
         return total / np.maximum(weight, 1e-9), np.minimum(weight, 1.0)
 
-    def _matches(self, estimate: Estimate, level: Level) -> tuple[Evidence, Floats]:
+    def _matches(
+        self, posterior: PoseShapePosterior, level: Level
+    ) -> tuple[PlaneConstraints, Floats]:
         """The evidence, and how far each match is believed, from 0 to 1."""
         cloud = self.cloud.thinned(max(round(level.points * np.sqrt(self.share)), 200))
-        if self.mesh.is_surface and level is not LEVELS[-1]:
-            model = Cloud(estimate.vertices, estimate.normals, self._latent.size)
+        if self.mesh.is_surface and level.coarseness > 1:
+            model = Cloud(posterior.vertices, posterior.normals, self._latent.size)
             anchors = Anchors.at_vertices(model.nearest(cloud.points, cloud.normals))
         else:
             anchors = (
-                Locator(estimate.shape).closest(estimate.pose.inverse()(cloud.points), 4).anchors
+                Locator(posterior.shape).closest(posterior.pose.inverse()(cloud.points), 4).anchors
             )
-        ours = unit(anchors.on(estimate.normals))
+        ours = unit(anchors.on(posterior.normals))
         agreement = np.clip(2 * dot(ours, cloud.normals), 0, 1) if self.mesh.is_surface else 1.0
         # Along the model's normal alone. With the piece's own, a fracture face would push the model
         # along the shaft at every step, and never be met.
-        gaps = dot(cloud.points - anchors.on(estimate.vertices), ours)
+        gaps = dot(cloud.points - anchors.on(posterior.vertices), ours)
         error = self.error * level.coarseness
         typical = max(error, float(np.median(np.abs(gaps))))
         believed = agreement / (1 + (gaps / (_STRAY * typical)) ** 2 / 2) ** 2
         variances = typical**2 + self.mesh.voxel_variance(ours)
         weights = believed * INDEPENDENT_PATCHES * self.share / (len(gaps) * variances)
         strict = agreement / (1 + (gaps / (_STRAY * error)) ** 2)
-        return Evidence(anchors, ours, cloud.points, weights), strict
+        return PlaneConstraints(anchors, ours, cloud.points, weights), strict

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -10,59 +10,108 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.fitting.estimate import Estimate, Evidence, lying
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
+from surrogate_ssm.fitting.placement import check_not_collinear, sorted_points
+from surrogate_ssm.fitting.posterior import (
+    SCANNER_TILT,
+    PlaneConstraints,
+    PoseShapePosterior,
+    lying,
+)
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.settings import FitSettings, Level
+from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.sampling import spread
-from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.geometry.vectors import length, rms_radius
+from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
-
-SCANNER_TILT = np.radians(15)
-"""How far a patient lies from the model's axes, where too few points say."""
+from surrogate_ssm.wording import listed
 
 _STEPS = 6
 _RARE = 1e-4  # the chance that points which do belong together are said to disagree
 _SUSPECTS = 5
+_FAR = 7.0  # click errors
+_OTHER_UNIT = 6.0  # a ratio of sizes; the closest units that get mixed up differ by 10
+
+
+def of_landmarks(prior: ShapePrior, data: PatientData, settings: FitSettings) -> LandmarkLikelihood:
+    """Take the points that have the model's names. With none, it can still suggest the first."""
+    model, named = prior.model, sorted_points(prior.model, data.points)[0]
+    if len(named) >= 3:
+        if not data.surface:
+            check_not_collinear(named)
+        known = model.locate(model.space.mean)
+        ours = rms_radius(np.array([known[name] for name in named], float))
+        ratio = rms_radius(np.array([*named.values()], float)) / max(ours, 1e-9)
+        if not 1 / _OTHER_UNIT < ratio < _OTHER_UNIT:
+            raise InputError(
+                f"The points lie {ratio:.2g} times as far apart as the model's. "
+                "Check their names, and that they are in millimetres."
+            )
+    return LandmarkLikelihood(model, named, settings.click_error)
 
 
 @dataclass(frozen=True, eq=False)
-class Clicks:
+class LandmarkLikelihood(Likelihood):
     """Points under the model's names, each placed to within ``error`` mm along every axis."""
 
     model: ShapeModel
     points: Mapping[str, Floats]
     error: float
 
-    def evidence(self, estimate: Estimate) -> list[Evidence]:
+    @property
+    def tolerance(self) -> float:
+        """A quarter of a click's error."""
+        return self.error / 4
+
+    def constraints(
+        self, posterior: PoseShapePosterior, level: Level | None = None
+    ) -> list[PlaneConstraints]:
         """A defined point is no fixed mean of vertices, so its nearest such mean stands in."""
         if not self.points:
             return []
-        anchors, on_shape = self._stand_ins(list(self.points), estimate.shape.vertices)
-        offsets = estimate.pose(on_shape) - anchors.on(estimate.vertices)
-        error = np.hypot(self.error, estimate.latent.fine_error)
-        return [Evidence.of_points(anchors, np.array([*self.points.values()]) - offsets, error)]
+        anchors, on_shape = self._stand_ins(list(self.points), posterior.shape.vertices)
+        offsets = posterior.pose(on_shape) - anchors.on(posterior.vertices)
+        error = np.hypot(self.error, posterior.latent.fine_error)
+        return [
+            PlaneConstraints.of_points(anchors, np.array([*self.points.values()]) - offsets, error)
+        ]
 
-    def fit(self, latent: Latent, prior: Mixture, mirrored: bool, prone: bool = False) -> Estimate:
+    def objections(
+        self, patient: ShapeDistribution, posterior: PoseShapePosterior
+    ) -> Iterator[str]:
+        """Object to points that the fit ends far from."""
+        fitted = self.model.locate(posterior.vertices)
+        limit = _FAR * np.hypot(self.error, posterior.latent.fine_error)
+        if far := [name for name, at in self.points.items() if length(fitted[name] - at) > limit]:
+            yield f"The fit ends over {limit:.0f} mm from {listed(far)}. Check where it was placed."
+
+    def fit(
+        self, latent: Latent, prior: Mixture, mirrored: bool, prone: bool = False
+    ) -> PoseShapePosterior:
         """On one side. With fewer than three points, the scanner's axes supply the rest."""
         flip, theirs = lying(mirrored, prone), np.array([*self.points.values()])
         ours = flip(self._stand_ins(list(self.points), latent.shape(prior.mean).vertices)[1])
         if len(ours) >= 3:
-            estimate = Estimate.start(latent, prior, superimpose(ours, theirs) @ flip)
+            posterior = PoseShapePosterior.start(latent, prior, superimpose(ours, theirs) @ flip)
         else:
             shift = Affine(translation=np.mean(theirs - ours, axis=0))
-            estimate = Estimate(latent, prior, shift @ flip, prior, SCANNER_TILT, prone)
+            posterior = PoseShapePosterior(latent, prior, shift @ flip, prior, SCANNER_TILT, prone)
         for _ in range(_STEPS):
-            estimate, before = estimate.given(self.evidence(estimate)), estimate
-            if length(estimate.vertices - before.vertices).max() < self.error / 20:
+            posterior, before = posterior.given(self.constraints(posterior)), posterior
+            if length(posterior.vertices - before.vertices).max() < self.error / 20:
                 break
-        return estimate
+        return posterior
 
-    def agree(self, estimate: Estimate) -> bool:
+    def agree(self, posterior: PoseShapePosterior) -> bool:
         """Whether one of the model's shapes could have these points."""
         freedom = max(3 * len(self.points) - 6, 3)
-        return bool(estimate.belief.surprise <= chdtri(freedom, _RARE))
+        return bool(posterior.belief.surprise <= chdtri(freedom, _RARE))
 
     def flattened(self) -> bool:
         """Whether they keep closer to one plane than clicks could, and the model's do not.
@@ -82,34 +131,34 @@ class Clicks:
         ours = np.array([located[name] for name in self.points])
         return not np.ptp(theirs, axis=0).all() or (flat(theirs) and not flat(ours))
 
-    def reconciled(self, latent: Latent, prior: Mixture) -> tuple[Clicks, list[str]]:
+    def reconciled(self, latent: Latent, prior: Mixture) -> tuple[LandmarkLikelihood, list[str]]:
         """The points with swapped pairs put right and strays left out, and a sentence on each."""
 
-        def best(clicks: Clicks) -> Estimate:
+        def best(clicks: LandmarkLikelihood) -> PoseShapePosterior:
             sides = (clicks.fit(latent, prior, mirrored) for mirrored in (False, True))
             return min(sides, key=lambda each: each.belief.surprise)
 
-        clicks, sentences, estimate = self, [], best(self)
-        while not clicks.agree(estimate) and len(clicks.points) > max(3, len(self.points) // 2):
-            remedies = [(best(fixed), fixed, text) for fixed, text in clicks._remedies(estimate)]
+        clicks, sentences, posterior = self, [], best(self)
+        while not clicks.agree(posterior) and len(clicks.points) > max(3, len(self.points) // 2):
+            remedies = [(best(fixed), fixed, text) for fixed, text in clicks._remedies(posterior)]
             # Leaving a point out always helps, so it pays what three more coordinates may cost.
             better, fixed, text = min(
                 remedies, key=lambda x: x[0].belief.surprise - chdtri(3, 0.05) * len(x[1].points)
             )
-            if better.belief.surprise >= estimate.belief.surprise:
+            if better.belief.surprise >= posterior.belief.surprise:
                 break
-            clicks, estimate = fixed, better
+            clicks, posterior = fixed, better
             sentences.append(text)
         return clicks, sentences
 
-    def most_useful(self, estimate: Estimate, candidates: list[str]) -> str | None:
+    def most_useful(self, posterior: PoseShapePosterior, candidates: list[str]) -> str | None:
         """The point that would remove the most variance from the surface if it were placed next."""
         if not (names := [name for name in candidates if name not in self.points]):
             return None
         latent, shape, covariance = (
-            estimate.latent,
-            estimate.shape.vertices,
-            estimate.belief.covariance,
+            posterior.latent,
+            posterior.shape.vertices,
+            posterior.belief.covariance,
         )
         everywhere = Anchors.at_vertices(spread(shape, latent.areas, 300))
         surface = latent.jacobian(everywhere, shape).reshape(len(covariance), -1)
@@ -118,8 +167,8 @@ class Clicks:
         shared = jacobians @ covariance @ surface
         return names[int(np.sum(shared * np.linalg.solve(own, shared), axis=(1, 2)).argmax())]
 
-    def _remedies(self, estimate: Estimate) -> list[tuple[Clicks, str]]:
-        fitted = self.model.locate(estimate.vertices)
+    def _remedies(self, posterior: PoseShapePosterior) -> list[tuple[LandmarkLikelihood, str]]:
+        fitted = self.model.locate(posterior.vertices)
         worst = sorted(self.points, key=lambda name: -length(fitted[name] - self.points[name]))
         swaps = [
             (

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.fitting.hounsfield import Hounsfield
+from surrogate_ssm.fitting.appearance.hounsfield import Hounsfield
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume

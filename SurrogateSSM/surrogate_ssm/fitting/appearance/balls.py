@@ -15,10 +15,10 @@ from scipy.special import softmax
 
 from surrogate_ssm.anatomy.formulas import fitted_sphere
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.fitting.bone_edges import BoneEdges
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
-from surrogate_ssm.fitting.levels import INDEPENDENT_PATCHES
-from surrogate_ssm.fitting.scan import Scan
+from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
+from surrogate_ssm.fitting.appearance.scan import Scan
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import spread_distinct
@@ -51,18 +51,20 @@ class Ball:
     slack: Floats
     share: float  # of the whole surface
 
-    def roundness(self, estimate: Estimate) -> Evidence:
+    def roundness(self, posterior: PoseShapePosterior) -> PlaneConstraints:
         """That it is a sphere, anywhere and of any size, where the fields would allow a hump."""
         vertices, sites = self.vertices[self.sites], self.sites
-        centre, radius = fitted_sphere(estimate.vertices[vertices])
-        rays = unit(estimate.vertices[vertices] - centre)
+        centre, radius = fitted_sphere(posterior.vertices[vertices])
+        rays = unit(posterior.vertices[vertices] - centre)
         targets = centre + rays * (radius + self.relief[sites, None])
         weights = INDEPENDENT_PATCHES * self.share / len(sites) / self.slack[sites] ** 2
-        return Evidence(Anchors.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays))
+        return PlaneConstraints(
+            Anchors.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays)
+        )
 
-    def seated(self, estimate: Estimate, edges: BoneEdges) -> Seat:
-        """Of all spheres near the estimate's, the one with most edges on it and no socket in it."""
-        points = estimate.vertices[self.vertices[self.sites]]
+    def seated(self, posterior: PoseShapePosterior, edges: BoneEdges) -> Seat:
+        """Find the sphere nearby with most edges on it and no socket in it."""
+        points = posterior.vertices[self.vertices[self.sites]]
         centre, radius = fitted_sphere(points)
         rays = unit(points - centre)
         points = centre + rays * (radius + self.relief[self.sites, None])
@@ -104,14 +106,14 @@ class Seat:
         distances = length(mesh.vertices[self.ball.vertices] - self.centre)
         return np.asarray(self.radius + self.ball.relief - distances)
 
-    def evidence(self, estimate: Estimate, scan: Scan) -> Evidence:
+    def constraints(self, posterior: PoseShapePosterior, scan: Scan) -> PlaneConstraints:
         """That it lies there, as far as it is in view."""
         ball = self.ball
         vertices = ball.vertices[ball.sites]
-        rays = unit(estimate.vertices[vertices] - self.centre)
+        rays = unit(posterior.vertices[vertices] - self.centre)
         targets = self.centre + rays * (self.radius + ball.relief[ball.sites, None])
         weights = INDEPENDENT_PATCHES * ball.share / len(vertices) * scan.contains(targets)
-        return Evidence(Anchors.at_vertices(vertices), rays, targets, weights)
+        return PlaneConstraints(Anchors.at_vertices(vertices), rays, targets, weights)
 
     def doubt(self, mesh: Mesh) -> Floats:
         """How far each vertex moves outward for each of four independent errors, (v, 4)."""

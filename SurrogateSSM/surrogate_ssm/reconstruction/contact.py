@@ -8,13 +8,13 @@ from scipy.spatial import KDTree
 from scipy.special import chdtri, ndtr, ndtri
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.fitting.breaks import Face
-from surrogate_ssm.fitting.estimate import Estimate
 from surrogate_ssm.fitting.latent import POSE
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.anchors import Anchors
 from surrogate_ssm.geometry.rigid import motion_about, rigid_rows
 from surrogate_ssm.geometry.vectors import dot, length, unit
+from surrogate_ssm.reconstruction.breaks import Face
 
 _ALIKE = 1.5  # the factor within which two sides of one break are equally large
 _GAP, _OVERLAP = 2.5, 5.0  # standard deviations; bone can be lost, but cannot lie in other bone
@@ -58,14 +58,16 @@ def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Joint | Non
     return Joint(motion_about(loose.middle, step) if fits else Affine(translation=shift), False)
 
 
-def slides_of(estimate: Estimate, fixed: Floats, loose: Floats, closed: Affine | None) -> Floats:
+def slides_of(
+    posterior: PoseShapePosterior, fixed: Floats, loose: Floats, closed: Affine | None
+) -> Floats:
     """A `Piece`'s slides, along the direction in which the model is least sure of its place.
 
     The points, each (n, 3), lie where the model puts them. A piece that was then moved until its
     break ``closed`` can only slide outward, as far as the model's doubt reaches from its own place.
     """
     start = loose[np.argmin(KDTree(fixed).query(loose)[0])]
-    variances, ways = np.linalg.eigh(play_between(estimate, fixed, loose, start)[3:, 3:])
+    variances, ways = np.linalg.eigh(play_between(posterior, fixed, loose, start)[3:, 3:])
     outward = ways[:, -1] * np.sign(ways[:, -1] @ (loose.mean(axis=0) - fixed.mean(axis=0)))
     deviation = _SLIDING * np.sqrt(variances[-1])
     if closed is None:
@@ -74,23 +76,25 @@ def slides_of(estimate: Estimate, fixed: Floats, loose: Floats, closed: Affine |
     return np.outer([0, deviation * (-ndtri(_TAIL * ndtr(-contact)) - contact)], outward)
 
 
-def play_between(estimate: Estimate, fixed: Floats, loose: Floats, centre: Floats) -> Floats:
+def play_between(
+    posterior: PoseShapePosterior, fixed: Floats, loose: Floats, centre: Floats
+) -> Floats:
     """How unsure the model is of where some points lie against others, each (n, 3).
 
     This is the covariance, (6, 6), of a turn about ``centre`` and a shift.
     """
-    tree, latent = KDTree(estimate.vertices), estimate.latent
+    tree, latent = KDTree(posterior.vertices), posterior.latent
 
     def nearest_rigid_motion(points: Floats) -> Floats:
         vertices = tree.query(points)[1]
-        moves = latent.jacobian(Anchors.at_vertices(vertices), estimate.shape.vertices)
-        rigid = rigid_rows(estimate.vertices[vertices, None] - centre, np.eye(3))
-        moves = (moves @ estimate.pose.linear.T).reshape(len(moves), -1)
+        moves = latent.jacobian(Anchors.at_vertices(vertices), posterior.shape.vertices)
+        rigid = rigid_rows(posterior.vertices[vertices, None] - centre, np.eye(3))
+        moves = (moves @ posterior.pose.linear.T).reshape(len(moves), -1)
         return np.linalg.lstsq(rigid.reshape(-1, POSE), moves.T)[0]
 
     apart = nearest_rigid_motion(loose) - nearest_rigid_motion(fixed)
     floor = np.repeat([_LEAST_TURN, latent.fine_error], 3)
-    return np.asarray(apart @ estimate.belief.covariance @ apart.T + np.diag(floor**2))
+    return np.asarray(apart @ posterior.belief.covariance @ apart.T + np.diag(floor**2))
 
 
 def _interlocked(fixed: Face, loose: Face, step: Floats, play: Floats) -> tuple[Floats, float]:

@@ -4,17 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.fitting.balls import Ball, Seat
-from surrogate_ssm.fitting.bone_edges import BoneEdges
+from surrogate_ssm.fitting.appearance.balls import Ball, Seat, balls_of
+from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
+from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
 from surrogate_ssm.fitting.latent import Latent
-from surrogate_ssm.fitting.levels import Level
-from surrogate_ssm.fitting.search import ImageSearch
+from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood, checked_scan
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.settings import FitSettings, Level
 from surrogate_ssm.geometry.mesh import Mesh
 
 _JOINT_SPACE = 3.3  # mm; voxels of this size show it half as well as fine ones
@@ -22,10 +25,18 @@ _BULGE = 1.0  # mm; how far an edge may stand out of its ball
 _PAST_THE_SOCKET = np.arange(10.0)  # mm
 
 
-class BoneSearch(ImageSearch):
+def of_ct(prior: ShapePrior, data: PatientData, settings: FitSettings) -> BoneLikelihood | None:
+    """Take any images for CT of a bone, if the model has learned no appearance."""
+    if not data.images or prior.model.appearance:
+        return None
+    edges = BoneEdges(checked_scan(prior, data, ct=True))
+    return BoneLikelihood(edges, prior.latent, balls_of(prior.model))
+
+
+class BoneLikelihood(ImageLikelihood):
     """Each vertex looks for its own edge, except on a ball, which is placed as a whole."""
 
-    boundary: BoneEdges
+    appearance: BoneEdges
 
     def __init__(
         self, edges: BoneEdges, latent: Latent, balls: Sequence[Ball], seats: Sequence[Seat] = ()
@@ -36,40 +47,40 @@ class BoneSearch(ImageSearch):
         for seat in seats:
             self._seated[seat.ball.vertices] = True
 
-    def near(self, estimate: Estimate) -> BoneSearch:
-        """With each ball that is mostly in view seated, from an estimate that is roughly right."""
-        shown = self.boundary.scan.contains(estimate.vertices)
+    def near(self, posterior: PoseShapePosterior) -> Self:
+        """With each ball that is mostly in view seated, from a posterior that is roughly right."""
+        shown = self.scan.contains(posterior.vertices)
         seats = [
-            ball.seated(estimate, self.boundary)
+            ball.seated(posterior, self.appearance)
             for ball in self._balls
             if shown[ball.vertices].mean() > 0.5
         ]
-        return BoneSearch(self.boundary, self._latent, self._balls, seats)
+        return type(self)(self.appearance, self._latent, self._balls, seats)
 
-    def evidence(self, estimate: Estimate, level: Level) -> list[Evidence]:
+    def constraints(self, posterior: PoseShapePosterior, level: Level) -> list[PlaneConstraints]:
         """An edge counts as far as the image is sharp across it."""
-        counts = self.sharpness(estimate.mesh) * ~self._seated
+        counts = self.sharpness(posterior.mesh) * ~self._seated
         return [
             *(
                 replace(each, weights=each.weights * each.anchors.on(counts[:, None])[:, 0])
-                for each in super().evidence(estimate, level)
+                for each in super().constraints(posterior, level)
             ),
-            *(ball.roundness(estimate) for ball in self._balls),
-            *(seat.evidence(estimate, self.boundary.scan) for seat in self._seats),
+            *(ball.roundness(posterior) for ball in self._balls),
+            *(seat.constraints(posterior, self.scan) for seat in self._seats),
         ]
 
     def sharpness(self, mesh: Mesh) -> Floats:
         """From 1 to 0 at each vertex, as the voxels across it grow wider than a joint space."""
-        voxels = self.boundary.scan.resolution(mesh.vertices, mesh.vertex_normals)
+        voxels = self.scan.resolution(mesh.vertices, mesh.vertex_normals)
         return np.asarray(1 / (1 + (voxels / _JOINT_SPACE) ** 4))
 
     def shows(self, mesh: Mesh) -> Bools:
         """A ball's clear sides also show what its socket hides."""
-        return super().shows(mesh) | (self._seated & self.boundary.scan.contains(mesh.vertices))
+        return super().shows(mesh) | (self._seated & self.scan.contains(mesh.vertices))
 
-    def doubt(self, mesh: Mesh) -> EdgeDoubt:
+    def doubt(self, mesh: Mesh, shown: Bools) -> EdgeDoubt:
         """On a ball, the doubt between edges is that between spheres."""
-        doubt = super().doubt(mesh)
+        doubt = super().doubt(mesh, shown)
         own = np.where(self._seated, self.error / np.sqrt(2), doubt.own)
         spheres = (seat.doubt(mesh) for seat in self._seats)
         return replace(doubt, own=own, shared=np.column_stack([own, *spheres]))
@@ -77,7 +88,7 @@ class BoneSearch(ImageSearch):
     def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:
         """Those of a ball that lie under its socket, or that thick slices blur into it."""
         points, normals = mesh.vertices[vertices], mesh.vertex_normals[vertices]
-        covered = self.boundary.enclosed(points, normals, _PAST_THE_SOCKET)[:, -1]
+        covered = self.appearance.enclosed(points, normals, _PAST_THE_SOCKET)[:, -1]
         hidden = np.maximum(covered, 1 - self.sharpness(mesh)[vertices])
         return np.asarray(hidden * self._seated[vertices])
 

@@ -1,4 +1,4 @@
-"""The opposite side as an observation: a model of the shapes that its twin can have.
+"""The contralateral bone as a prior: the shapes that its twin can have.
 
 A person's two sides differ far less than two people do. So the patient's shape is the opposite's
 mirror image, plus a difference like those between the sides of the training people, plus whatever
@@ -8,7 +8,6 @@ was not seen of the opposite.
 from __future__ import annotations
 
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -16,9 +15,10 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.latent import Latent, Slack
-from surrogate_ssm.fitting.result import Fit
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.whole import as_partial, as_whole
-from surrogate_ssm.geometry.affine import superimpose
+from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.vectors import rms_radius
@@ -30,10 +30,9 @@ _FEWEST_PAIRS = 5
 _USUAL_DIFFERENCE = 0.015  # RMS, as a share of the RMS radius: that of 16 people's femurs
 _MOST_UNSEEN_MODES = 40
 _LEAST_IN_COMMON = 0.05
-_DIFFERENCES: WeakKeyDictionary[ShapeModel, Floats] = WeakKeyDictionary()
 
 
-def fit_opposite(patient: ShapeDistribution, surface: Mesh) -> Fit:
+def fit_contralateral(patient: ShapeDistribution, surface: Mesh) -> FittedShape:
     """The model on the other side's surface, whole or in part, given the patient's variables."""
     model = patient.model
     if not (surface.is_surface and model.mean_mesh.is_surface) or model.parts:
@@ -44,7 +43,7 @@ def fit_opposite(patient: ShapeDistribution, surface: Mesh) -> Fit:
     return part or as_whole(model, registered, surface.voxel)
 
 
-def twin_of(opposite: Fit, patient: ShapeDistribution) -> ShapeDistribution:
+def contralateral_prior(opposite: FittedShape, patient: ShapeDistribution) -> ShapePrior:
     """The shapes of the patient's own side, given the opposite and their measurements."""
     model = patient.model
     differences, unseen = side_differences(model), _unseen(opposite)
@@ -61,14 +60,17 @@ def twin_of(opposite: Fit, patient: ShapeDistribution) -> ShapeDistribution:
     twin = replace(
         model, space=twin.space, training=replace(twin.training, digest=digest), variables=()
     )
+    slack = Slack.of(twin)
     if len(unseen):  # it has the broad fields in it already, and lacks a stranger's detail
-        variance = float(np.sum(differences**2) / opposite.shape.size)
-        Latent.prepare(twin, replace(Slack.of(model), variance=variance))
+        slack = replace(
+            Slack.of(model), variance=float(np.sum(differences**2) / opposite.shape.size)
+        )
     measured = {name: x for name, x in patient.given.items() if name in twin.surrogates}
-    return twin.condition(measured, "gaussian")
+    shapes = twin.condition(measured, "gaussian")
+    return ShapePrior(shapes, Latent(twin, slack), MIRROR @ opposite.posterior.pose)
 
 
-def unlikeness(fit: Fit, opposite: Fit) -> float:
+def unlikeness(fit: FittedShape, opposite: FittedShape) -> float:
     """The distance between the parts that were seen of both, over that between two usual sides."""
     both = fit.seen & opposite.seen
     if np.mean(both) < _LEAST_IN_COMMON:
@@ -84,14 +86,9 @@ def unlikeness(fit: Fit, opposite: Fit) -> float:
 
 
 def side_differences(model: ShapeModel) -> Floats:
-    """Displacements, (k, 3v), whose outer products sum to the covariance between two sides."""
-    if model not in _DIFFERENCES:
-        _DIFFERENCES[model] = _side_differences(model)
-    return _DIFFERENCES[model]
+    """Displacements, (k, 3v), whose outer products sum to the covariance between two sides.
 
-
-def _side_differences(model: ShapeModel) -> Floats:
-    """With too few pairs, the model's modes stand in.
+    With too few pairs, the model's modes stand in.
 
     They are cut down to one variance so as to add up to what is usual. Sides hardly differ in size,
     which is the largest mode.
@@ -119,9 +116,9 @@ def paired_shapes(model: ShapeModel) -> list[tuple[Floats, Floats]]:
     ]
 
 
-def _unseen(opposite: Fit) -> Floats:
+def _unseen(opposite: FittedShape) -> Floats:
     """The main ways in which its shape is still uncertain, (k, 3v)."""
-    latent, belief = opposite.estimate.latent, opposite.estimate.belief
+    latent, belief = opposite.posterior.latent, opposite.posterior.belief
     if opposite.seen.all():
         return np.empty((0, opposite.shape.size))
     rest = latent.mesh.vertices

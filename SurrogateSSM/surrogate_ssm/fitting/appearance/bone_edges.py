@@ -1,12 +1,13 @@
 """The outer surface of bone in CT, recognised without training images."""
 
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.fitting.scan import Scan
+from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.mesh import Mesh
 
 _FAT = -100.0  # Hounsfield units; air counts as this, so that its edges do not
@@ -36,6 +37,7 @@ class BoneEdges:
     """
 
     unit = 1.0
+    advice = "Check the points and the image. This model recognises only bone in CT."
 
     def __init__(self, scan: Scan) -> None:
         self.scan = scan
@@ -71,12 +73,12 @@ class BoneEdges:
         rise = density + _most(-density, -flank, 0)
         return _ramp(_most(rise, -neighbour, -shell), *_PLATE)[neighbour:].T
 
-    def holds_metal(self, points: Floats, normals: Floats) -> bool:
-        """Whether anything far denser than bone lies on or under these points of a surface."""
-        probes = points[:, None] - _METAL_DEPTHS[:, None] * normals[:, None]
-        return bool(
-            np.count_nonzero(self.scan.sample(probes) > _METAL) > 1e-3 * probes[..., 0].size
-        )
+    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[str]:
+        """Object to anything far denser than bone on or under these vertices."""
+        inward = _METAL_DEPTHS[:, None] * mesh.vertex_normals[vertices, None]
+        metal = self.scan.sample(mesh.vertices[vertices, None] - inward) > _METAL
+        if np.count_nonzero(metal) > 1e-3 * metal.size:
+            yield "There is metal in or on the bone, whose edges and streaks mislead the fit."
 
     def _density(
         self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int

@@ -1,15 +1,23 @@
 """Points that the user has put on the true surface to correct a fit."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.fitting.estimate import Estimate, Evidence
+from surrogate_ssm.fitting.data import PatientData
+from surrogate_ssm.fitting.placement import sorted_points
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.settings import FitSettings, Level
+from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
+from surrogate_ssm.model.parts import require_one_surface
 from surrogate_ssm.wording import listed
 
 _REACH = 0.03  # of the model's size: 8 mm on a femur
@@ -17,7 +25,17 @@ _ERROR = 0.001  # likewise
 _STRAY = 3.0  # standard deviations
 
 
-class Pins:
+def of_surface_points(
+    prior: ShapePrior, data: PatientData, settings: FitSettings
+) -> SurfacePointLikelihood | None:
+    """Take the points that have none of the model's names."""
+    if not (unnamed := sorted_points(prior.model, data.points)[1]):
+        return None
+    require_one_surface(prior.model)
+    return SurfacePointLikelihood(unnamed, prior.latent.size)
+
+
+class SurfacePointLikelihood(Likelihood):
     """Points that are no landmark. Around each, the user's word overrules the image's."""
 
     def __init__(self, labelled: Mapping[str, Floats], size: float) -> None:
@@ -31,36 +49,36 @@ class Pins:
             return [f"Taken as points anywhere on the surface, not as landmarks: {listed(others)}."]
         return []
 
-    def strays(self, estimate: Estimate) -> list[str]:
+    def strays(self, posterior: PoseShapePosterior) -> list[str]:
         """Those that lie further off than an estimate that has not seen them allows."""
         return [
             label
-            for each in self.evidence(estimate)
+            for each in self.constraints(posterior)
             for label, gap, spread in zip(
                 self.labels,
-                length(each.targets - each.anchors.on(estimate.vertices)),
-                estimate.spread(each.anchors, each.directions),
+                length(each.targets - each.anchors.on(posterior.vertices)),
+                posterior.spread(each.anchors, each.directions),
                 strict=True,
             )
             if gap > _STRAY * spread + _REACH * self._size
         ]
 
-    def evidence(self, estimate: Estimate) -> list[Evidence]:
+    def constraints(
+        self, posterior: PoseShapePosterior, level: Level | None = None
+    ) -> list[PlaneConstraints]:
         """Each lies on the surface, wherever that is nearest."""
-        if not len(self.points):
-            return []
-        anchors = Locator(estimate.shape).closest(estimate.pose.inverse()(self.points)).anchors
+        anchors = Locator(posterior.shape).closest(posterior.pose.inverse()(self.points)).anchors
         weights = np.full(len(self.points), (_ERROR * self._size) ** -2)
-        return [Evidence(anchors, unit(anchors.on(estimate.normals)), self.points, weights)]
+        return [
+            PlaneConstraints(anchors, unit(anchors.on(posterior.normals)), self.points, weights)
+        ]
 
-    def nearness(self, points: Floats) -> Floats:
+    def authority(self, points: Floats) -> Floats:
         """From 1 at a pin to 0 far from all, for points, (n, 3)."""
-        return np.asarray(self._kernel(points, self.points).max(axis=1, initial=0))
+        return np.asarray(self._kernel(points, self.points).max(axis=1))
 
     def through(self, mesh: Mesh) -> Mesh:
         """A mesh in the patient's frame, bent around each pin so as to pass through it."""
-        if not len(self.points):
-            return mesh
         for _ in range(2):
             closest = Locator(mesh).closest(self.points)
             kernel = self._kernel(mesh.vertices, closest.points)

@@ -19,6 +19,9 @@ from surrogate_ssm.geometry.vectors import dot
 from surrogate_ssm.stats.compression import compressed
 from surrogate_ssm.stats.mixture import Mixture
 
+SCANNER_TILT = np.radians(15)
+"""How far a patient lies from the model's axes, where too few points say."""
+
 _LARGEST_TURN = 0.5  # radians in one step, beyond which the linearisation misleads
 
 
@@ -28,7 +31,7 @@ def lying(mirrored: bool, prone: bool = False) -> Affine:
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
+class PlaneConstraints:
     """Each anchor lies level with its target along its direction, all in the patient's frame.
 
     ``weights``, (n,), are inverse variances in 1/mm², and may be zero. ``free`` evidence may be
@@ -44,7 +47,9 @@ class Evidence:
     leeway: Floats | None = None
 
     @classmethod
-    def of_points(cls, anchors: Anchors, targets: Floats, error: Floats | float) -> Evidence:
+    def of_points(
+        cls, anchors: Anchors, targets: Floats, error: Floats | float
+    ) -> PlaneConstraints:
         """Each anchor lies at its target, to within a standard deviation along every axis."""
         thrice = np.arange(len(anchors)).repeat(3)
         weights = np.broadcast_to(error, len(anchors))[thrice] ** -2.0
@@ -52,7 +57,7 @@ class Evidence:
 
 
 @dataclass(frozen=True, eq=False)
-class Estimate:
+class PoseShapePosterior:
     """A ``belief`` about the latent vector, linearised at the ``pose`` from model to patient.
 
     Pose is solved with shape and never in turn with it, since each would then take the other's
@@ -69,7 +74,9 @@ class Estimate:
     steps: int = 0
 
     @classmethod
-    def start(cls, latent: Latent, prior: Mixture, pose: Affine, tilt: float = np.inf) -> Estimate:
+    def start(
+        cls, latent: Latent, prior: Mixture, pose: Affine, tilt: float = np.inf
+    ) -> PoseShapePosterior:
         """Before any evidence."""
         return cls(latent, prior, pose, prior, tilt)
 
@@ -99,12 +106,14 @@ class Estimate:
         upright = lying(self.pose.mirrors, self.prone).linear
         return np.asarray(Rotation.from_matrix(self.pose.linear.T @ upright).as_rotvec())
 
-    def given(self, evidence: Sequence[Evidence], fields: int = FIELDS) -> Estimate:
+    def given(
+        self, constraints: Sequence[PlaneConstraints], fields: int = FIELDS
+    ) -> PoseShapePosterior:
         """The prior observed through all the evidence, linearised here: one Gauss–Newton step."""
         length, back = self.latent.length(fields), self.pose.inverse()
         designs: list[Floats] = [np.eye(3, length) / self.tilt]
         values = [self.turn / self.tilt]
-        for each in evidence:
+        for each in constraints:
             used = each.weights > 0
             anchors = each.anchors[used]
             scaled = each.directions[used] @ self.pose.linear * np.sqrt(each.weights[used, None])

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.folds import unfolded
 from surrogate_ssm.geometry.graph import adjacency, smoother
@@ -20,9 +21,6 @@ from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.geometry.solids import capped, difference, subdivided
 from surrogate_ssm.geometry.vectors import dot
-
-if TYPE_CHECKING:
-    from surrogate_ssm.fitting.result import Fit
 
 _FAR, _EDGE = 4.5, 2.0  # standard deviations: somewhere in a suggested region, and all over it
 _SMALLEST = 5e-4  # of the whole area: 30 mm² on a femur
@@ -34,7 +32,7 @@ _SNAP = 0.004  # likewise: how far the finer mesh is drawn onto the intact surfa
 class Reconstruction:
     """`Fit.reconstruction` makes one."""
 
-    fit: Fit
+    fit: FittedShape
 
     @cached_property
     def bone(self) -> Mesh:
@@ -51,7 +49,7 @@ class Reconstruction:
     @cached_property
     def suggestions(self) -> list[Ints]:
         """The `bone`'s vertices in each region that lies further off than uncertainty allows."""
-        bone, size = self.bone, self.fit.estimate.latent.size
+        bone, size = self.bone, self.fit.posterior.latent.size
         if not (bone.is_surface and self.fit.seen.any()):
             return []
         scores = np.abs(self.deviation) / self._against_the_model[1] * self._counted
@@ -70,7 +68,7 @@ class Reconstruction:
     def boxes(self) -> list[Box]:
         """One around each of the `suggestions`, where the bone was given."""
         as_given = np.vstack([p.vertices for p in self._given_parts] or [self.bone.vertices])
-        margin = _MARGIN * self.fit.estimate.latent.size
+        margin = _MARGIN * self.fit.posterior.latent.size
         return [Box.around(as_given[each], margin) for each in self.suggestions]
 
     @cached_property
@@ -79,7 +77,7 @@ class Reconstruction:
         mesh = rest = subdivided(self.fit.mesh)
         if self.fit.intact and self.fit.intact.mesh.is_surface:
             way, weight = self.fit.intact.pull(rest, 1)
-            weight = weight * (np.abs(way) < _SNAP * self.fit.estimate.latent.size)
+            weight = weight * (np.abs(way) < _SNAP * self.fit.posterior.latent.size)
             moves = smoother(rest, 0.05)((way * weight)[:, None] * rest.vertex_normals)
             mesh = unfolded(rest.with_vertices(rest.vertices + moves), rest)
         return capped(mesh)
@@ -143,10 +141,12 @@ class Reconstruction:
     @cached_property
     def _against_the_model(self) -> tuple[Floats, Floats]:
         """Signed distances and their SD, from before the free-form step could follow the damage."""
-        estimate = self.fit.estimate
-        closest = Locator(estimate.mesh).closest(self.bone.vertices)
-        outside = dot(self.bone.vertices - closest.points, closest.anchors.on(estimate.normals)) > 0
-        spread = estimate.vertex_spread(estimate.normals)
+        posterior = self.fit.posterior
+        closest = Locator(posterior.mesh).closest(self.bone.vertices)
+        outside = (
+            dot(self.bone.vertices - closest.points, closest.anchors.on(posterior.normals)) > 0
+        )
+        spread = posterior.vertex_spread(posterior.normals)
         signed = np.where(outside, closest.distances, -closest.distances)
         return signed, closest.anchors.on(spread[:, None])[:, 0]
 

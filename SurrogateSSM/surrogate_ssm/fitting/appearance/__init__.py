@@ -1,0 +1,1 @@
+"""What an organ's surface looks like in an image."""

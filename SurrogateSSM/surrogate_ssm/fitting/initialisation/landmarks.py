@@ -1,0 +1,167 @@
+"""A start from landmarks: the side, the pose, and what they leave open."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.initialisation.start import (
+    CLEARLY,
+    MOST_FOR_TURNING,
+    Problem,
+    Start,
+    turning,
+)
+from surrogate_ssm.fitting.latent import POSE
+from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
+from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
+from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
+from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
+from surrogate_ssm.fitting.posterior import PoseShapePosterior
+from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.vectors import principal_axes
+from surrogate_ssm.wording import listed
+
+_BEYOND_DOUBT = 20.0  # in χ²
+_DEVIATIONS = (0, -1, 1, -2, 2, -3, 3)
+_BETTER_SUPPORT = 0.02
+
+
+def from_landmarks(problem: Problem) -> Start | None:
+    """Fit the landmarks alone on each side that they allow, and let dense evidence choose."""
+    given, prior = problem.likelihoods.find(LandmarkLikelihood), problem.prior
+    if not (given and given.points):
+        return None
+    # Points are held against each other alone, so that a mistyped value is not blamed on them.
+    clicks, repairs = given.reconciled(prior.latent, prior.unconditioned)
+    problem = replace(problem, likelihoods=problem.likelihoods.replacing(given, clicks))
+    seen = problem.likelihoods
+    likely, warnings = _likely_sides(problem, clicks)
+    doubts = _disagreements(problem, clicks, likely[0])
+    if not seen.dense:  # or that would show whether the repairs were right
+        return Start(likely[0], seen, repairs + doubts, warnings)
+
+    rivals, image = (
+        [_explored(problem, clicks, each) for each in likely],
+        seen.find(ImageLikelihood),
+    )
+    best = _best(problem, rivals)
+    if image and prior.model.side:
+        # With few points the scanner's axes give the pose, and face down is like the other side.
+        if len(clicks.points) < 3 and (problem.mirrored is None or image.support(best) <= 0):
+            side = not best.pose.mirrors if problem.mirrored is None else problem.mirrored
+            prone = clicks.fit(prior.latent, prior.mixture, side, prone=True)
+            rivals.append(_explored(problem, clicks, prone))
+            best = _best(problem, rivals)
+        undecided = len(rivals) > 1 and not seen.find(SurfaceLikelihood)
+        if undecided and max(rivals, key=image.support).pose.mirrors != best.pose.mirrors:
+            doubts.append("The image fits the other side, face down, as well. Give --side.")
+    return Start(best, seen, doubts, repairs + warnings)
+
+
+def _disagreements(
+    problem: Problem, clicks: LandmarkLikelihood, fitted: PoseShapePosterior
+) -> list[str]:
+    prior, seen, doubts = problem.prior, problem.likelihoods, []
+    if not clicks.agree(fitted):
+        used = prior.patient.used
+        doubts.append(
+            f"The points contradict what was given ({listed(used)}). Check the values."
+            if used
+            and clicks.agree(clicks.fit(prior.latent, prior.unconditioned, fitted.pose.mirrors))
+            else "No shape of the model has such points. Check their names and places."
+        )
+    if not seen.dense and clicks.flattened():
+        doubts.append(
+            "The points all lie in one plane, as on a radiograph, and the model's do not. "
+            "Give each its true depth."
+        )
+    if (pins := seen.find(SurfacePointLikelihood)) and (strays := pins.strays(fitted)):
+        doubts.append(f"The landmarks put the surface far from {listed(strays)}. Check its place.")
+    return doubts
+
+
+def _likely_sides(
+    problem: Problem, clicks: LandmarkLikelihood
+) -> tuple[list[PoseShapePosterior], list[str]]:
+    """Fit the points on each side that they leave open, the likelier first, with any warnings."""
+    prior, mirrored, warnings = problem.prior, problem.mirrored, []
+    both = [clicks.fit(prior.latent, prior.mixture, flag) for flag in (False, True)]
+    lead = both[0].belief.surprise - both[1].belief.surprise
+    if mirrored is not None and abs(lead) > _BEYOND_DOUBT and mirrored != (lead > 0):
+        warnings.append("The points are of the other side than the one given, and were followed.")
+    elif mirrored is not None:
+        both = [both[1] if mirrored else both[0]]
+    both.sort(key=lambda each: each.belief.surprise + turning(each))
+    costs = [each.belief.surprise + turning(each) for each in both]
+    likely = [each for each, cost in zip(both, costs, strict=True) if cost < costs[0] + CLEARLY]
+    if problem.likelihoods.dense:  # and that, not how patients usually lie, has the last word
+        either = both[-1].belief.surprise < both[0].belief.surprise + CLEARLY
+        return both if either else likely, warnings
+    if not prior.model.side:
+        return likely, warnings
+    if len(likely) > 1:
+        raise InputError(
+            "These points fit a left and a right shape alike. Give --side, or more points."
+        )
+    if abs(lead) < CLEARLY and mirrored is None:
+        warnings.append("The side was chosen as for a patient who lies on their back. Check it.")
+    elif abs(lead) < CLEARLY and np.linalg.norm(likely[0].turn) > np.pi / 2:
+        warnings.append(
+            "The shape does not lie as a patient on their back does. "
+            "If it should, check the side, and whether two points are swapped."
+        )
+    return likely, warnings
+
+
+def _explored(
+    problem: Problem, clicks: LandmarkLikelihood, first: PoseShapePosterior
+) -> PoseShapePosterior:
+    """Optimise; and where the clicks leave more open than a search reaches, from several shapes.
+
+    Three points at the hip say little of a femur's length, and a knee that starts far too low
+    settles on the tibia. So the shape is also held at steps of its length.
+    """
+    optimise, coarse = problem.likelihoods.optimise, problem.coarse
+    found, image = optimise(first, coarse), problem.likelihoods.find(ImageLikelihood)
+    if not image or not image.beyond_reach(first):
+        return found
+    row, support = _elongation(first, coarse.fields), image.support(found) + _BETTER_SUPPORT
+    step = np.sqrt(row @ first.belief.covariance @ row)
+    for deviations in _DEVIATIONS:
+        value = row @ first.belief.mean + deviations * step
+        held = replace(first, prior=first.prior.observe(row[None], value[None], step / 5))
+        held = optimise(held.given(clicks.constraints(held, coarse), coarse.fields), coarse, 8)
+        if image.beyond_reach(held):  # a second series has no neighbours to grow from
+            held = optimise(held, replace(coarse, bold=True), 6)
+        other = optimise(replace(held, prior=first.prior), coarse, 8)
+        if (own := image.support(other)) > support:
+            found, support = other, own
+    return found
+
+
+def _elongation(posterior: PoseShapePosterior, fields: int) -> Floats:
+    """Say how much each part of the latent vector draws the shape out along its longest axis."""
+    latent, shape = posterior.latent, posterior.shape.vertices
+    some = spread_distinct(shape, latent.areas, 300)
+    centred = shape[some] - shape[some].mean(axis=0)
+    axis = principal_axes(centred)[1][:, -1]
+    outward = np.outer(centred @ axis, axis)
+    rows = latent.rows(Anchors.at_vertices(some), outward, shape, latent.length(fields))
+    row = np.pad(rows.mean(axis=0), (0, latent.length() - rows.shape[1]))
+    row[:POSE] = 0
+    return np.asarray(row)
+
+
+def _best(problem: Problem, rivals: Sequence[PoseShapePosterior]) -> PoseShapePosterior:
+    """Choose by the evidence; and where that hardly tells, the one that lies as patients do."""
+    seen = problem.likelihoods
+    if len(rivals) > 1 and (surface := seen.find(SurfaceLikelihood)):
+        return min(rivals, key=lambda each: surface.cost(each, problem.coarse) + turning(each))
+    if len(rivals) > 1 and (image := seen.find(ImageLikelihood)):
+        per_turn = _BETTER_SUPPORT / MOST_FOR_TURNING
+        return max(rivals, key=lambda each: image.support(each) - per_turn * turning(each))
+    return rivals[0]

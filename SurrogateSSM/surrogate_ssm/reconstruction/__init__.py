@@ -1,0 +1,1 @@
+"""A damaged bone, from its fragments and its contralateral."""
