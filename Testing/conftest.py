@@ -7,8 +7,8 @@ from filelock import FileLock
 
 import surrogate_ssm
 from real_data import DATA
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.samples.femurs import synthetic_femur, synthetic_femurs
 
 

@@ -9,7 +9,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator, surface_distance
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.samples.phantom import phantom_ct
 
 AT_HIP = ("head_centre", "SGT", "LT")

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.workflows.build import build_from
+from surrogate_ssm.workflows.building.build import build_from
 
 
 def hull(points):

@@ -7,12 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from surrogate_ssm.conditioning.distribution import ShapeDistribution
     from surrogate_ssm.errors import InputError
-    from surrogate_ssm.io.definitions import read_definitions
-    from surrogate_ssm.io.model_file import load, save
-    from surrogate_ssm.model.distribution import ShapeDistribution
+    from surrogate_ssm.io.models.definitions import read_definitions
+    from surrogate_ssm.io.models.ssm import load, save
     from surrogate_ssm.model.shape_model import ShapeModel
-    from surrogate_ssm.workflows.build import build
+    from surrogate_ssm.workflows.building.build import build
     from surrogate_ssm.workflows.combine import combine
     from surrogate_ssm.workflows.convert import convert
     from surrogate_ssm.workflows.fit import fit
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.predict import predict
     from surrogate_ssm.workflows.results import Fit
     from surrogate_ssm.workflows.track import track
-    from surrogate_ssm.workflows.validation.run import validate
+    from surrogate_ssm.workflows.validate import validate
 
 __version__ = "0.1.0"
 __all__ = [
@@ -44,19 +44,19 @@ __all__ = [
 _HOMES = {
     "Fit": "workflows.results",
     "InputError": "errors",
-    "ShapeDistribution": "model.distribution",
+    "ShapeDistribution": "conditioning.distribution",
     "ShapeModel": "model.shape_model",
-    "build": "workflows.build",
+    "build": "workflows.building.build",
     "combine": "workflows.combine",
     "convert": "workflows.convert",
     "fit": "workflows.fit",
-    "load": "io.model_file",
+    "load": "io.models.ssm",
     "measure": "workflows.measure",
     "predict": "workflows.predict",
-    "read_definitions": "io.definitions",
-    "save": "io.model_file",
+    "read_definitions": "io.models.definitions",
+    "save": "io.models.ssm",
     "track": "workflows.track",
-    "validate": "workflows.validation.run",
+    "validate": "workflows.validate",
 }
 
 

@@ -13,7 +13,7 @@ from slicer_rig.nodes import (
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.tables.files import write_table
 from SurrogateSSM import SurrogateSSMLogic
 
 

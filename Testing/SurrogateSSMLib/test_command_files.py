@@ -9,8 +9,8 @@ from slicer_rig.nodes import add, ras_mesh
 from surrogate_ssm.cli.main import main
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.points.files import write_points
 
 
 @pytest.fixture(scope="module")

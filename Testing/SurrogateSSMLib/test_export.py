@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 from SurrogateSSM import SurrogateSSMLogic
 from SurrogateSSMLib.scene.results import read_result
 from toy_shapes import motion, pebbles

@@ -11,8 +11,8 @@ import slicer
 from slicer_rig.nodes import add, model_node, point_list, table_node
 from surrogate_ssm import InputError, build, save
 from surrogate_ssm.cli.main import execute
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import silent
 from SurrogateSSM import SurrogateSSMLogic
 from SurrogateSSMLib import child

@@ -14,8 +14,8 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 import surrogate_ssm
 from slicer_rig.nodes import add
 from surrogate_ssm import InputError
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.review import noted
 from surrogate_ssm.model.revision import without
 from SurrogateSSM import SurrogateSSMLogic

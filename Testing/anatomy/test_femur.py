@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.anatomy.femur import femur_definitions, femur_frame
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.geometry.affine import MIRROR
 from toy_shapes import motion
@@ -13,7 +13,7 @@ def measured(femur, move):
     mesh = femur.mesh.transformed(move)
     points = {name: move(point) for name, point in femur.landmarks.items()}
     left = femur_frame(points)[0] == "left"
-    gauge = Gauge(mesh, Landmarks.at(mesh, points), femur_definitions(), left)
+    gauge = MeasurementSet(mesh, Landmarks.at(mesh, points), femur_definitions(), left)
     return {name: float(x) for name, x in gauge.read(mesh.vertices).measurements().items()}
 
 

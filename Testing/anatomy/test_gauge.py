@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.document import from_document
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
@@ -32,7 +32,9 @@ def line(start, end):
 
 
 def gauge(entry, mesh=BOX, points=CORNERS, role="measurements", left=False):
-    return Gauge(mesh, Landmarks.at(mesh, points), from_document({role: {"it": entry}}), left)
+    return MeasurementSet(
+        mesh, Landmarks.at(mesh, points), from_document({role: {"it": entry}}), left
+    )
 
 
 def value(entry, mesh=BOX, points=CORNERS, role="measurements"):

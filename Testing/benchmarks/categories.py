@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from real_data import DATA
-from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.tables.files import read_table
 from surrogate_ssm.model.digesting import shared
 from surrogate_ssm.model.revision import without
 from surrogate_ssm.model.surrogate import Surrogate

@@ -15,8 +15,8 @@ from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.io.shapes import read_shape
-from surrogate_ssm.io.tables import read_table
-from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.io.tables.files import read_table
+from surrogate_ssm.io.tables.variables import join_table
 from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.progress import silent
 from surrogate_ssm.samples.phantom import phantom_ct

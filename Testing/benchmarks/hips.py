@@ -11,7 +11,7 @@ import numpy as np
 from real_data import clinical_hips
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.io.images import read_volume
+from surrogate_ssm.io.images.files import read_volume
 
 from .raters import AT_THE_HIP
 from .results import Result, at_most

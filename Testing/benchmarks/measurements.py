@@ -3,9 +3,9 @@
 import numpy as np
 
 from surrogate_ssm.anatomy.femur import femur_definitions
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.io.shapes import read_shape
 
 from .raters import median_points, trials_against_others
@@ -40,8 +40,12 @@ def measured_from(mesh, points, left):
     """The femur set from points just where they were placed, with the shaft of the bone itself."""
     loose = len(mesh.vertices) + np.arange(len(points))[:, None]  # vertices of no triangle
     mesh = mesh.with_vertices(np.vstack([mesh.vertices, *points.values()]))
-    landmarks = Landmarks(tuple(points), Anchors(loose, np.ones(loose.shape)))
-    return Gauge(mesh, landmarks, femur_definitions(), left).read(mesh.vertices).measurements()
+    landmarks = Landmarks(tuple(points), BarycentricPoints(loose, np.ones(loose.shape)))
+    return (
+        MeasurementSet(mesh, landmarks, femur_definitions(), left)
+        .read(mesh.vertices)
+        .measurements()
+    )
 
 
 def _agreement(differences):

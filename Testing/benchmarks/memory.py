@@ -8,8 +8,8 @@ import numpy as np
 import surrogate_ssm
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.samples.phantom import AIR
 

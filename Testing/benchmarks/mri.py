@@ -14,7 +14,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume
+from surrogate_ssm.io.images.files import read_volume
 
 from .comparison import dice, voxels_in
 from .results import Result, at_least, figure

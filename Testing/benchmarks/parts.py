@@ -11,11 +11,11 @@ from real_data import DATA
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.model.inference import Inference
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.model.parts import vertices_of
 from surrogate_ssm.model.revision import without
-from surrogate_ssm.workflows.build import build_from
+from surrogate_ssm.multi_organ.inference import Inference
+from surrogate_ssm.workflows.building.build import build_from
 
 from .femurs import hip_beside, person_of, variables_of
 from .results import at_most, figure

@@ -7,7 +7,7 @@ from real_data import DATA, real_ct_clicks
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.io.images import read_volume
+from surrogate_ssm.io.images.files import read_volume
 from surrogate_ssm.io.shapes import read_shape
 
 from .comparison import dice, sphere_centre, voxels_in

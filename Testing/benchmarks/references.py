@@ -6,7 +6,7 @@ import surrogate_ssm
 from real_data import DATA
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.workflows.build import build_from
+from surrogate_ssm.workflows.building.build import build_from
 
 from .results import Result, equal
 

@@ -12,7 +12,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import to_polydata
-from surrogate_ssm.workflows.build import build_from
+from surrogate_ssm.workflows.building.build import build_from
 
 from .results import Result, figure
 

@@ -5,7 +5,7 @@ from itertools import cycle
 import numpy as np
 
 from slicer_rig.application import start
-from surrogate_ssm.model.predictions import prediction
+from surrogate_ssm.conditioning.predictions import prediction
 
 from . import paper_scale
 from .results import at_most, figure

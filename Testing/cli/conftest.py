@@ -4,7 +4,7 @@ from json import loads
 import pytest
 
 from surrogate_ssm.cli.main import main
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 from toy_shapes import pebbles
 
 

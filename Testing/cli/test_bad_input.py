@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from surrogate_ssm import load, save
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.tables.files import write_table
 from toy_shapes import model_of, pebbles
 
 NAN_OBJ = b"v 0 0 0\nv 1 0 0\nv 0 nan 0\nv 0 0 1\nf 1 2 3\nf 1 2 4\n"
@@ -130,7 +130,7 @@ def test_a_damaged_model(run, small_femur_file, pebble_folder, command, share):
 
 def test_a_newer_model(run, build, monkeypatch):
     with monkeypatch.context() as future:
-        future.setattr("surrogate_ssm.io.model_file.FORMAT_VERSION", 99)
+        future.setattr("surrogate_ssm.io.models.ssm.FORMAT_VERSION", 99)
         build()
     assert all(word in run("info", "model.ssm").refusal for word in ("model.ssm", "99", "Upgrade"))
 

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm import load
-from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.points.files import write_points
 from toy_shapes import motion
 
 

@@ -12,10 +12,10 @@ from surrogate_ssm.fitting.series import Timing, fit_series
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
-from surrogate_ssm.io.tables import read_table, write_table
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.tables.files import read_table, write_table
 from toy_shapes import motion, sphere
 
 

@@ -10,9 +10,9 @@ from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.itk import to_itk
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
+from surrogate_ssm.io.points.files import write_points
 from toy_shapes import motion, pebble, pebbles
 
 

@@ -17,8 +17,8 @@ from patients import AT_HIP, FIVE, clicks, hip_series, write_clicks
 from surrogate_ssm import InputError, save
 from surrogate_ssm.cli.main import main
 from surrogate_ssm.geometry import warp
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_file, output_folder
 from surrogate_ssm.workflows import fit as fit_workflow
 from toy_shapes import model_of, pebbles
@@ -221,8 +221,8 @@ def two_fits(toys, run, monkeypatch, small_femur_model, new_femur):
     second = surrogate_ssm.fit(small_femur_model, points="hip.csv")
     monkeypatch.setattr(fit_workflow, "fit_damaged", lambda *_, **__: second)
     monkeypatch.setattr(fit_workflow, "replace", lambda fit, **_: fit)  # keeps what it has derived
-    monkeypatch.setattr("surrogate_ssm.workflows.report.slice_rows", lambda *_: [])
-    monkeypatch.setattr("surrogate_ssm.workflows.report.picture", lambda *_: "")
+    monkeypatch.setattr("surrogate_ssm.reports.patient.slice_rows", lambda *_: [])
+    monkeypatch.setattr("surrogate_ssm.reports.patient.picture", lambda *_: "")
     moved = second.transform_from()
     monkeypatch.setattr(type(second), "transform_from", lambda _: moved)
     command = ["fit", "femur.ssm", "--points=hip.csv", "--image=hip.nrrd"]
@@ -297,7 +297,7 @@ def test_a_kill_while_the_files_change_places_mixes_nothing_and_is_mended(run):
 @pytest.mark.parametrize(
     "error", [MemoryError(), RuntimeError("ITK ERROR: Failed to allocate memory for image.")]
 )
-@pytest.mark.parametrize("where", ["io.images.read_header", "workflows.fit.fit_damaged"])
+@pytest.mark.parametrize("where", ["io.images.files.read_header", "workflows.fit.fit_damaged"])
 def test_too_little_memory_is_reported_as_that(
     run, small_femur_file, new_femur, monkeypatch, where, error
 ):

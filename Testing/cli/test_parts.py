@@ -14,9 +14,9 @@ from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import joined
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
+from surrogate_ssm.io.points.files import write_points
 from toy_organs import organ_models, person, shape_id
 from toy_shapes import model_of, motion, shuffled, sphere
 

@@ -18,8 +18,8 @@ from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
 from surrogate_ssm.model.revision import of_the_others
 from surrogate_ssm.reconstruction.contralateral import paired_shapes, side_differences

@@ -13,7 +13,7 @@ from PIL import Image
 
 from surrogate_ssm import save
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.model.surrogate import Surrogate
 from toy_shapes import model_of, pebbles
 
@@ -86,5 +86,5 @@ def test_refusals(run, model, monkeypatch):
     assert "Cannot write" in run("validate", "model.ssm", "--export=model.ssm").refusal
     assert run("convert", "model.ssm", "shared.ssm", "--share").status == 0
     assert "needs the training shapes" in run("validate", "shared.ssm").refusal
-    monkeypatch.setattr("surrogate_ssm.workflows.validation.canvas.find_spec", lambda _name: None)
+    monkeypatch.setattr("surrogate_ssm.reports.validation.canvas.find_spec", lambda _name: None)
     assert "matplotlib" in run("validate", "model.ssm", "--out=r.html").refusal

@@ -12,8 +12,8 @@ from cycles import breathing_model, frames
 from patients import AT_HIP, FIVE, clicks, hip_series, piece, write_clicks
 from surrogate_ssm import InputError, save
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.meshes import read_mesh, read_mesh_header, write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, read_mesh_header, write_mesh
 from surrogate_ssm.io.stamps import read_stamp
 from toy_shapes import model_of, pebble
 

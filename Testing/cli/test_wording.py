@@ -3,7 +3,7 @@ import pytest
 
 from surrogate_ssm.cli import condition, fit, info
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.workflows.validation.surrogate_sections import _described
+from surrogate_ssm.reports.validation.surrogate_sections import _described
 from toy_shapes import model_of, pebble, pebbles
 
 

@@ -6,7 +6,7 @@ from surrogate_ssm import InputError, build
 from surrogate_ssm.correspondence.given import Given
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.tables.files import read_table
 from toy_shapes import model_of, motion, pebble, pebbles, shuffled
 
 MESHES = pebbles(4, vertices=400)

@@ -1,7 +1,7 @@
 import pytest
 
 import surrogate_ssm
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 
 
 @pytest.fixture(scope="session")

@@ -13,7 +13,7 @@ from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume
+from surrogate_ssm.io.images.files import read_volume
 
 
 @pytest.fixture(scope="module")

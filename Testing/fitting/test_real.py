@@ -6,8 +6,8 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.images.files import read_volume
+from surrogate_ssm.io.meshes.files import read_mesh
 
 
 def test_a_real_ct_is_segmented_from_five_clicks(real_femur_model, data, tmp_path):

@@ -11,7 +11,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import outward, pieces
 from surrogate_ssm.geometry.vectors import dot, length, unit
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_mask
+from surrogate_ssm.io.images.files import read_mask
 
 CENTRE = np.array([40.0, -70, 300])
 OBLIQUE = Rotation.from_rotvec([0.3, 0.5, -0.2]).as_matrix()

@@ -6,7 +6,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mask_repair import mended
 from surrogate_ssm.geometry.masks import cropped
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_mask
+from surrogate_ssm.io.images.files import read_mask
 
 GRID = Affine(np.diag([1.0, 1, 2]))
 Z, Y, X = np.indices((50, 56, 110)) * np.r_[2, 1, 1][:, None, None, None]

@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.sections import outline
 from surrogate_ssm.geometry.vectors import dot, length
 from toy_shapes import box, motion, sphere
@@ -41,7 +41,7 @@ def test_an_open_box_has_a_rim_and_one_volume_in_any_pose():
 
 def test_anchors_follow_each_of_many_shapes():
     shapes = np.random.default_rng(0).normal(size=(4, 5, 3))
-    anchors = Anchors(np.array([[0, 1], [4, 2]]), np.array([[1, 0], [0.25, 0.75]]))
+    anchors = BarycentricPoints(np.array([[0, 1], [4, 2]]), np.array([[1, 0], [0.25, 0.75]]))
     assert_allclose(anchors.on(shapes)[:, 0], shapes[:, 0])
     assert_allclose(anchors.on(shapes)[:, 1], shapes[:, 4] / 4 + 0.75 * shapes[:, 2])
 

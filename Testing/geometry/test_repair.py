@@ -6,7 +6,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
 from surrogate_ssm.geometry.repair import outward, pieces, repaired
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 
 
 def sphere(radius=10, centre=(0, 0, 0), resolution=24):

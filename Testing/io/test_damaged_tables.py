@@ -9,10 +9,10 @@ import openpyxl
 import pytest
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.definitions import read_definitions, write_definitions
-from surrogate_ssm.io.landmarks import read_points
-from surrogate_ssm.io.tables import read_table
-from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.io.models.definitions import read_definitions, write_definitions
+from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.io.tables.files import read_table
+from surrogate_ssm.io.tables.variables import join_table
 
 TABLE = 'id,side,Height (cm),sex,group\na,L,180.5,M,"x"\nb,R,NA,F,y\nc,,170,f,y\n'
 POINTS = {

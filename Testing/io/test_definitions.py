@@ -3,7 +3,7 @@ import json
 import pytest
 
 from surrogate_ssm import InputError, read_definitions
-from surrogate_ssm.io.definitions import write_definitions
+from surrogate_ssm.io.models.definitions import write_definitions
 
 LENGTH = {"type": "distance", "points": ["a", "b"]}
 LINE = {"type": "line", "points": ["a", "b"]}

@@ -10,8 +10,8 @@ import SimpleITK as sitk
 from dicom_files import along_z, write_enhanced, write_slices
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.itk import from_itk
-from surrogate_ssm.io.dicom import UNSEEN
-from surrogate_ssm.io.images import read_volume, read_volumes
+from surrogate_ssm.io.images.dicom import UNSEEN
+from surrogate_ssm.io.images.files import read_volume, read_volumes
 
 SAMPLES = Path(pydicom.__file__).parent / "data" / "test_files"
 either_kind = pytest.mark.parametrize("write", [write_slices, write_enhanced])
@@ -72,7 +72,7 @@ def test_slices_that_make_no_stack_are_refused(tmp_path, write, origins, message
 
 
 def test_a_series_of_too_many_voxels_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr("surrogate_ssm.io.image_checks.MOST_VOXELS", 89)
+    monkeypatch.setattr("surrogate_ssm.io.images.checks.MOST_VOXELS", 89)
     with pytest.raises(InputError, match="more than 89 voxels"):
         read_volume(write_slices(tmp_path, along_z(0, 1, 2)))
 

@@ -4,8 +4,8 @@ import openpyxl
 import pytest
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables import Table, read_table
-from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.io.tables.files import Table, read_table
+from surrogate_ssm.io.tables.variables import join_table
 
 PEOPLE = ("z001", "z009", "z013", "z019", "z023", "z027", "z035", "z036")
 AGES, SEXES = [76, 25, 41, 58, 47, 37, 30, 62], [*"MMFMFFFM"]

@@ -12,8 +12,8 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.itk import from_itk
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io import itk_files
-from surrogate_ssm.io.images import read_mask, read_volume, write_volume
+from surrogate_ssm.io.images import itk_files
+from surrogate_ssm.io.images.files import read_mask, read_volume, write_volume
 from surrogate_ssm.io.shapes import read_shape
 
 WRITTEN = [".nii", ".nii.gz", ".nrrd", ".mha"]

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.impossible_cells import impossible
-from surrogate_ssm.io.tables import Table, read_table
-from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.io.tables.files import Table, read_table
+from surrogate_ssm.io.tables.impossible_cells import impossible
+from surrogate_ssm.io.tables.variables import join_table
 from surrogate_ssm.model.surrogate import Surrogate
 
 HEIGHTS = [180, 175, 165, 152, 187, 171, 169, 158]

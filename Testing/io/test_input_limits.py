@@ -11,11 +11,13 @@ import SimpleITK as sitk
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io import mesh_size, text, workbooks
-from surrogate_ssm.io.images import read_volume
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io import text
+from surrogate_ssm.io.images.files import read_volume
+from surrogate_ssm.io.meshes import size as mesh_size
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES
-from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.tables import workbooks
+from surrogate_ssm.io.tables.files import read_table
 from surrogate_ssm.limits import MOST_VERTICES, MOST_VOXELS
 
 MANY = MOST_VERTICES + 1

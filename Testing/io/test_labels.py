@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.labels import label_mask
+from surrogate_ssm.io.images.labels import label_mask
 
 Z, Y, X = np.indices((36, 36, 70))
 LEFT, RIGHT = ((X - x) ** 2 + (Y - 17.7) ** 2 + (Z - 18.2) ** 2 < 12**2 for x in (17, 52))

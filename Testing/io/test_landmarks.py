@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.landmarks import read_points, write_points
+from surrogate_ssm.io.points.files import read_points, write_points
 
 
 def read(tmp_path, name, text):

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from surrogate_ssm import InputError, load, save
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.model_file import read_model
+from surrogate_ssm.io.models.ssm import read_model
 from toy_shapes import model_of, pebbles
 
 FORMAT_1 = Path(__file__).parent / "models" / "synthetic-format-1.ssm"

@@ -7,11 +7,11 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.io.images import read_mask
-from surrogate_ssm.io.itk_files import read_header
-from surrogate_ssm.io.labels import segments_in
-from surrogate_ssm.io.landmarks import read_points
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.images.files import read_mask
+from surrogate_ssm.io.images.itk_files import read_header
+from surrogate_ssm.io.images.labels import segments_in
+from surrogate_ssm.io.meshes.files import read_mesh
+from surrogate_ssm.io.points.files import read_points
 
 # These tell where a file is from and how it is stored, not what it holds.
 ABOUT_THE_FILE = {"source", "licence", "note", "sha256", "version", "type", "strips"}

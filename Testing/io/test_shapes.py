@@ -10,8 +10,8 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.shape_files import find_shapes, shape_id, shape_ids
 from surrogate_ssm.io.shapes import read_shape
 

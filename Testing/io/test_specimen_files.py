@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm import InputError, build
-from surrogate_ssm.io.point_sets import read_point_sets
+from surrogate_ssm.io.points.sets import read_point_sets
 
 TWO = {"a": [[1, 2, 3], [4.5, 5, 6]], "b": [[7, 8, 9], [1, 1, 2]]}
 MORPHOLOGIKA = "[Individuals]\n2\n[landmarks]\n2\n[dimensions]\n3\n[names]\na\nb\n[rawpoints]\n"

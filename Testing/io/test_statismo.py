@@ -12,8 +12,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from surrogate_ssm import limits
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.statismo import (
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.models.statismo import (
     StatismoModel,
     read_statismo,
     write_statismo,

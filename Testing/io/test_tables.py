@@ -6,7 +6,7 @@ import openpyxl
 import pytest
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables import Table, read_table, write_table
+from surrogate_ssm.io.tables.files import Table, read_table, write_table
 
 HEADER = ("id", "sex", "Größe")
 

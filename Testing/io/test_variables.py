@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_equal
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables import Table, read_table
-from surrogate_ssm.io.variables import join_table
+from surrogate_ssm.io.tables.files import Table, read_table
+from surrogate_ssm.io.tables.variables import join_table
 
 
 def join(text, shapes):

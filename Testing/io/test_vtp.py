@@ -9,7 +9,7 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.polydata import from_polydata
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 from toy_shapes import box, motion
 
 MODES = {

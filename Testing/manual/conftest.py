@@ -23,19 +23,19 @@ from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.remesh import remesh
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_file
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.regions import write_boxes
-from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.model.validation import conditions, plan
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import silent
+from surrogate_ssm.reports.validation import figures, plots
 from surrogate_ssm.samples import femur_shape
 from surrogate_ssm.samples.femurs import synthetic_femur
 from surrogate_ssm.samples.phantom import phantom_ct
+from surrogate_ssm.validation import conditions, plan
 from surrogate_ssm.workflows import example
-from surrogate_ssm.workflows.validation import figures, plots
 from toy_shapes import model_of, pebble, pebbles
 
 

@@ -14,8 +14,8 @@ from manual.commands import carry_out
 from manual.pages import PAGES, Page, commands
 from slicer_rig.application import start
 from surrogate_ssm import load, read_definitions
-from surrogate_ssm.io.landmarks import read_points
-from surrogate_ssm.io.tables import read_table
+from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.io.tables.files import read_table
 from surrogate_ssm.workflows import example
 
 start()  # before any example imports the module

@@ -9,10 +9,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.model.combining import combined
 from surrogate_ssm.model.digesting import shared
 from surrogate_ssm.model.parts import mesh_of
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.multi_organ.combining import combined
 from toy_organs import organ_models, person, shape_id
 from toy_shapes import model_of, motion
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from surrogate_ssm import InputError, read_definitions
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.geometry.vectors import rms
-from surrogate_ssm.io.model_file import read_model, write_model
+from surrogate_ssm.io.models.ssm import read_model, write_model
 from surrogate_ssm.model.digesting import from_modes, narrowed, shared
 from surrogate_ssm.model.revision import without
 from surrogate_ssm.model.space import ShapeSpace

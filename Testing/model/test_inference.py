@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 
 from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.vectors import rms
-from surrogate_ssm.model.combining import combined
-from surrogate_ssm.model.inference import Inference
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.multi_organ.combining import combined
+from surrogate_ssm.multi_organ.inference import Inference
 from toy_organs import organ_models, person
 from toy_shapes import motion
 

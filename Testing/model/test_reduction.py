@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from surrogate_ssm import InputError, fit
 from surrogate_ssm.anatomy.document import from_document
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.model_file import read_model, write_model
+from surrogate_ssm.io.models.ssm import read_model, write_model
 from surrogate_ssm.model.digesting import shared
 from surrogate_ssm.model.revision import without
-from surrogate_ssm.workflows.revise import revise
+from surrogate_ssm.workflows.building.revise import revise
 from toy_shapes import model_of, pebbles
 
 BASES = ["pca", "varimax", "ica", "anatomy"]

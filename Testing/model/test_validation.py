@@ -11,10 +11,10 @@ from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.revision import without
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.model.validation import plan
-from surrogate_ssm.model.validation.curves import reconstruction_errors, specificity
-from surrogate_ssm.model.validation.effects import effects
-from surrogate_ssm.model.validation.groups import compare_groups
+from surrogate_ssm.validation import plan
+from surrogate_ssm.validation.curves import reconstruction_errors, specificity
+from surrogate_ssm.validation.effects import effects
+from surrogate_ssm.validation.groups import compare_groups
 from toy_shapes import model_of, pebble, pebbles
 
 NAN = np.nan

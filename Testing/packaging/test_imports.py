@@ -6,7 +6,7 @@ from pathlib import Path
 MODULE = Path(__file__).parents[2] / "SurrogateSSM"
 
 # These draw with matplotlib, so importing them counts as importing it.
-OUTSIDE_SLICER = {"surrogate_ssm.workflows.picture", "surrogate_ssm.workflows.demo"}
+OUTSIDE_SLICER = {"surrogate_ssm.reports.picture", "surrogate_ssm.workflows.demo"}
 
 
 def eager_imports(node):

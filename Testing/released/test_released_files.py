@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import surrogate_ssm
-from surrogate_ssm.io.definitions import read_definitions
+from surrogate_ssm.io.models.definitions import read_definitions
 
 HERE = Path(__file__).parent
 MODELS = sorted(HERE.glob("*/*.ssm"))

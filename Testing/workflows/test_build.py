@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from surrogate_ssm import InputError, build, measure
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.points.files import write_points
 from toy_shapes import box, model_of, motion, pebbles
 
 

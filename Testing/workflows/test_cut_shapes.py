@@ -20,8 +20,8 @@ from surrogate_ssm.geometry.stumps import severed, stumps
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.progress import silent
+from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from surrogate_ssm.workflows.measure import measure_from
-from surrogate_ssm.workflows.plan import Inputs, Plan
 from toy_shapes import box, model_of, motion, pebbles, sources
 
 DOWN = np.array([0, 0, -1.0])

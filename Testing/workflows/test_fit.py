@@ -16,9 +16,9 @@ from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume, write_volume
-from surrogate_ssm.io.meshes import read_mesh
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.images.files import read_volume, write_volume
+from surrogate_ssm.io.meshes.files import read_mesh
+from surrogate_ssm.io.tables.files import write_table
 from toy_shapes import motion
 
 OBLIQUE = motion(3)

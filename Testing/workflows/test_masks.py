@@ -11,8 +11,8 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_mask
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import read_mask
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.workflows.sources import one_source, shape_sources
 

@@ -4,7 +4,7 @@ import pytest
 import surrogate_ssm
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.meshes import read_mesh_header
+from surrogate_ssm.io.meshes.files import read_mesh_header
 from surrogate_ssm.workflows.measure import measure_from, write_measured
 from toy_shapes import box, model_of, motion, pebbles, sources
 

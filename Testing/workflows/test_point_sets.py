@@ -8,11 +8,11 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from surrogate_ssm import InputError, build, measure
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.landmarks import write_points
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shapes import read_shape
-from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.workflows.landmark_files import read_landmarks
-from surrogate_ssm.workflows.plan import Inputs, Plan
+from surrogate_ssm.io.tables.files import write_table
+from surrogate_ssm.workflows.building.landmark_files import read_landmarks
+from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from toy_shapes import model_of, motion, pebbles, sources
 
 POINTS = [mesh.vertices for mesh in pebbles(5, vertices=8)]

@@ -7,8 +7,8 @@ import pytest
 
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.workflows.findings import Findings
-from surrogate_ssm.workflows.report import write_report
+from surrogate_ssm.reports.findings import Findings
+from surrogate_ssm.reports.patient import write_report
 from toy_shapes import model_of, motion, pebbles
 
 HOSTILE = '<script src="x">&'

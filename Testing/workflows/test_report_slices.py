@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.workflows.report_slices import sites, slice_rows
+from surrogate_ssm.reports.slices import sites, slice_rows
 from toy_shapes import model_of, sphere
 
 RADIUS = 20

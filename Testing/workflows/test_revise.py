@@ -7,10 +7,10 @@ from surrogate_ssm.cli.main import main
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import rms
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.tables import Table
-from surrogate_ssm.workflows.revise import refitted, revise
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.tables.files import Table
+from surrogate_ssm.workflows.building.revise import refitted, revise
 from toy_shapes import model_of, motion, pebbles, shuffled, sources, sphere
 
 UPSIDE_DOWN = Affine(np.diag([-1.0, 1, -1]))

@@ -14,13 +14,13 @@ from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.meshes import read_mesh, write_mesh
-from surrogate_ssm.io.placed_point import PlacedPoint
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
+from surrogate_ssm.io.points.placed_point import PlacedPoint
 from surrogate_ssm.io.stamps import Stamp
-from surrogate_ssm.io.tables import Table
-from surrogate_ssm.workflows.build import build_from
-from surrogate_ssm.workflows.plan import Inputs, Plan
+from surrogate_ssm.io.tables.files import Table
+from surrogate_ssm.workflows.building.build import build_from
+from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from surrogate_ssm.workflows.sources import shape_sources
 from toy_shapes import box, model_of, motion, pebble, pebbles, shuffled, sources
 

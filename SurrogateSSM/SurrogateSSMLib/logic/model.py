@@ -14,7 +14,7 @@ from surrogate_ssm.correspondence.population import CorrespondenceMethod
 from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.procrustes import Alignment
-from surrogate_ssm.io.model_file import load
+from surrogate_ssm.io.models.ssm import load
 from surrogate_ssm.model.review import noted
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent

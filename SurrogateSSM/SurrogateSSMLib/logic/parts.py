@@ -9,9 +9,9 @@ from typing import Any
 import slicer
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.model_file import load, save
-from surrogate_ssm.model.combining import check_part_name
+from surrogate_ssm.io.models.ssm import load, save
 from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.multi_organ.combining import check_part_name
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.predict import by_part
 from surrogate_ssm.workflows.sources import AnyPath

@@ -8,8 +8,8 @@ from dataclasses import dataclass, replace
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
 from surrogate_ssm.model.values import Value
 from SurrogateSSMLib.logic.base import LogicBase
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES

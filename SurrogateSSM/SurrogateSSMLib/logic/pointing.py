@@ -11,6 +11,7 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
@@ -18,11 +19,10 @@ from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.reports.findings import evidence_of
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
-from surrogate_ssm.workflows.findings import evidence_of
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
 from SurrogateSSMLib.scene.drawing import MEAN

@@ -13,14 +13,14 @@ import slicer
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io import parcel
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.model_file import load, save
+from surrogate_ssm.io.models.ssm import load, save
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.model.bases import obstacle
 from surrogate_ssm.model.review import reviewed, warnings_by_shape
 from surrogate_ssm.model.revision import without
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import Basis
-from surrogate_ssm.workflows.revise import ShapeSide, refit_hint
+from surrogate_ssm.workflows.building.revise import ShapeSide, refit_hint
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.exploring import ExploringLogic

@@ -9,7 +9,7 @@ from typing import Literal
 import slicer
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.workflows.convert import convert
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.revising import RevisingLogic

@@ -9,12 +9,12 @@ from typing import Any
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.conditioning.sweep import STEPS
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.model_file import save
-from surrogate_ssm.io.raw_nrrd import write_raw_nrrd
-from surrogate_ssm.model.sweep import STEPS
-from surrogate_ssm.workflows.findings import UNCERTAINTY
+from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.models.ssm import save
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.workflows.track import frame_file
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.logic.fitting import FitLogic

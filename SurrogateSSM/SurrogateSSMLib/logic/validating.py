@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from io import StringIO
 from typing import Any
 
-from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.workflows.sources import AnyPath

@@ -5,7 +5,7 @@ from __future__ import annotations
 import slicer
 
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.workflows.findings import UNCERTAINTY
+from surrogate_ssm.reports.findings import UNCERTAINTY
 
 Colour = tuple[float, float, float]
 

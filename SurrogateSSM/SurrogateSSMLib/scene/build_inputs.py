@@ -16,13 +16,13 @@ from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io import parcel
-from surrogate_ssm.io.definitions import FEMUR, write_definitions
-from surrogate_ssm.io.model_file import save
-from surrogate_ssm.io.sheets import WORKBOOK_SUFFIXES
+from surrogate_ssm.io.models.definitions import FEMUR, write_definitions
+from surrogate_ssm.io.models.ssm import save
+from surrogate_ssm.io.tables.sheets import WORKBOOK_SUFFIXES
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
 from surrogate_ssm.workflows import sources
-from surrogate_ssm.workflows.build_input import is_guess
+from surrogate_ssm.workflows.building.input import is_guess
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.scene.markups import training_points
 from SurrogateSSMLib.scene.origins import Origins

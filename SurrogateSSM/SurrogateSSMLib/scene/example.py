@@ -7,8 +7,8 @@ from pathlib import Path
 
 import slicer
 
-from surrogate_ssm.io.images import read_volume
-from surrogate_ssm.io.landmarks import read_points
+from surrogate_ssm.io.images.files import read_volume
+from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, to_matrix
 from SurrogateSSMLib.scene.markups import write_points

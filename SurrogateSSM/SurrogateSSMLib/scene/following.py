@@ -12,7 +12,7 @@ import slicer
 from surrogate_ssm.anatomy.formulas import Axis, angle
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.placed_point import MILLIMETRES
+from surrogate_ssm.io.points.placed_point import MILLIMETRES
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
 from SurrogateSSMLib.scene.kinds import require

@@ -12,7 +12,7 @@ from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
@@ -118,7 +118,9 @@ class _Point:
     position: Floats
 
 
-def _anchored(points: list[_Point], model: ShapeModel, shape: Mesh) -> tuple[Anchors, Floats]:
+def _anchored(
+    points: list[_Point], model: ShapeModel, shape: Mesh
+) -> tuple[BarycentricPoints, Floats]:
     """Where each lies on the shape, and how far off. One that has not moved keeps its anchor."""
     own, places = model.landmarks, model.landmarks.on(shape.vertices)
     vertices, weights = np.zeros((len(points), 3), np.int64), np.zeros((len(points), 3))
@@ -130,7 +132,7 @@ def _anchored(points: list[_Point], model: ShapeModel, shape: Mesh) -> tuple[Anc
             closest = locator.closest(point.position[None])
             anchor, distances[row] = closest.anchors, closest.distances[0]
         vertices[row], weights[row] = anchor.vertices[0], anchor.weights[0]
-    return Anchors(vertices, weights), distances
+    return BarycentricPoints(vertices, weights), distances
 
 
 def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:

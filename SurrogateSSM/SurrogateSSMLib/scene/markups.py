@@ -10,7 +10,7 @@ import slicer
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.io.placed_point import PlacedPoint
+from surrogate_ssm.io.points.placed_point import PlacedPoint
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS
 from SurrogateSSMLib.scene.kinds import require
 from SurrogateSSMLib.scene.shapes import shape_id

@@ -9,7 +9,7 @@ from typing import Any
 
 import slicer
 
-from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.reports.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs

@@ -13,7 +13,7 @@ from typing import Self
 import slicer
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.workflows.download import usual_cache
 from SurrogateSSMLib.scene.asked import MARKER
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES

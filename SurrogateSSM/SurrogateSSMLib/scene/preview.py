@@ -10,7 +10,7 @@ from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.reports.findings import Findings
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.surfaces import write_surface

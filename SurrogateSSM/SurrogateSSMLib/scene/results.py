@@ -16,9 +16,9 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.stamps import read_stamp
-from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.reports.findings import Findings
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored

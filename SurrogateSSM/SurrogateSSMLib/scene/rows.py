@@ -9,9 +9,9 @@ from math import ceil, floor, inf, log10
 import numpy as np
 import slicer
 
-from surrogate_ssm.model.distribution import ShapeDistribution
-from surrogate_ssm.model.possible import possible_range
-from surrogate_ssm.model.predictions import prediction
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
+from surrogate_ssm.conditioning.possible import possible_range
+from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
 from SurrogateSSMLib.scene.following import Followed, default_sign, markups_class

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
-from surrogate_ssm.model.possible import possible_range
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
+from surrogate_ssm.conditioning.possible import possible_range
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
 from SurrogateSSMLib.scene.placement import Placement

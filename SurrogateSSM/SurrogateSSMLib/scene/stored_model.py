@@ -12,7 +12,7 @@ import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.model_file import load, read_model, write_model
+from surrogate_ssm.io.models.ssm import load, read_model, write_model
 from surrogate_ssm.model.identities import Identities
 from surrogate_ssm.model.review import reviewed
 from surrogate_ssm.model.shape_model import ShapeModel

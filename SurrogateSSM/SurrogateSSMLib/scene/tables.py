@@ -8,8 +8,8 @@ from math import isnan
 import slicer
 from vtkmodules.vtkCommonCore import vtkAbstractArray, vtkDoubleArray, vtkStringArray
 
-from surrogate_ssm.io.cells import readings
-from surrogate_ssm.io.tables import Table
+from surrogate_ssm.io.tables.cells import readings
+from surrogate_ssm.io.tables.files import Table
 from SurrogateSSMLib.scene.kinds import require
 
 

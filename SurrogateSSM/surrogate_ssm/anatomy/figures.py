@@ -8,7 +8,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.formulas import Axis, across, crossing, fitted_sphere
-from surrogate_ssm.anatomy.gauge import Gauge, Reading
+from surrogate_ssm.anatomy.gauge import MeasurementSet, Reading
 from surrogate_ssm.anatomy.patches import Patch
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
@@ -26,7 +26,7 @@ class Figure:
     label_at: Floats
 
 
-def figure(gauge: Gauge, shape: Floats, name: str) -> Figure:
+def figure(gauge: MeasurementSet, shape: Floats, name: str) -> Figure:
     """A definition on a shape, (v, 3), of either side, with the axes that it is made from.
 
     An area or a volume is of the whole shape, and has no lines.
@@ -41,7 +41,9 @@ def figure(gauge: Gauge, shape: Floats, name: str) -> Figure:
     return Figure([*own.lines, *axes], own.label_at)
 
 
-def _own_figure(gauge: Gauge, reading: Reading, shape: Floats, definition: Definition) -> Figure:
+def _own_figure(
+    gauge: MeasurementSet, reading: Reading, shape: Floats, definition: Definition
+) -> Figure:
     points = np.array([reading[point] for point in definition.points])
     axes = [reading[axis] for axis in definition.parts[len(points) :]]
     mark = _MARK * float(length(np.ptp(shape, axis=0)))

@@ -15,16 +15,16 @@ from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.patches import Patch, patch_around, shaft_sections
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh, area_vectors, enclosed_volume
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.wording import listed
 
-Probe = Callable[[Anchors], Floats]
+Probe = Callable[[BarycentricPoints], Floats]
 """Says where anchors lie on some shapes, (..., n, 3). The shapes need never be made whole."""
 
 
-class Gauge:
+class MeasurementSet:
     """Definitions tied to a template. Shafts and patches are chosen once, on ``reference``.
 
     Signed angles follow the right-hand rule on a right-sided shape, and so the left-hand rule
@@ -103,7 +103,7 @@ class Gauge:
 class Reading:
     """A gauge applied to some shapes. Each value is worked out when first asked for."""
 
-    def __init__(self, gauge: Gauge, probe: Probe) -> None:
+    def __init__(self, gauge: MeasurementSet, probe: Probe) -> None:
         self._gauge, self._probe = gauge, probe
         self._values: dict[str | Definition, Any] = {}
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 
@@ -29,8 +29,8 @@ class Landmarks:
     """One anchor per name. They lie at corresponding places on every shape of a model."""
 
     names: tuple[str, ...] = ()
-    anchors: Anchors = field(
-        default_factory=lambda: Anchors(np.empty((0, 3), np.int64), np.empty((0, 3)))
+    anchors: BarycentricPoints = field(
+        default_factory=lambda: BarycentricPoints(np.empty((0, 3), np.int64), np.empty((0, 3)))
     )
 
     @classmethod
@@ -44,7 +44,7 @@ class Landmarks:
     def at_vertices(cls, names: Sequence[str]) -> Landmarks:
         """One on each vertex, in order."""
         vertices = np.arange(len(names)).repeat(3).reshape(-1, 3)
-        return cls(tuple(names), Anchors(vertices, np.tile([1.0, 0, 0], (len(names), 1))))
+        return cls(tuple(names), BarycentricPoints(vertices, np.tile([1.0, 0, 0], (len(names), 1))))
 
     @classmethod
     def consensus(
@@ -83,14 +83,14 @@ class Landmarks:
     def __or__(self, newer: Landmarks) -> Landmarks:
         """Both sets; the newer wins where they share a name."""
         row = {name: index for index, name in enumerate(self.names + newer.names)}
-        both = Anchors(
+        both = BarycentricPoints(
             np.vstack([self.anchors.vertices, newer.anchors.vertices]),
             np.vstack([self.anchors.weights, newer.anchors.weights]),
         )
         return Landmarks(tuple(row), both[np.array([*row.values()], int)])
 
 
-def _anchored(mesh: Mesh, points: Sequence[Floats]) -> Anchors:
+def _anchored(mesh: Mesh, points: Sequence[Floats]) -> BarycentricPoints:
     from surrogate_ssm.geometry.locator import Locator  # opening a model needs no scipy.spatial
 
     return Locator(mesh).closest(np.array(points, float)).anchors

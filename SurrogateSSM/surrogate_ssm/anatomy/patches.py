@@ -9,7 +9,7 @@ import numpy as np
 from surrogate_ssm.anatomy.formulas import Axis
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 
@@ -21,14 +21,14 @@ _FEWEST_PATCH_VERTICES = 9
 class Patch:
     """Points tied to the template, and any triangles among them."""
 
-    anchors: Anchors
+    anchors: BarycentricPoints
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
 
     @classmethod
     def of(cls, triangles: Ints) -> Patch:
         """Some of the template's own triangles."""
         used, renumbered = np.unique(triangles, return_inverse=True)
-        return cls(Anchors.at_vertices(used), renumbered.reshape(-1, 3))
+        return cls(BarycentricPoints.at_vertices(used), renumbered.reshape(-1, 3))
 
 
 def shaft_sections(mesh: Mesh, line: Axis, span: tuple[float, float]) -> Patch:
@@ -41,7 +41,7 @@ def shaft_sections(mesh: Mesh, line: Axis, span: tuple[float, float]) -> Patch:
         raise InputError("too little surface lies along its shaft. Widen the span.")
     vertices = np.argsort(-weights, axis=1)[:, : counts.max()]
     weights = np.take_along_axis(weights, vertices, axis=1)
-    return Patch(Anchors(vertices, weights / weights.sum(axis=1, keepdims=True)))
+    return Patch(BarycentricPoints(vertices, weights / weights.sum(axis=1, keepdims=True)))
 
 
 def patch_around(mesh: Mesh, point: Floats, radius: float) -> Patch:

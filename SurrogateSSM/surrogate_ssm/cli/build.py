@@ -16,7 +16,7 @@ from surrogate_ssm.wording import counted, listed
 
 if TYPE_CHECKING:
     from surrogate_ssm.model.shape_model import ShapeModel
-    from surrogate_ssm.workflows.plan import Plan
+    from surrogate_ssm.workflows.building.plan import Plan
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -70,7 +70,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.workflows.build import Statistics, carry_out
+    from surrogate_ssm.workflows.building.build import Statistics, carry_out
     from surrogate_ssm.workflows.sources import files_of, paths_of
 
     if not (given.out or given.dry_run):
@@ -89,8 +89,8 @@ def run(given: Namespace, progress: Progress) -> Result:
 
 
 def _plan(given: Namespace, progress: Progress) -> Plan:
-    from surrogate_ssm.workflows.build_input import read_inputs
-    from surrogate_ssm.workflows.plan import Plan
+    from surrogate_ssm.workflows.building.input import read_inputs
+    from surrogate_ssm.workflows.building.plan import Plan
 
     files = (given.shapes, given.table, given.landmarks, given.measurements, given.template)
     inputs = replace(

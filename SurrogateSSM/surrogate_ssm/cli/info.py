@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, _progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
+    from surrogate_ssm.io.models.ssm import load
 
     return load(given.model).summary()
 

@@ -20,7 +20,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
+    from surrogate_ssm.io.models.ssm import load
     from surrogate_ssm.io.outputs import output_folder
     from surrogate_ssm.workflows.measure import (
         measure_readable,

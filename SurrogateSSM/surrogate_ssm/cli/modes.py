@@ -21,8 +21,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, _progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
-    from surrogate_ssm.model.distribution import DEVIATIONS
+    from surrogate_ssm.conditioning.distribution import DEVIATIONS
+    from surrogate_ssm.io.models.ssm import load
     from surrogate_ssm.workflows.modes import write_modes
 
     model = load(given.model)

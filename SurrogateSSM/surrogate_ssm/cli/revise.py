@@ -37,8 +37,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
-    from surrogate_ssm.workflows.revise import revise
+    from surrogate_ssm.io.models.ssm import load
+    from surrogate_ssm.workflows.building.revise import revise
 
     change = partial(
         revise,

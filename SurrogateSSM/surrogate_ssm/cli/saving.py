@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 def make(given: Namespace, inputs: Iterable[Path | None], work: Callable[[], ShapeModel]) -> Result:
     """Claim ``--out``, do the work, save its model there and describe it."""
-    from surrogate_ssm.io.model_file import save
+    from surrogate_ssm.io.models.ssm import save
     from surrogate_ssm.io.outputs import output_file
 
     files = filter(None, inputs)
@@ -34,7 +34,7 @@ def make_resumably(
     folder: Path | None = None,
 ) -> Result:
     """`make`. Until the model is saved, finished steps are kept in the folder, or beside it."""
-    from surrogate_ssm.workflows.checkpoints import Checkpoints
+    from surrogate_ssm.workflows.building.checkpoints import Checkpoints
 
     checkpoints = Checkpoints(folder or given.out.parent / f"{given.out.stem}-unfinished")
     result = make(given, inputs, lambda: work(checkpoints))

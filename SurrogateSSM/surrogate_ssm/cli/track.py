@@ -25,7 +25,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
+    from surrogate_ssm.io.models.ssm import load
     from surrogate_ssm.workflows.track import track
 
     values = options.given_values(given.set)

@@ -50,8 +50,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.io.model_file import load
-    from surrogate_ssm.workflows.validation.run import validate
+    from surrogate_ssm.io.models.ssm import load
+    from surrogate_ssm.workflows.validate import validate
 
     model = load(given.model)
     return validate(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import length, unit
 
 # The prior's fields are twice as wide as what left-out shapes show, to cover the unusual where
@@ -32,7 +32,11 @@ class EdgeDoubt:
         return np.hypot(self.own, length(self.shared))
 
     def redrawn(
-        self, anchors: Anchors, shifts: Floats, normals: Floats, random: np.random.Generator
+        self,
+        anchors: BarycentricPoints,
+        shifts: Floats,
+        normals: Floats,
+        random: np.random.Generator,
     ) -> Floats:
         """Draws of the posterior at some landmarks, (draws, n, 3), with their edges' errors."""
         own, clear = anchors.on(np.column_stack([self.own, self.shown * self.sharpness])).T

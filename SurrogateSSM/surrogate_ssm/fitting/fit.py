@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri
 
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.freeform import refine_free_form
@@ -22,7 +23,6 @@ from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import FitSettings
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.values import error_of
 from surrogate_ssm.progress import Progress, silent
 

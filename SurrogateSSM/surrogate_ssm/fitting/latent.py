@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.sampling import spread
@@ -83,7 +83,9 @@ class Latent:
         moved = modes.reshape(-1, 3) + self._fields[:, : len(weights)] @ weights
         return self.mesh.with_vertices(self.mesh.vertices + moved)
 
-    def rows(self, anchors: Anchors, directions: Floats, shape: Floats, length: int) -> Floats:
+    def rows(
+        self, anchors: BarycentricPoints, directions: Floats, shape: Floats, length: int
+    ) -> Floats:
         """How far each anchor moves along its direction per unit of the vector, (n, length)."""
         count = (length - self.coordinates.stop) // 3
         modes = anchors.on(self._modes.reshape(len(shape), -1)).reshape(-1, *self._modes.shape[1:])
@@ -96,7 +98,7 @@ class Latent:
             ]
         )
 
-    def jacobian(self, anchors: Anchors, shape: Floats) -> Floats:
+    def jacobian(self, anchors: BarycentricPoints, shape: Floats) -> Floats:
         """How the anchors move per unit of the whole vector, (length, n, 3)."""
         axes = (np.tile(axis, (len(anchors), 1)) for axis in np.eye(3))
         return np.stack([self.rows(anchors, each, shape, self.length()).T for each in axes], -1)
@@ -110,7 +112,7 @@ class Latent:
     @cached_property
     def turns(self) -> Floats:
         """How far each part of the vector turns the shape as a whole, (length, 3)."""
-        some = Anchors.at_vertices(spread(self.mesh.vertices, self.areas, 300))
+        some = BarycentricPoints.at_vertices(spread(self.mesh.vertices, self.areas, 300))
         moves = self.jacobian(some, self.mesh.vertices).reshape(self.length(), -1)
         return np.asarray(moves @ np.linalg.pinv(moves[:POSE])[:, :3])
 

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.latent import FIELDS, POSE, Latent
 from surrogate_ssm.geometry.affine import Affine, mirroring
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.vectors import dot
@@ -39,7 +39,7 @@ class PlaneConstraints:
     that a sum of the columns of ``leeway``, (n, k), explains.
     """
 
-    anchors: Anchors
+    anchors: BarycentricPoints
     directions: Floats
     targets: Floats
     weights: Floats
@@ -48,7 +48,7 @@ class PlaneConstraints:
 
     @classmethod
     def of_points(
-        cls, anchors: Anchors, targets: Floats, error: Floats | float
+        cls, anchors: BarycentricPoints, targets: Floats, error: Floats | float
     ) -> PlaneConstraints:
         """Each anchor lies at its target, to within a standard deviation along every axis."""
         thrice = np.arange(len(anchors)).repeat(3)
@@ -140,7 +140,7 @@ class PoseShapePosterior:
             belief=replace(belief, centres=centres, surprise=belief.surprise + unexplained),
         )
 
-    def spread(self, anchors: Anchors, directions: Floats) -> Floats:
+    def spread(self, anchors: BarycentricPoints, directions: Floats) -> Floats:
         """Each anchor's standard deviation along its direction in the patient's frame, (n,)."""
         length = len(self.belief.mean)
         rows = self.latent.rows(anchors, directions @ self.pose.linear, self.shape.vertices, length)
@@ -148,5 +148,5 @@ class PoseShapePosterior:
 
     def vertex_spread(self, directions: Floats) -> Floats:
         """`spread` at every vertex along its direction, (v, 3), with the fine error: (v,)."""
-        everywhere = Anchors.at_vertices(np.arange(len(directions)))
+        everywhere = BarycentricPoints.at_vertices(np.arange(len(directions)))
         return np.hypot(self.spread(everywhere, directions), self.latent.fine_error)

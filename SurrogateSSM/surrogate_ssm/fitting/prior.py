@@ -11,10 +11,10 @@ from scipy.linalg import block_diag
 
 from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import Anchors
-from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.stats.mixture import Mixture
@@ -110,7 +110,7 @@ def _meeting_measurements(
     """A given measurement is observed on the whole shape, fields and all."""
     names, shape, step = [*given], latent.shape(prior.mean).vertices, 1e-4
 
-    def nudged(anchors: Anchors) -> Floats:
+    def nudged(anchors: BarycentricPoints) -> Floats:
         return anchors.on(shape) + step * latent.jacobian(anchors, shape)
 
     here, there = model.gauge.read(shape), Reading(model.gauge, nudged)

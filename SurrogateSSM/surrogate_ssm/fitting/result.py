@@ -13,6 +13,7 @@ from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.gauge import Reading
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
@@ -21,12 +22,11 @@ from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
 
@@ -142,7 +142,7 @@ class FittedShape:
         if not self.edges:  # an image holds the shape still
             moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths
 
-        def probe(anchors: Anchors) -> Floats:
+        def probe(anchors: BarycentricPoints) -> Floats:
             shifts = np.tensordot(moves, latent.jacobian(anchors, self.shape), 1)
             if anchors is gauge.landmarks.anchors:
                 shifts += latent.fine_error * random.standard_normal(shifts.shape)
@@ -168,7 +168,7 @@ class FittedShape:
             np.column_stack(
                 [
                     self.posterior.spread(
-                        Anchors.at_vertices(block), np.tile(axis, (len(block), 1))
+                        BarycentricPoints.at_vertices(block), np.tile(axis, (len(block), 1))
                     )
                     for axis in np.eye(3)
                 ]
@@ -278,5 +278,5 @@ class FittedShape:
             return bool(self._shares_seen(model.gauge.patch(part).anchors).mean() > _NEARLY_ALL)
         return all(map(self.was_seen, part.parts))
 
-    def _shares_seen(self, anchors: Anchors) -> Floats:
+    def _shares_seen(self, anchors: BarycentricPoints) -> Floats:
         return anchors.on(self.seen[:, None] * 1.0)[:, 0]

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.quality import complaint
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.errors import InputError
@@ -18,13 +19,12 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import CLICK_ERROR, INDEPENDENT_PATCHES, LEVELS, FitSettings
 from surrogate_ssm.geometry.affine import superimpose
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.cuts import cut_faces
 from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.sampling import spread_distinct
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 
 _NEARLY_ALL = 0.97
@@ -42,7 +42,7 @@ def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL
     mesh = replace(registered.mesh(model.mean_mesh), voxel=voxel)
     pose = superimpose(latent.mesh.vertices, mesh.vertices, mirrored=registered.mirrored)
     some = spread_distinct(latent.mesh.vertices, latent.areas, LEVELS[-1].points)
-    anchors, targets = Anchors.at_vertices(some), mesh.vertices[some].astype(float)
+    anchors, targets = BarycentricPoints.at_vertices(some), mesh.vertices[some].astype(float)
     per_patch, normals = max(len(some) / INDEPENDENT_PATCHES, 1), mesh.vertex_normals[some]
     variances = per_patch * (latent.fine_error**2 + mesh.voxel_variance(normals))
     if registered.surface_error:

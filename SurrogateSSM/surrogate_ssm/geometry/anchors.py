@@ -10,7 +10,7 @@ from surrogate_ssm.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Anchors:
+class BarycentricPoints:
     """Points as weighted means of vertices; ``vertices`` and ``weights`` are both (n, k).
 
     A point on a triangle has k = 3 and barycentric weights.
@@ -20,15 +20,15 @@ class Anchors:
     weights: Floats
 
     @classmethod
-    def at_vertices(cls, vertices: Ints) -> Anchors:
+    def at_vertices(cls, vertices: Ints) -> BarycentricPoints:
         """One on each of these vertices."""
         return cls(vertices[:, None], np.ones((len(vertices), 1)))
 
     def __len__(self) -> int:
         return len(self.vertices)
 
-    def __getitem__(self, which: Ints | Bools | slice) -> Anchors:
-        return Anchors(self.vertices[which], self.weights[which])
+    def __getitem__(self, which: Ints | Bools | slice) -> BarycentricPoints:
+        return BarycentricPoints(self.vertices[which], self.weights[which])
 
     def on(self, shapes: Floats) -> Floats:
         """The points on shapes, or any per-vertex values there: (..., v, d) to (..., n, d)."""

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import dot, length
@@ -22,7 +22,7 @@ class Closest:
     points: Floats
     distances: Floats
     triangles: Ints
-    anchors: Anchors
+    anchors: BarycentricPoints
 
 
 class Locator:
@@ -60,7 +60,7 @@ class Locator:
         corners = self.mesh.corners.take(nearby, axis=0)
         weights, squared = _closest_on_triangles(points[:, None], corners)
         best = np.arange(len(points)), squared.argmin(axis=1)
-        anchors = Anchors(self.mesh.triangles[nearby[best]], weights[best])
+        anchors = BarycentricPoints(self.mesh.triangles[nearby[best]], weights[best])
         found = anchors.on(self.mesh.vertices)
         return Closest(found, length(found - points), nearby[best], anchors)
 

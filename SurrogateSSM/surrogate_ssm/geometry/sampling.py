@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 
 _PLASTIC = 1.324717957244746  # its inverse powers step through a square as evenly as any pair
@@ -27,10 +27,10 @@ def spread_distinct(points: Floats, weights: Floats, count: int) -> Ints:
     return np.unique(spread(points, weights, count))
 
 
-def sample_surface(mesh: Mesh, count: int) -> tuple[Anchors, Ints]:
+def sample_surface(mesh: Mesh, count: int) -> tuple[BarycentricPoints, Ints]:
     """Points spread evenly by area, and the triangle of each. Every k-th is as evenly spread."""
     triangles = spread(mesh.triangle_centres, mesh.triangle_areas, count)
     square = np.outer(np.arange(1, count + 1), [1 / _PLASTIC, 1 / _PLASTIC**2]) % 1
     folded = np.where(square.sum(axis=1, keepdims=True) > 1, 1 - square, square)
     weights = np.column_stack([1 - folded.sum(axis=1), folded])
-    return Anchors(mesh.triangles[triangles], weights), triangles
+    return BarycentricPoints(mesh.triangles[triangles], weights), triangles

@@ -8,8 +8,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.io.cells import fold, words
 from surrogate_ssm.io.names import bare_id, identify
+from surrogate_ssm.io.tables.cells import fold, words
 
 Label = tuple[str, Side | None]
 """An ID as it is written in a file, and the side that is given beside it."""

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.io.cells import fold
 from surrogate_ssm.io.suffixes import SHAPE_SUFFIXES
+from surrogate_ssm.io.tables.cells import fold
 
 _SIDES: dict[str, Side] = {
     "l": "left",

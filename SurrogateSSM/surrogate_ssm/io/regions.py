@@ -13,10 +13,10 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Box, Region, masked, union
 from surrogate_ssm.geometry.solids import capped
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_mask
-from surrogate_ssm.io.landmarks import write_markups
-from surrogate_ssm.io.meshes import read_mesh
-from surrogate_ssm.io.placed_point import to_lps
+from surrogate_ssm.io.images.files import read_mask
+from surrogate_ssm.io.meshes.files import read_mesh
+from surrogate_ssm.io.points.files import write_markups
+from surrogate_ssm.io.points.placed_point import to_lps
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES, suffix_of
 from surrogate_ssm.io.text import read_json
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.meshes import read_mesh
-from surrogate_ssm.io.point_sets import read_point_sets
+from surrogate_ssm.io.meshes.files import read_mesh
+from surrogate_ssm.io.points.sets import read_point_sets
 from surrogate_ssm.io.shape_files import checked_suffix
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES, POINT_SET_SUFFIXES
 
@@ -23,7 +23,7 @@ def read_shape(path: Path, labels: Sequence[int] = (), segments: Sequence[str] =
 
     from surrogate_ssm.geometry.labelmap import surface_of
     from surrogate_ssm.geometry.mask_repair import mended
-    from surrogate_ssm.io.images import read_mask
+    from surrogate_ssm.io.images.files import read_mask
 
     mask = read_mask(path, labels, segments)
     try:

@@ -18,8 +18,8 @@ import numpy as np
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.landmarks import read_points
-from surrogate_ssm.io.meshes import read_mesh_header
+from surrogate_ssm.io.meshes.files import read_mesh_header
+from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MARKUP_SUFFIXES, MESH_SUFFIXES, suffix_of
 from surrogate_ssm.io.unreadable import unreadable
 
@@ -86,8 +86,8 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
     import SimpleITK as sitk
 
     from surrogate_ssm.geometry.itk import to_itk
-    from surrogate_ssm.io.images import read_volume
-    from surrogate_ssm.io.itk_files import writing
+    from surrogate_ssm.io.images.files import read_volume
+    from surrogate_ssm.io.images.itk_files import writing
 
     image, words = to_itk(mask), stamp.comment.partition(";")[0]
     image.SetMetaData("ITK_FileNotes", f"{words} {_checksum(mask)}")  # NIfTI takes 79 letters
@@ -103,7 +103,7 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
 
 def _of_labels(path: Path) -> Stamp | None:
     """An editor may keep the header. Once its voxels are corrected, a label map is the user's."""
-    from surrogate_ssm.io.images import read_volume
+    from surrogate_ssm.io.images.files import read_volume
 
     try:
         with path.open("rb") as file:

@@ -7,7 +7,7 @@ import SimpleITK as sitk
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.io.itk_files import writing
+from surrogate_ssm.io.images.itk_files import writing
 
 _OVERHEAD = 2**16  # bytes of a file besides its field
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.femur import femur_frame
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks, Placed
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
@@ -75,7 +75,9 @@ def assemble(
     landmarks = anatomy.landmarks | Landmarks.consensus(mean, placements)
 
     mirrored = [fit.mirrored for fit in found.fits]
-    femur = femur_frame(Gauge(mean, landmarks, anatomy.definitions).read(mean.vertices).points())
+    femur = femur_frame(
+        MeasurementSet(mean, landmarks, anatomy.definitions).read(mean.vertices).points()
+    )
     now = femur[0] if femur else anatomy.side or side_of_template(mirrored, cohort.sides, side)
     if femur or side:
         flip = now != ("right" if femur else side)

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surrogate_ssm.model.calibration import Calibrated
-from surrogate_ssm.model.predictions import prediction, real
+from surrogate_ssm.conditioning.calibration import Calibrated
+from surrogate_ssm.conditioning.predictions import prediction, real
 from surrogate_ssm.model.surrogate import Surrogate
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.distribution import ShapeDistribution
+    from surrogate_ssm.conditioning.distribution import ShapeDistribution
     from surrogate_ssm.model.shape_model import ShapeModel
 
 _IMPLAUSIBLE = 0.001

@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.digest import Digest, Residuals
-from surrogate_ssm.model.predictions import prediction
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate, Tally
@@ -21,7 +21,7 @@ from surrogate_ssm.stats.pca import Pca
 from surrogate_ssm.wording import listed
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.distribution import ShapeDistribution
+    from surrogate_ssm.conditioning.distribution import ShapeDistribution
 
 _FEWEST_ALIKE = 3  # people; a covariance with a level that one person has gives away their shape
 _USUAL_LOG_SPREAD = 0.3

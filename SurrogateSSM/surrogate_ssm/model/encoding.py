@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.measuring import on_coordinates, on_shapes
 from surrogate_ssm.model.space import ShapeSpace
@@ -12,7 +12,7 @@ from surrogate_ssm.model.space import ShapeSpace
 _STEPS = 8
 
 
-def encoded(space: ShapeSpace, gauge: Gauge, shapes: Floats) -> Floats:
+def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
     """Of aligned shapes, (n, v, 3) to (n, d).
 
     They are those of the closest shape. Under a reduction that keeps anatomy, the distance also
@@ -41,7 +41,7 @@ def encoded(space: ShapeSpace, gauge: Gauge, shapes: Floats) -> Floats:
     return best
 
 
-def slopes(space: ShapeSpace, gauge: Gauge, names: Collection[str]) -> Floats:
+def slopes(space: ShapeSpace, gauge: MeasurementSet, names: Collection[str]) -> Floats:
     """How far each measurement moves per unit of each coordinate at the mean, (d, m)."""
     step = 1e-3 * np.sqrt(space.pca.total_variance)
     steps = step * np.eye(len(space.basis))
@@ -49,6 +49,8 @@ def slopes(space: ShapeSpace, gauge: Gauge, names: Collection[str]) -> Floats:
     return np.asarray((ahead - behind) / (2 * step))
 
 
-def _measured(space: ShapeSpace, gauge: Gauge, names: Collection[str], at: Floats) -> Floats:
+def _measured(
+    space: ShapeSpace, gauge: MeasurementSet, names: Collection[str], at: Floats
+) -> Floats:
     measured = on_coordinates(gauge, space, at)
     return np.column_stack([measured[name] for name in names])

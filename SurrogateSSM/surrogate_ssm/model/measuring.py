@@ -7,9 +7,9 @@ from math import isclose
 import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS
-from surrogate_ssm.anatomy.gauge import Gauge, Reading
+from surrogate_ssm.anatomy.gauge import MeasurementSet, Reading
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.model.digest import Digest
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
@@ -18,7 +18,7 @@ _POINTS_AT_A_TIME = 2**19
 
 
 def on_coordinates(
-    gauge: Gauge, space: ShapeSpace, coordinates: Floats, *further: Floats
+    gauge: MeasurementSet, space: ShapeSpace, coordinates: Floats, *further: Floats
 ) -> dict[str, Floats]:
     """Of the shapes with these coordinates, (n, d), from only the points that they use.
 
@@ -26,11 +26,11 @@ def on_coordinates(
     """
 
     @cache
-    def linear(anchors: Anchors) -> tuple[Floats, Floats]:
+    def linear(anchors: BarycentricPoints) -> tuple[Floats, Floats]:
         return anchors.on(space.mean), np.vstack([*map(anchors.on, (space.basis, *further))])
 
     def measured(batch: Floats) -> dict[str, Floats]:
-        def probe(anchors: Anchors) -> Floats:
+        def probe(anchors: BarycentricPoints) -> Floats:
             mean, basis = linear(anchors)
             return mean + np.tensordot(batch, basis, 1)
 
@@ -39,13 +39,13 @@ def on_coordinates(
     return _joined([*map(measured, _batches(gauge, coordinates))])
 
 
-def on_shapes(gauge: Gauge, shapes: Floats) -> list[Surrogate]:
+def on_shapes(gauge: MeasurementSet, shapes: Floats) -> list[Surrogate]:
     """Of whole shapes, (n, v, 3)."""
     taken = _joined([gauge.read(batch).measurements() for batch in _batches(gauge, shapes)])
     return [Surrogate(name, values, _unit(gauge, name)) for name, values in taken.items()]
 
 
-def on_stand_ins(gauge: Gauge, space: ShapeSpace, digest: Digest) -> list[Surrogate]:
+def on_stand_ins(gauge: MeasurementSet, space: ShapeSpace, digest: Digest) -> list[Surrogate]:
     """Of a digest's made-up rows: as it has them, or for a newer measurement, from their shapes."""
     coordinates, kept = digest.stand_ins
     on_mean, surrogates = gauge.read(space.mean).measurements(), []
@@ -59,7 +59,7 @@ def on_stand_ins(gauge: Gauge, space: ShapeSpace, digest: Digest) -> list[Surrog
     return surrogates
 
 
-def _batches(gauge: Gauge, rows: Floats) -> list[Floats]:
+def _batches(gauge: MeasurementSet, rows: Floats) -> list[Floats]:
     return np.array_split(rows, 1 + len(rows) * gauge.points_probed // _POINTS_AT_A_TIME)
 
 
@@ -67,5 +67,5 @@ def _joined(batches: list[dict[str, Floats]]) -> dict[str, Floats]:
     return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
 
 
-def _unit(gauge: Gauge, name: str) -> str:
+def _unit(gauge: MeasurementSet, name: str) -> str:
     return KINDS[gauge.definitions.named[name].type].unit

@@ -13,22 +13,22 @@ from numpy.typing import ArrayLike
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.document import check_references
 from surrogate_ssm.anatomy.femur import femur_frame
-from surrogate_ssm.anatomy.gauge import Gauge
+from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.conditioning.calibration import Calibration
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
+from surrogate_ssm.conditioning.shapes_drawn import leftover_of
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.bases import displacements
-from surrogate_ssm.model.calibration import Calibration
 from surrogate_ssm.model.description import describe_model
-from surrogate_ssm.model.distribution import Bandwidth, Method, ShapeDistribution
 from surrogate_ssm.model.encoding import encoded
 from surrogate_ssm.model.joint import Joint
 from surrogate_ssm.model.measuring import on_shapes, on_stand_ins
-from surrogate_ssm.model.shapes_drawn import leftover_of
 from surrogate_ssm.model.space import Basis, ShapeSpace
 from surrogate_ssm.model.spread import Spread
 from surrogate_ssm.model.surrogate import Surrogate
@@ -219,9 +219,9 @@ class ShapeModel:
         return {each.name: each for each in (*measurements, *self.variables)}
 
     @cached_property
-    def gauge(self) -> Gauge:
+    def gauge(self) -> MeasurementSet:
         """The definitions, tied to the mean shape."""
-        return Gauge(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
+        return MeasurementSet(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
 
     @cached_property
     def joint(self) -> Joint:

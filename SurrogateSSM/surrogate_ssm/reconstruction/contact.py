@@ -11,7 +11,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.latent import POSE
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.rigid import motion_about, rigid_rows
 from surrogate_ssm.geometry.vectors import dot, length, unit
 from surrogate_ssm.reconstruction.breaks import Face
@@ -87,7 +87,7 @@ def play_between(
 
     def nearest_rigid_motion(points: Floats) -> Floats:
         vertices = tree.query(points)[1]
-        moves = latent.jacobian(Anchors.at_vertices(vertices), posterior.shape.vertices)
+        moves = latent.jacobian(BarycentricPoints.at_vertices(vertices), posterior.shape.vertices)
         rigid = rigid_rows(posterior.vertices[vertices, None] - centre, np.eye(3))
         moves = (moves @ posterior.pose.linear.T).reshape(len(moves), -1)
         return np.linalg.lstsq(rigid.reshape(-1, POSE), moves.T)[0]

@@ -12,6 +12,7 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.latent import Latent, Slack
@@ -23,7 +24,6 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import repaired
 from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.digesting import from_modes
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 
 _FEWEST_PAIRS = 5

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import finished, fit_patient, problem_of
@@ -13,7 +14,6 @@ from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import nowhere
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.contralateral import (
     contralateral_prior,

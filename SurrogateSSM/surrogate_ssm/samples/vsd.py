@@ -16,8 +16,8 @@ from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.fetch import Expected
-from surrogate_ssm.io.placed_point import PlacedPoint
-from surrogate_ssm.io.tables import Table, read_table
+from surrogate_ssm.io.points.placed_point import PlacedPoint
+from surrogate_ssm.io.tables.files import Table, read_table
 
 NAME = "vsd-femur"
 _REPOSITORY = "MCM-Fischer/VSDFullBodyBoneModels"

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.sequence_file import write_sequence
-from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
+from surrogate_ssm.io.meshes.sequence import write_sequence
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.io.transforms import write_motion
 from surrogate_ssm.reconstruction.result import Reconstruction

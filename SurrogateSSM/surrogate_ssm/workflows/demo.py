@@ -15,9 +15,9 @@ from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
+from surrogate_ssm.reports.picture import View, save_picture
 from surrogate_ssm.workflows.example import MODEL_FILE, example_files, make_example
 from surrogate_ssm.workflows.measure import measure_from
-from surrogate_ssm.workflows.picture import View, save_picture
 
 _KNOWN_MEASUREMENTS = ("femur_length", "neck_shaft_angle", "anteversion")
 _SAMPLES = 20

@@ -10,7 +10,7 @@ from surrogate_ssm.io.fetch import fetch, verify
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.samples import vsd
-from surrogate_ssm.workflows.build import build_from
+from surrogate_ssm.workflows.building.build import build_from
 
 
 def notice() -> str:

@@ -8,19 +8,19 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.definitions import FEMUR
-from surrogate_ssm.io.images import write_volume
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
-from surrogate_ssm.io.model_file import save
+from surrogate_ssm.io.images.files import write_volume
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.models.definitions import FEMUR
+from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.outputs import output_folder, present
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.samples.femurs import SyntheticFemur, synthetic_femur
 from surrogate_ssm.samples.neighbours import synthetic_neighbours
 from surrogate_ssm.samples.phantom import phantom_ct
-from surrogate_ssm.workflows.build import build
+from surrogate_ssm.workflows.building.build import build
 
 MODEL_FILE, IMAGE_FILE, POINTS_FILE = (
     "synthetic-femur.ssm",

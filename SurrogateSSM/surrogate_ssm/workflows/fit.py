@@ -9,6 +9,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.result import FittedShape
@@ -16,23 +17,22 @@ from surrogate_ssm.fitting.settings import CLICK_ERROR, FitSettings
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.regions import nowhere
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volumes, suits_nifti
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import read_volumes, suits_nifti
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_folder
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shape_files import shape_id
 from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.fit import fit_damaged
+from surrogate_ssm.reports.findings import Findings, evidence_of, scalars_of, write_findings
+from surrogate_ssm.reports.patient import write_report
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
-from surrogate_ssm.workflows.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
-from surrogate_ssm.workflows.report import write_report
 from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import AnyPath, paths_of
 

@@ -12,10 +12,10 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import pieces
-from surrogate_ssm.io.landmarks import read_points
 from surrogate_ssm.io.matching import ShapeIndex
 from surrogate_ssm.io.names import identify
-from surrogate_ssm.io.placed_point import none_placed
+from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.io.points.placed_point import none_placed
 from surrogate_ssm.io.shape_files import shape_id
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.stamps import UNSEEN

@@ -19,15 +19,15 @@ from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.repair import pieces
-from surrogate_ssm.io.landmarks import write_points
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
-from surrogate_ssm.io.tables import write_table
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, afresh, silent
-from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
+from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
 from surrogate_ssm.workflows.provenance import described, is_copy
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources

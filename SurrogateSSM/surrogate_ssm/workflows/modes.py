@@ -4,9 +4,9 @@ from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import DEVIATIONS
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.outputs import output_folder
-from surrogate_ssm.model.distribution import DEVIATIONS
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.provenance import shape_writer
 

@@ -11,22 +11,22 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, rms
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.outputs import output_folder
-from surrogate_ssm.model.distribution import ShapeDistribution
-from surrogate_ssm.model.inference import Inference
 from surrogate_ssm.model.parts import alone, measured_on, mesh_of
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.multi_organ.inference import Inference
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.wording import listed, spelled_as
-from surrogate_ssm.workflows.findings import UNCERTAINTY
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
 from surrogate_ssm.workflows.provenance import provenance, require_evidence

@@ -6,12 +6,12 @@ from typing import Any, Protocol
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
+from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
-from surrogate_ssm.model.distribution import ShapeDistribution
-from surrogate_ssm.model.predictions import prediction
 from surrogate_ssm.model.shape_model import ShapeModel
 
 RECORDED = ("measurements", "intervals95", "status", "predicted", "reasons")

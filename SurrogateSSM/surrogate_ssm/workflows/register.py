@@ -8,7 +8,7 @@ import numpy as np
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.transforms import write_warp

@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.repair import tunnels
 from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
-from surrogate_ssm.io.point_sets import PointSet, commonest, read_point_sets
+from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shape_files import find_shapes, shape_ids
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, POINT_SET_SUFFIXES, suffix_of

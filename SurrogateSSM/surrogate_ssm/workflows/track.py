@@ -8,20 +8,20 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images import read_volume
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.images.files import read_volume
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.meshes.sequence import write_sequence
 from surrogate_ssm.io.outputs import output_folder, present
-from surrogate_ssm.io.sequence_file import write_sequence
 from surrogate_ssm.io.shape_files import find_shapes, shape_ids
-from surrogate_ssm.io.tables import write_table
-from surrogate_ssm.model.distribution import ShapeDistribution
+from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.findings import detail_cells, detail_columns, scalars_of
+from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.results import Fit

@@ -19,8 +19,8 @@ from slicer_rig.nodes import (
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.labelmap import rasterise
 from surrogate_ssm.geometry.locator import Locator
-from surrogate_ssm.io.meshes import read_mesh
-from surrogate_ssm.io.model_file import load
+from surrogate_ssm.io.meshes.files import read_mesh
+from surrogate_ssm.io.models.ssm import load
 
 
 def truth(femur):

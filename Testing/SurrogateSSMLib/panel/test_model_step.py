@@ -8,7 +8,7 @@ import slicer
 
 from slicer_rig import desktop
 from slicer_rig.nodes import add, flip, model_node, ras_mesh, table_node
-from surrogate_ssm.io.meshes import write_mesh
+from surrogate_ssm.io.meshes.files import write_mesh
 
 
 def node_ids(scene):

@@ -6,7 +6,7 @@ from slicer_rig.nodes import flip, model_node, ras_mesh
 from surrogate_ssm import InputError, save
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import rms
-from surrogate_ssm.io.meshes import read_mesh_header
+from surrogate_ssm.io.meshes.files import read_mesh_header
 from toy_organs import organ_models, person
 
 LEFT = person(101)

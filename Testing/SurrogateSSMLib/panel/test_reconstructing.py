@@ -10,7 +10,7 @@ from slicer_rig import desktop
 from slicer_rig.nodes import add, model_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.io.meshes import read_mesh
+from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
 from SurrogateSSMLib.scene.reconstructed import read_box
 from SurrogateSSMLib.scene.surfaces import read_surface

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slicer.i18n import tr as _
 
-from surrogate_ssm.workflows.findings import Findings
+from surrogate_ssm.reports.findings import Findings
 from SurrogateSSMLib.panel.part import Part
 from SurrogateSSMLib.panel.widgets import Table
 from SurrogateSSMLib.panel.wording import interval, quantity

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slicer.i18n import tr as _
 
-from surrogate_ssm.io.definitions import FEMUR
+from surrogate_ssm.io.models.definitions import FEMUR
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.panel import dialogs

@@ -10,7 +10,7 @@ import qt
 from slicer.i18n import tr as _
 
 from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.model.validation.groups import levels_of
+from surrogate_ssm.validation.groups import levels_of
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part

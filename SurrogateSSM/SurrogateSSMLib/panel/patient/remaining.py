@@ -5,7 +5,7 @@ from __future__ import annotations
 import qt
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method
 from SurrogateSSMLib.logic.patient import MOST_SAMPLES
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part

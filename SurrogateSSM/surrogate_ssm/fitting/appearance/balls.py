@@ -19,7 +19,7 @@ from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, length, unit
@@ -59,7 +59,7 @@ class Ball:
         targets = centre + rays * (radius + self.relief[sites, None])
         weights = INDEPENDENT_PATCHES * self.share / len(sites) / self.slack[sites] ** 2
         return PlaneConstraints(
-            Anchors.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays)
+            BarycentricPoints.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays)
         )
 
     def seated(self, posterior: PoseShapePosterior, edges: BoneEdges) -> Seat:
@@ -113,7 +113,7 @@ class Seat:
         rays = unit(posterior.vertices[vertices] - self.centre)
         targets = self.centre + rays * (self.radius + ball.relief[ball.sites, None])
         weights = INDEPENDENT_PATCHES * ball.share / len(vertices) * scan.contains(targets)
-        return PlaneConstraints(Anchors.at_vertices(vertices), rays, targets, weights)
+        return PlaneConstraints(BarycentricPoints.at_vertices(vertices), rays, targets, weights)
 
     def doubt(self, mesh: Mesh) -> Floats:
         """How far each vertex moves outward for each of four independent errors, (v, 4)."""

@@ -8,7 +8,7 @@ from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
 from surrogate_ssm.fitting.posterior import SCANNER_TILT, PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.solver import FixedConstraints, Likelihoods
 from surrogate_ssm.geometry.affine import Affine, mirroring
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 
 _CROP = 2.0  # an image up to this many times the training images' size is a crop like them
 
@@ -26,7 +26,7 @@ def from_crop(problem: Problem) -> Start | None:
             "organ could be anywhere in it. Crop it, or give a named point with --points."
         )
     count, spread = len(latent.mesh.vertices), appearance.centre_spread + appearance.unit / 2
-    middle = Anchors(np.arange(count)[None], np.full((1, count), 1 / count))
+    middle = BarycentricPoints(np.arange(count)[None], np.full((1, count), 1 / count))
     starts = []
     for flip in map(mirroring, problem.sides if model.training.paired else problem.sides[:1]):
         centre, linear = crop.centre + flip(appearance.centre), flip.linear @ appearance.rotation

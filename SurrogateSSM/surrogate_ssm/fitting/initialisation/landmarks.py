@@ -20,7 +20,7 @@ from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import principal_axes
 from surrogate_ssm.wording import listed
@@ -150,7 +150,7 @@ def _elongation(posterior: PoseShapePosterior, fields: int) -> Floats:
     centred = shape[some] - shape[some].mean(axis=0)
     axis = principal_axes(centred)[1][:, -1]
     outward = np.outer(centred @ axis, axis)
-    rows = latent.rows(Anchors.at_vertices(some), outward, shape, latent.length(fields))
+    rows = latent.rows(BarycentricPoints.at_vertices(some), outward, shape, latent.length(fields))
     row = np.pad(rows.mean(axis=0), (0, latent.length() - rows.shape[1]))
     row[:POSE] = 0
     return np.asarray(row)

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.appearance.learned import LearnedEdges
 from surrogate_ssm.fitting.appearance.scan import Scan
@@ -20,12 +21,11 @@ from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings, Level
 from surrogate_ssm.fitting.solver import DenseLikelihood
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.graph import neighbour_mean, neighbourhood_mean
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.sampling import spread
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.parts import require_one_surface
 from surrogate_ssm.wording import listed
 
@@ -106,7 +106,7 @@ class ImageLikelihood(DenseLikelihood):
         been matched. So the fit grows outward from the clicks.
         """
         vertices, shares = self._sites(level.points)
-        anchors, normals = Anchors.at_vertices(vertices), posterior.normals[vertices]
+        anchors, normals = BarycentricPoints.at_vertices(vertices), posterior.normals[vertices]
         error, widest = self.error * level.coarseness, _WIDEST * self._unit
         widths = np.hypot(posterior.spread(anchors, normals), error)
         ready = self.scan.contains(posterior.vertices[vertices])
@@ -209,7 +209,9 @@ class ImageLikelihood(DenseLikelihood):
     def beyond_reach(self, posterior: PoseShapePosterior) -> bool:
         """Whether an image is missed, or holds a part too uncertain for a search to find."""
         vertices = self._sites(300)[0]
-        spreads = posterior.spread(Anchors.at_vertices(vertices), posterior.normals[vertices])
+        spreads = posterior.spread(
+            BarycentricPoints.at_vertices(vertices), posterior.normals[vertices]
+        )
         inside = self.scan.contains(posterior.vertices[vertices])
         too_wide = 2 * spreads[inside] > _WIDEST * self._unit
         return bool(too_wide.any() or self.missed(posterior))

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
@@ -24,10 +25,9 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
 from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.affine import Affine, superimpose
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.sampling import spread
 from surrogate_ssm.geometry.vectors import length, rms_radius
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.wording import listed
@@ -160,7 +160,7 @@ class LandmarkLikelihood(Likelihood):
             posterior.shape.vertices,
             posterior.belief.covariance,
         )
-        everywhere = Anchors.at_vertices(spread(shape, latent.areas, 300))
+        everywhere = BarycentricPoints.at_vertices(spread(shape, latent.areas, 300))
         surface = latent.jacobian(everywhere, shape).reshape(len(covariance), -1)
         jacobians = np.moveaxis(latent.jacobian(self._stand_ins(names, shape)[0], shape), 0, -1)
         own = jacobians @ covariance @ jacobians.mT + self.error**2 * np.eye(3)
@@ -186,7 +186,7 @@ class LandmarkLikelihood(Likelihood):
         ]
         return [(replace(self, points=points), text) for points, text in swaps + omissions]
 
-    def _stand_ins(self, names: list[str], shape: Floats) -> tuple[Anchors, Floats]:
+    def _stand_ins(self, names: list[str], shape: Floats) -> tuple[BarycentricPoints, Floats]:
         """For each point, the nearest affine combination of its landmarks; and the point."""
         model, reading = self.model, self.model.gauge.read(shape)
         numbers = {name: number for number, name in enumerate(model.landmarks.names)}
@@ -198,7 +198,7 @@ class LandmarkLikelihood(Likelihood):
             centre = around.mean(axis=0)
             shares = (reading[name] - centre) @ np.linalg.pinv(around - centre, 0.05)
             landmarks[row, : len(used)], mixing[row, : len(used)] = used, 1 / len(used) + shares
-        combined = Anchors(
+        combined = BarycentricPoints(
             anchors.vertices[landmarks].reshape(len(names), -1),
             (mixing[..., None] * anchors.weights[landmarks]).reshape(len(names), -1),
         )

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
@@ -18,7 +19,7 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings, Level
 from surrogate_ssm.fitting.solver import DenseLikelihood
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import Anchors
+from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.cuts import cut_faces
 from surrogate_ssm.geometry.graph import neighbourhood_mean
 from surrogate_ssm.geometry.locator import Locator
@@ -27,7 +28,6 @@ from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.repair import pieces
 from surrogate_ssm.geometry.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, rms_radius, unit
-from surrogate_ssm.model.distribution import ShapeDistribution
 from surrogate_ssm.model.parts import require_one_surface
 
 _CLOUD_POINTS, _FACE_POINTS = 4000, 100
@@ -199,7 +199,7 @@ class SurfaceLikelihood(DenseLikelihood):
         cloud = self.cloud.thinned(max(round(level.points * np.sqrt(self.share)), 200))
         if self.mesh.is_surface and level.coarseness > 1:
             model = Cloud(posterior.vertices, posterior.normals, self._latent.size)
-            anchors = Anchors.at_vertices(model.nearest(cloud.points, cloud.normals))
+            anchors = BarycentricPoints.at_vertices(model.nearest(cloud.points, cloud.normals))
         else:
             anchors = (
                 Locator(posterior.shape).closest(posterior.pose.inverse()(cloud.points), 4).anchors

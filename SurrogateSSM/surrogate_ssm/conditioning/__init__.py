@@ -1,0 +1,1 @@
+"""The shapes that remain possible once some surrogates are known."""

@@ -1,0 +1,132 @@
+"""Reasons to doubt a conditional distribution."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import chdtri
+
+from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.model.values import error_of
+from surrogate_ssm.wording import listed
+
+if TYPE_CHECKING:
+    from surrogate_ssm.conditioning.distribution import ShapeDistribution
+
+_RARE = 0.01
+_FEWEST_EFFECTIVE_SHAPES = 3
+_ENOUGH_PEOPLE = 10
+_FEWEST_TO_CALIBRATE = 3
+_IMPOSSIBLE = 1e-6
+_MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's SD
+
+
+def cautions(distribution: ShapeDistribution) -> list[str]:
+    """One sentence for each."""
+    model, given, used = distribution.model, distribution.given, distribution.used
+    ignored = [
+        f"{name} was ignored: {_why_ignored(distribution, name)}."
+        for name in given
+        if name not in used
+    ]
+    outside = [
+        sentence
+        for name in used
+        if not isinstance(value := given[name], str)
+        and (sentence := _outside_range(model.surrogates[name], value))
+    ]
+    if not outside and len(used) > 1 and _is_rare_combination(distribution):
+        outside.append(
+            f"No training shape comes near this combination of {listed(used)}, "
+            "so the result is an extrapolation."
+        )
+    found = (
+        ignored + outside + ([] if outside and not distribution.exact else _of_mean(distribution))
+    )
+    if (
+        used
+        and distribution.method == "auto"
+        and model.training.people_count < _FEWEST_TO_CALIBRATE
+    ):
+        found.append("With under three people, the intervals say nothing of anyone else.")
+    found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
+    effective = distribution.belief.posterior.effective_components
+    if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
+        found.append(
+            f"The kernel density rests on about {effective:.1f} training shapes here. "
+            "Try a larger bandwidth, or the method 'gaussian'."
+        )
+    if used and distribution.remaining_variability < 1e-9:
+        found.append(
+            "The given values leave no variability, because the model has too few shapes for so "
+            "many of them. Give fewer."
+        )
+    return found
+
+
+def _of_mean(distribution: ShapeDistribution) -> list[str]:
+    """An exact mean may be like no one, and that of a model with few modes may miss the values."""
+    model, pca = distribution.model, distribution.model.space.pca
+    if distribution.exact:
+        coordinates = model.space.coordinates(distribution.mean_shape())
+        impossible = (
+            "The shape that meets these values is unlike any real one. Can they go together?"
+        )
+        return [impossible] if model.typicality.along_modes(coordinates) < _IMPOSSIBLE else []
+    if not distribution.used or pca.variances.sum() > _MOST_OF_THE_VARIANCE * pca.total_variance:
+        return []
+    return [
+        f"The model has too few modes to meet {name} = {given:g}: its mean shape has {value:.4g}."
+        for name, value in model.measure(distribution.mean_shape()).items()
+        if not error_of(given := distribution.used.get(name, value))
+        and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].tally.sd
+    ]
+
+
+def _why_ignored(distribution: ShapeDistribution, name: str) -> str:
+    model = distribution.model
+    columns = model.joint.columns[name]
+    if not model.joint.independent(columns):
+        return "it is constant in the training set"
+    # With as many values as people, any one follows from the rest.
+    if (
+        sum(each < columns[0] for each in distribution.belief.observed.columns)
+        >= model.training.people_count - 1
+    ):
+        return "the model has too few shapes for so many values"
+    return "in the training set it follows from the others given"
+
+
+def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> str | None:
+    if training.digest:
+        return None
+    known = len(np.unique(training.people[~np.isnan(surrogate.values)]))
+    if known >= _ENOUGH_PEOPLE or 2 * known > training.people_count:
+        return None
+    return (
+        f"{surrogate.name} is known for only {known} of the {training.people_count} people, "
+        "so its effect on the shape is unreliable."
+    )
+
+
+def _outside_range(surrogate: Surrogate, value: float) -> str | None:
+    low, high = surrogate.range
+    if surrogate.period or low <= value <= high:
+        return None
+    return (
+        f"{surrogate.name} = {value:g} lies outside the training data "
+        f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
+        "extrapolation."
+    )
+
+
+def _is_rare_combination(distribution: ShapeDistribution) -> bool:
+    """Whether the values are rare for a normal, and further out than any training shape's."""
+    joint, observed = distribution.belief.joint, distribution.belief.observed
+    columns = observed.columns
+    points = np.vstack([observed.values, joint.rows[:, columns]])
+    root = np.linalg.qr(np.vstack([joint.factor[columns].T, np.diag(observed.errors)])).R
+    squared = np.sum(np.linalg.solve(root.T, (points - joint.gaussian.mean[columns]).T) ** 2, 0)
+    return bool(squared[0] > max(squared[1:].max() * (1 + 1e-6), chdtri(len(columns), _RARE)))

@@ -1,0 +1,104 @@
+"""A distribution's shapes as vectors, and moving them to meet the given measurements."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from surrogate_ssm.anatomy.gauge import MeasurementSet
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.measuring import on_coordinates
+from surrogate_ssm.model.space import ShapeSpace
+from surrogate_ssm.wording import listed
+
+_MOST_LEFTOVERS = 32
+_TOLERANCE, _AIM = 0.01, 1e-4  # in mm or degrees
+_MOST_STEPS = 40
+_LONGEST_STEP = 3.0  # standard deviations
+_NUDGE = 1e-5
+_SETTLED = 1e-3
+_VECTORS_AT_A_TIME = 2**14
+
+
+def leftover_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Floats:
+    """What the modes cannot express: displacements, (k, v, 3), whose squares sum to its variance.
+
+    Beyond 32 shapes they are fixed mixtures of all, which keep that variance on average.
+    """
+    count = len(shapes)
+    if space.pca.variances.sum() > (1 - 1e-9) * space.pca.total_variance or not count:
+        return np.empty((0, *space.mean.shape))
+    kept = min(count - 1, _MOST_LEFTOVERS)
+    draws = np.random.default_rng(0).standard_normal((count, kept))
+    mixing = np.linalg.qr(draws - draws.mean(axis=0)).Q.T / np.sqrt(kept)
+    rows, basis = shapes.reshape(count, -1), space.basis.reshape(len(space.basis), -1)
+    mixed = (mixing.astype(rows.dtype) @ rows).astype(float)
+    return np.asarray(mixed - mixing @ coordinates @ basis).reshape(kept, -1, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Vectors:
+    """Shapes as the model's coordinates, then weights on some ``leftover`` displacements."""
+
+    space: ShapeSpace
+    gauge: MeasurementSet
+    leftover: Floats
+
+    def shapes(self, vectors: Floats) -> Floats:
+        """(..., d + k) to (..., v, 3)."""
+        shapes = self.space.shapes(vectors[..., : len(self.space.basis)])
+        if len(self.leftover):
+            shapes += np.tensordot(vectors[..., len(self.space.basis) :], self.leftover, 1)
+        return shapes
+
+    def padded(self, coordinates: Floats) -> Floats:
+        """With no leftover: (n, d) to (n, d + k)."""
+        return np.pad(coordinates, ((0, 0), (0, len(self.leftover))))
+
+    def measured(self, vectors: Floats) -> dict[str, Floats]:
+        """Their measurements, each (n,)."""
+        return on_coordinates(self.gauge, self.space, vectors, self.leftover)
+
+    def meeting(self, vectors: Floats, targets: Mapping[str, float], metric: Floats) -> Floats:
+        """The nearest with these measurements, where ``metric``, (d, r), times z is |z| far."""
+        batches = np.array_split(vectors, 1 + len(vectors) * metric.shape[1] // _VECTORS_AT_A_TIME)
+        return np.vstack([self._meeting(each, targets, self.padded(metric.T)) for each in batches])
+
+    def _meeting(self, starts: Floats, targets: Mapping[str, float], axes: Floats) -> Floats:
+        """Each step goes to the point of the linearised constraints that is nearest the start."""
+
+        def misses(vectors: Floats) -> Floats:
+            found = self.measured(vectors.reshape(-1, vectors.shape[-1]))
+            columns = [value - found[name] for name, value in targets.items()]
+            return np.stack(columns, axis=-1).reshape(*vectors.shape[:-1], len(targets))
+
+        moves, open_ = np.zeros((len(starts), len(axes))), np.arange(len(starts))
+        for _ in range(_MOST_STEPS):
+            here = starts[open_] + moves[open_] @ axes
+            miss = misses(here)
+            slopes = (miss[:, None] - misses(here[:, None] + _NUDGE * axes)).mT / _NUDGE
+            goal = miss[..., None] + slopes @ moves[open_, :, None]
+            steps = (np.linalg.pinv(slopes, rcond=1e-5) @ goal)[..., 0] - moves[open_]
+            sizes = np.linalg.norm(steps, axis=1)
+            moves[open_] += steps * (_LONGEST_STEP / np.maximum(sizes, _LONGEST_STEP))[:, None]
+            open_ = open_[(np.abs(miss).max(axis=1) > _AIM) | (sizes > _SETTLED)]
+            if not len(open_):
+                break
+        moved = starts + moves @ axes
+        worst = np.abs(misses(moved)).max(axis=0, initial=0)
+        if unmet := [name for name, x in zip(targets, worst, strict=True) if not x <= _TOLERANCE]:
+            some_met = len(targets) > len(unmet)
+            others = " together with the other measurements given" if some_met else ""
+            few = len(self.space.basis) <= len(targets)
+            raise InputError(
+                f"No shape of this model meets {listed(unmet)} exactly{others}. "
+                + (
+                    "It has too few modes for so many."
+                    if few
+                    else "Check the values and their units."
+                )
+            )
+        return np.asarray(moved)

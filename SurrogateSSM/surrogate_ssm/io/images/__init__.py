@@ -1,0 +1,1 @@
+"""Image and label map files, and DICOM."""

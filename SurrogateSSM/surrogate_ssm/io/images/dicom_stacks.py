@@ -1,0 +1,209 @@
+"""Finding the volumes in a hospital's export, and choosing one."""
+
+import os
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.images.dicom_frames import (
+    DamagedFileError,
+    Frame,
+    Series,
+    frames_in,
+    is_dicom,
+)
+from surrogate_ssm.wording import counted, listed
+
+_SAME_PLACE = 0.1  # in pixels: slices this close show the same
+_SERIES = attrgetter("series.uid")
+
+
+@dataclass(frozen=True, eq=False)
+class Stack:
+    """Frames of one series that share their size, direction and pixel spacing."""
+
+    frames: Sequence[Frame]
+
+    @property
+    def series(self) -> Series:
+        """That of all its frames."""
+        return self.frames[0].series
+
+    @cached_property
+    def slices(self) -> list[Frame]:
+        """One frame for each position, along the normal. Of several, the earliest phase's."""
+        placed = [each for each in self.frames if each.position is not None]
+        first = self.frames[0]
+        if not placed or first.directions is None:
+            return []
+        heights = positions_of(placed) @ np.cross(*first.directions)
+        order = np.argsort(heights, kind="stable")
+        tolerance = _SAME_PLACE * (1 if first.spacing is None else first.spacing.min())
+        places = np.split(order, np.flatnonzero(np.diff(heights[order]) > tolerance) + 1)
+        return [min((placed[n] for n in sorted(at)), key=lambda each: each.phase) for at in places]
+
+    @property
+    def repeats(self) -> bool:
+        """Whether it covers its positions twice or more, beyond the overlap of two runs."""
+        return len(self.frames) >= 1.5 * len(self.slices) > 0
+
+    @property
+    def is_volume(self) -> bool:
+        """False for a localiser, a dose report, a segmentation and the like."""
+        return self.frames[0].is_scan and len(self.slices) > 1
+
+
+def positions_of(frames: Sequence[Frame]) -> Floats:
+    """(n, 3), in LPS."""
+    return np.array([frame.position for frame in frames], float)
+
+
+def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[str]]:
+    """The volume that is asked for in a file or a folder tree, or the only one; and any warning."""
+    frames, others = _survey(path)
+    if not frames:
+        if damaged := [file for file in others if is_dicom(file)]:
+            raise DamagedFileError(damaged[0])
+        raise InputError("it holds no DICOM images. Give the folder that holds the slices.")
+    stacks = _named(_stacks(frames))
+    volumes = {name: stack for name, stack in stacks.items() if stack.is_volume}
+    listing = "".join(f"\n  {name}: {_described(each, path)}" for name, each in stacks.items())
+    if not volumes:
+        raise InputError(
+            "it holds only 2D images, or slices that state no position. "
+            f"Give the folder of a whole scan. It has:{listing}"
+        )
+    found = [stack for name, stack in volumes.items() if _is_called(name, stack.series, series)]
+    if len(found) != 1:
+        count = counted(len(found), "volume") if found else "no volume"
+        called = f" called {series!r}" if series else ""
+        raise InputError(
+            f"it holds {count}{called}. Choose one for a fit with --series, "
+            f"or put it in a folder of its own:{listing}"
+        )
+    _check_whole(found[0], others)
+    return found[0], _about_strays(found[0], stacks.values())
+
+
+def _check_whole(stack: Stack, unread: Sequence[Path]) -> None:
+    """Refuse a file among the slices that is DICOM or is named like them, yet cannot be read."""
+    patterns = {_pattern(frame.file) for frame in stack.frames}
+    folders = {pattern.parent for pattern in patterns}
+    for file in unread:
+        if _pattern(file) in patterns or (file.parent in folders and is_dicom(file)):
+            raise DamagedFileError(file)
+
+
+def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[str]:
+    odd = (each for each in stacks if each.series.uid == stack.series.uid and not each.is_volume)
+    if not (names := [frame.file.name for each in odd for frame in each.frames if frame.is_scan]):
+        return []
+    return [
+        "Images that differ from the rest of their series in size, spacing or direction were "
+        f"left out: {listed(dict.fromkeys(names), 3)}."
+    ]
+
+
+def _survey(path: Path) -> tuple[list[Frame], list[Path]]:
+    """The frames, each once however often it was copied, and the files that cannot be read."""
+    files = [path] if path.is_file() else sorted(_files_below(path))
+    frames: dict[Hashable, Frame] = {}
+    others = []
+    for file in files:
+        try:
+            if not is_dicom(file):
+                raise DamagedFileError(file)
+            for frame in frames_in(file):
+                # Some anonymisers give every file the same UID.
+                key = (frame.series, frame.uid, frame.index, str(frame.position), frame.phase)
+                frames.setdefault(key, frame)
+        except DamagedFileError:
+            others.append(file)
+    return [*frames.values()], others
+
+
+def _files_below(folder: Path) -> Iterable[Path]:
+    def fail(error: OSError) -> None:
+        if Path(error.filename) == folder:  # a disc's own folders may be closed to all
+            raise error
+
+    for parent, folders, names in os.walk(folder, onerror=fail):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        files = (Path(parent, name) for name in names if not name.startswith("."))
+        yield from filter(Path.is_file, files)
+
+
+def _pattern(file: Path) -> Path:
+    """What the files of one series have in common: their folder, and their name but for digits."""
+    return file.with_name(re.sub(r"\d+", "0", file.name))
+
+
+def _stacks(frames: Sequence[Frame]) -> list[Stack]:
+    stacks = []
+    for _, series in groupby(sorted(frames, key=_SERIES), _SERIES):
+        alike: list[list[Frame]] = []
+        for frame in series:
+            if own := next((each for each in alike if _are_alike(each[0], frame)), None):
+                own.append(frame)
+            else:
+                alike.append([frame])
+        stacks += [phase for each in alike for phase in _phases(Stack(each))]
+    return stacks
+
+
+def _are_alike(one: Frame, other: Frame) -> bool:
+    def close(a: Floats | None, b: Floats | None) -> bool:
+        return a is b if a is None or b is None else bool(np.abs(a - b).max() < 1e-3)
+
+    return (
+        (one.size, one.is_scan) == (other.size, other.is_scan)
+        and (one.position is None) == (other.position is None)
+        and close(one.directions, other.directions)
+        and close(one.spacing, other.spacing)
+    )
+
+
+def _phases(stack: Stack) -> list[Stack]:
+    """A stack that repeats, split by the first attribute that numbers its repeats."""
+    for column in range(len(stack.frames[0].phase) if stack.repeats else 0):
+        values = sorted({frame.phase[column] for frame in stack.frames})
+        parts = [Stack([f for f in stack.frames if f.phase[column] == each]) for each in values]
+        if all(not part.repeats and 2 * len(part.slices) > len(stack.slices) for part in parts):
+            return parts
+    return [stack]
+
+
+def _named(stacks: Sequence[Stack]) -> dict[str, Stack]:
+    """By series number. Those that share one are 3.1, 3.2 and so on."""
+    stacks = sorted(stacks, key=lambda each: (len(each.series.number), each.series.number))
+    numbers = [stack.series.number or "0" for stack in stacks]
+    totals = Counter(numbers)
+    return {
+        f"{number}.{numbers[: at + 1].count(number)}" if totals[number] > 1 else number: stack
+        for at, (number, stack) in enumerate(zip(numbers, stacks, strict=True))
+    }
+
+
+def _is_called(name: str, series: Series, wanted: str | None) -> bool:
+    names = (name, series.number, series.description.casefold(), series.uid)
+    return not wanted or " ".join(wanted.casefold().split()) in names
+
+
+def _described(stack: Stack, root: Path) -> str:
+    series, first = stack.series, stack.frames[0]
+    title = " ".join(filter(None, (series.modality, series.description))) or "unnamed"
+    size = " × ".join(map(str, first.size))
+    place = first.file.relative_to(root if root.is_dir() else root.parent)
+    if not stack.is_volume:
+        return f"{title} (no volume: {counted(len(stack.frames), 'image')} of {size}, from {place})"
+    gap = np.median(np.linalg.norm(np.diff(positions_of(stack.slices), axis=0), axis=1))
+    return f"{title} ({len(stack.slices)} slices of {size}, {gap:.3g} mm apart, from {place})"

@@ -1,0 +1,1 @@
+"""Files of shape models and of measurement definitions."""

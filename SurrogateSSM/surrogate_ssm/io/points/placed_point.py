@@ -1,0 +1,48 @@
+"""A point from a landmark file, and the frames and units that such files use."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
+from surrogate_ssm.io.tables.cells import fold
+
+MILLIMETRES = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0}
+
+_STATEMENT = re.compile(
+    r"[\s\"',;#]*(?:Coordinate[ _]?System\s*[=:]\s*(\w+)"
+    r"|(?:(?:Coordinate[ _]?System|Coordinates(?: in)?|Space)\W+)?(RAS|LPS)[\s\",;]*$)",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True, eq=False)
+class PlacedPoint:
+    """A point, (3,) in LPS millimetres, with the ID, side and description that its file gives."""
+
+    name: str
+    position: Floats
+    shape: str | None = None
+    side: Side | None = None
+    description: str = ""
+
+
+def none_placed(path: Path) -> InputError:
+    """The error for a file of points that holds none."""
+    return InputError(f"{path} holds no placed points. Place them, and save it again.")
+
+
+def stated_system(text: str) -> str | None:
+    """What a line such as ``# CoordinateSystem = RAS`` names, if the text has one."""
+    match = next(filter(None, map(_STATEMENT.match, text.splitlines())), None)
+    return (match[1] or match[2]) if match else None
+
+
+def to_lps(source: Path | str, system: str, positions: Floats) -> Floats:
+    """Convert from the system that a file names. Old Slicer wrote 0 for RAS and 1 for LPS."""
+    if fold(system) not in ("ras", "0", "lps", "1"):
+        raise InputError(f"{source} has the coordinate system {system!r}. Save it as LPS or RAS.")
+    return RAS_TO_LPS(positions) if fold(system) in ("ras", "0") else positions

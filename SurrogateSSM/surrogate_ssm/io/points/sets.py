@@ -1,0 +1,131 @@
+"""Shapes that are bare points in correspondence: particles, landmark files and tables."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.io.points.lists import as_listed_in, without_the_specimen
+from surrogate_ssm.io.points.placed_point import PlacedPoint, none_placed
+from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, suffix_of
+from surrogate_ssm.io.text import read_text
+from surrogate_ssm.wording import listed
+
+_NUMBERED = re.compile(r"(.*?)0*(\d+)")
+
+
+@dataclass(frozen=True, eq=False)
+class PointSet:
+    """``positions``, (n, 3), in LPS, and their ``names``. ``shape`` is an ID in a table."""
+
+    names: tuple[str, ...]
+    positions: Floats
+    shape: str | None = None
+
+    @cached_property
+    def keys(self) -> tuple[str, ...]:
+        """What tells each point from the others in any file."""
+        return _keys(self.names)
+
+    @property
+    def is_numbered(self) -> bool:
+        """Whether its names say no more than their order does."""
+        return all(map(str.isdecimal, self.keys))
+
+    def ordered_as(self, usual: PointSet, origin: str) -> Floats:
+        """The positions in the order of another set's points: by name, or else as listed."""
+        if {*self.keys} == {*usual.keys}:
+            place = {key: index for index, key in enumerate(self.keys)}
+            return self.positions[[place[key] for key in usual.keys]]
+        if (names := tuple(as_listed_in(self.names, usual.names))) != self.names:
+            return replace(self, names=names).ordered_as(usual, origin)
+        if len(self.keys) == len(usual.keys) and (self.is_numbered or usual.is_numbered):
+            return self.positions
+        differences = {"lacks": usual.names_not_in(self), "has": self.names_not_in(usual)}
+        faults = [f"{verb} {listed(names)}" for verb, names in differences.items() if names]
+        counts = f"has {len(self.keys)} placed points and the others have {len(usual.keys)}"
+        fault = "names other points than the rest" if len(self.keys) == len(usual.keys) else counts
+        raise InputError(
+            f"{origin} {fault}: it {' and '.join(faults)}. Every shape needs the same points."
+        )
+
+    def names_not_in(self, other: PointSet) -> list[str]:
+        """Of the points that the other lacks."""
+        theirs = {*other.keys}
+        return [name for name, key in zip(self.names, self.keys, strict=True) if key not in theirs]
+
+
+def read_point_sets(path: Path) -> list[PointSet]:
+    """One, or for a table with IDs one for each shape. Points in a plane get z = 0."""
+    if suffix_of(path) in PARTICLE_SUFFIXES:
+        positions = _read_particles(path)
+        return [PointSet(_counted(len(positions)), positions)]
+    groups: dict[str, list[PlacedPoint]] = defaultdict(list)
+    for point in read_points(path, planar=True):
+        side = f"_{point.side[0].upper()}" if point.shape and point.side else ""
+        groups[(point.shape or "") + side].append(point)
+    if not groups:
+        raise none_placed(path)
+    return [
+        PointSet(
+            tuple(p.name for p in points), np.array([p.position for p in points]), shape or None
+        )
+        for shape, points in groups.items()
+    ]
+
+
+def commonest(sets: Sequence[PointSet]) -> PointSet:
+    """One with the points, and the order, that most have; its specimen's name is taken out."""
+    by_points = Counter(frozenset(each.keys) for each in sets)
+    by_count, by_names = Counter(len(s.keys) for s in sets), Counter(each.names for each in sets)
+    usual = max(
+        sets, key=lambda s: (by_count[len(s.keys)], by_points[frozenset(s.keys)], by_names[s.names])
+    )
+    if len(sets) == 1 or by_names[usual.names] > 1:
+        return usual
+    names = (
+        usual.keys
+        if usual.is_numbered
+        else without_the_specimen(usual.names, [each.names for each in sets])
+    )
+    return PointSet(tuple(names), usual.positions)
+
+
+@lru_cache(maxsize=4)  # the files of a study share one tuple
+def _keys(names: tuple[str, ...]) -> tuple[str, ...]:
+    """Slicer names points after their list, as in ``skull7-12``. There only the number counts."""
+    parts = [found.groups() for name in names if (found := _NUMBERED.fullmatch(name))]
+    keys = tuple(map(str.casefold, names))
+    if len(parts) == len(keys) and len({prefix for prefix, _ in parts}) == 1:
+        keys = tuple(number for _, number in parts)
+    return keys if len(set(keys)) == len(keys) else _counted(len(keys))
+
+
+@lru_cache(maxsize=4)
+def _counted(count: int) -> tuple[str, ...]:
+    return tuple(map(str, range(1, count + 1)))
+
+
+def _read_particles(path: Path) -> Floats:
+    """ShapeWorks writes a point to a line."""
+    rows: list[list[float]] = []
+    for number, line in enumerate(read_text(path).splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            row = [*map(float, line.split())]
+        except ValueError:
+            row = []
+        if len(row) not in (2, 3) or (rows and len(row) != len(rows[0])):
+            raise InputError(f"{path}, line {number}: {line[:60]!r} is no point. Export it again.")
+        rows.append(row)
+    return np.pad(np.array(rows), ((0, 0), (0, 3 - len(rows[0]))))

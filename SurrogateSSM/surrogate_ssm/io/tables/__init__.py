@@ -1,0 +1,1 @@
+"""Tables and workbooks, and the patient variables in them."""

@@ -1,0 +1,1 @@
+"""Models of several organs, and predicting one from the others."""

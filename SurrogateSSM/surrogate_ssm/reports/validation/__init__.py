@@ -1,0 +1,1 @@
+"""A validation's report, and the files for a paper."""

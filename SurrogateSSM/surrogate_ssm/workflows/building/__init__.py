@@ -1,0 +1,1 @@
+"""From a set of shapes to a model, and changes to that set."""

@@ -1,0 +1,160 @@
+"""Deciding which shape each of the user's landmarks was placed on."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_ssm.anatomy.definitions import Definitions
+from surrogate_ssm.anatomy.femur import femur_definitions
+from surrogate_ssm.anatomy.landmarks import Placed, reach
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.errors import InputError, each_or_all_faults
+from surrogate_ssm.geometry.affine import RAS_TO_LPS
+from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io.matching import Label, ShapeIndex
+from surrogate_ssm.io.points.placed_point import PlacedPoint
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.progress import silent
+from surrogate_ssm.wording import counted, listed, spelled_as
+from surrogate_ssm.workflows.building.landmark_files import read_landmarks
+
+
+@dataclass(frozen=True)
+class Placements:
+    """Points on the template, and on the shapes by their index."""
+
+    on_template: list[Placed] = field(default_factory=list)
+    on_shapes: dict[int, list[Placed]] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def names(self) -> set[str]:
+        """Of all the landmarks."""
+        return {name for each in (self.on_template, *self.on_shapes.values()) for name, _ in each}
+
+
+def place_landmarks(
+    points: Sequence[PlacedPoint],
+    shapes: ShapeSet,
+    template: Mesh | None,
+    known: Collection[str],
+    definitions: Definitions,
+    left_out: Collection[int] = (),
+) -> Placements:
+    """Points that name no shape are on the template. Names are spelled as the ``known`` ones are.
+
+    A point that the definitions compute, such as the centre of the head, is passed over, as are
+    those on the shapes whose indices are ``left_out``.
+    """
+    groups: dict[Label, list[Placed]] = defaultdict(list)
+    spellings = {name.casefold(): name for name in known}
+    for point in points:
+        if not spelled_as(point.name, definitions.of("points")):
+            name = (
+                point.name
+                if point.name in known
+                else spellings.setdefault(point.name.casefold(), point.name)
+            )
+            groups[point.shape or "", point.side if point.shape else None].append(
+                (name, point.position)
+            )
+
+    found = Placements()
+    if loose := groups.pop(("", None), None):
+        if template is None:
+            raise InputError(
+                "The landmarks do not say which shape they are on. Add an id column, name their "
+                "file after the shape, or give the mesh that they are on as --template."
+            )
+        found.on_template.extend(_on_surface(loose, template, "the template", found.warnings))
+    matches = ShapeIndex(shapes.ids).match(groups)
+
+    def place(label: Label) -> None:
+        """An ID without a side names both of a person's bones, and the points are on either."""
+        scale = shapes.sources[matches[label][0]].scale
+        versions = [groups[label]]
+        if scale != 1:  # the points may be in the shape's own unit, or in millimetres
+            versions.append([(name, scale * position) for name, position in groups[label]])
+        own, index = min(
+            product(versions, matches[label]),
+            key=lambda pair: _miss(pair[0], shapes.as_given(pair[1])),
+        )
+        if index not in left_out:
+            kept = _on_surface(own, shapes.as_given(index), shapes.ids[index], found.warnings)
+            found.on_shapes.setdefault(index, []).extend(kept)
+
+    each_or_all_faults(place, filter(matches.get, matches), "sets of landmarks")
+    if unmatched := [
+        f"{name} {side or ''}".strip() for (name, side), on in matches.items() if not on
+    ]:
+        if not found.names and len(unmatched) == len(matches):
+            raise InputError(
+                f"The landmarks are on {listed(unmatched)}, and the shapes are "
+                f"{listed(shapes.ids)}. Use the same IDs in both."
+            )
+        # Warnings stay in the model, which must not hold the IDs of people who are not in it.
+        strangers = counted(len(unmatched), "ID")
+        found.warnings.append(f"Landmarks on no known shape were left out: those of {strangers}.")
+    return found
+
+
+def points_on_mean(path: Path, model: ShapeModel, definitions: Definitions) -> Placements:
+    """The points of a file, all of which are on the model's mean shape."""
+    points = read_landmarks(path, [path.name])
+    loose = [replace(point, shape=None) for point in points]
+    known = {*model.landmarks.names, *definitions.landmarks()}
+    return place_landmarks(loose, ShapeSet([], silent), model.mean_mesh, known, definitions)
+
+
+def possible_definitions(wanted: Definitions, landmarks: set[str]) -> tuple[Definitions, list[str]]:
+    """A user's own definitions must all work; of the femur set, those that can are taken."""
+    possible = wanted.possible_with(landmarks)
+    lost = [name for name in wanted.named if name not in possible.named]
+    if not lost:
+        return wanted, []
+    missing = listed((name for name in wanted.landmarks() if name not in landmarks), 30)
+    shipped = femur_definitions().named
+    if not possible.of("measurements") or any(wanted.named[n] != shipped.get(n) for n in lost):
+        raise InputError(
+            f"The measurements need the landmarks {missing}. "
+            "Give them with --landmarks, or use a model that has them as --template."
+        )
+    return possible, [f"For want of the landmarks {missing}, these were left out: {listed(lost)}."]
+
+
+def distances_to(points: Iterable[Placed], mesh: Mesh) -> Floats:
+    """How far each lies from the surface, in mm."""
+    return Locator(mesh).closest(np.array([position for _, position in points])).distances
+
+
+def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str]) -> list[Placed]:
+    """Those that are near the surface. It is an error if most are not."""
+    near, distances = reach(mesh), distances_to(points, mesh)
+    if (miss := np.median(distances)) > near / 4:
+        # Near the origin, points in the wrong convention may stay close to the surface by chance.
+        other = _miss(points, mesh.transformed(RAS_TO_LPS))
+        if other <= near < miss or (len(points) > 2 and other < miss / 10):
+            raise InputError(
+                f"The landmarks miss {where}, but would meet it with x and y negated: one is in "
+                "RAS and the other in LPS. Label or convert the file that is in RAS."
+            )
+    if miss > near:
+        raise InputError(
+            f"The landmarks of {where} lie about {miss:.0f} mm from its surface. "
+            "Check that they belong to this shape."
+        )
+    if far := [name for (name, _), away in zip(points, distances, strict=True) if away > near]:
+        warnings.append(f"Landmarks far from the surface of {where} were left out: {listed(far)}.")
+    return [point for point, away in zip(points, distances, strict=True) if away <= near]
+
+
+def _miss(points: list[Placed], mesh: Mesh) -> float:
+    return float(np.median(distances_to(points, mesh)))

@@ -1,1 +1,0 @@
-"""Validating a model, with its report and the files for a paper."""
