@@ -4,11 +4,11 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.cuts import Plane
-from surrogate_ssm.geometry.graph import neighbourhood_mean
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
-from surrogate_ssm.geometry.repair import repaired, welded
-from surrogate_ssm.geometry.stumps import severed
+from surrogate_ssm.geometry.cuts.faces import Plane
+from surrogate_ssm.geometry.cuts.stumps import severed
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.surfaces.graph import neighbourhood_mean
+from surrogate_ssm.geometry.surfaces.repair import repaired, welded
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.geometry.volume import Volume
 

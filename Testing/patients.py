@@ -6,8 +6,8 @@ import numpy as np
 from scipy import ndimage
 
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator, surface_distance
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.samples.phantom import phantom_ct

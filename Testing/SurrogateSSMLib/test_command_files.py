@@ -7,7 +7,7 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from slicer_rig.nodes import add, ras_mesh
 from surrogate_ssm.cli.main import main
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.points.files import write_points

@@ -10,8 +10,8 @@ import slicer
 from slicer_rig.nodes import flip, model_node, put_under, ras_mesh, segmentation_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.meshes.files import read_mesh
 from SurrogateSSM import SurrogateSSMLogic

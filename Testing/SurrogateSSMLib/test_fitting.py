@@ -19,9 +19,9 @@ from slicer_rig.nodes import (
 )
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import joined
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic

@@ -8,7 +8,7 @@ from slicer.util import getNode, getNodes
 from slicer_rig.nodes import add, flip, point_list, put_under, ras_mesh, volume_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic

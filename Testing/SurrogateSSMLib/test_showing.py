@@ -10,8 +10,8 @@ from vtkmodules.vtkCommonCore import VTK_OBJECT
 from slicer_rig.nodes import flip, model_node, point_list, put_under, ras_mesh, segmentation_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator, surface_distance
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic
 

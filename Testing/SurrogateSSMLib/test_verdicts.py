@@ -7,7 +7,7 @@ import surrogate_ssm
 from slicer_rig.nodes import add, clone, model_node, put_under, segmentation_node, volume_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.stamps import Stamp, write_labels
 from SurrogateSSM import SurrogateSSMLogic

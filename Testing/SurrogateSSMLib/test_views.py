@@ -4,7 +4,7 @@ import slicer
 
 from slicer_rig.nodes import flip, volume_node
 from slicer_rig.views import render_slice, three_d_view
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.samples.phantom import phantom_ct
 from SurrogateSSM import SurrogateSSMLogic
 

@@ -8,7 +8,7 @@ from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from toy_shapes import box, motion, sphere
 
 BOX = box(20, 30, 60)

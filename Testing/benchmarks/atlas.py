@@ -9,7 +9,7 @@ from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import superimpose
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 
 from .comparison import distance_to, surface_distance
 from .completion import BELOW_THE_TOP_THIRD, cut

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.correspondence.registration import Registration
-from surrogate_ssm.geometry.locator import Locator
-from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.threads import in_parallel
 
 from .cpd import PEERS

@@ -5,9 +5,9 @@ import numpy as np
 from damage import scanned
 from real_data import DATA
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
-from surrogate_ssm.geometry.repair import repaired
-from surrogate_ssm.geometry.stumps import stumps
+from surrogate_ssm.geometry.cuts.stumps import stumps
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.workflows.measure import measure_from

@@ -13,7 +13,7 @@ from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables.files import read_table
 from surrogate_ssm.io.tables.variables import join_table

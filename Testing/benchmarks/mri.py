@@ -12,7 +12,7 @@ import surrogate_ssm
 from real_data import DATA
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volume
 

@@ -10,8 +10,8 @@ from surrogate_ssm.anatomy.femur import femur_definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.correspondence.registration import Registered
-from surrogate_ssm.geometry.remesh import remesh
-from surrogate_ssm.geometry.smooth_fields import smooth_fields
+from surrogate_ssm.geometry.surfaces.remesh import remesh
+from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
 from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.samples.femurs import synthetic_femur

@@ -6,7 +6,7 @@ from patients import face_down, padded_below, thickened
 from real_data import DATA, real_ct_clicks
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.io.images.files import read_volume
 from surrogate_ssm.io.shapes import read_shape
 

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 
 import surrogate_ssm
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.locator import Locator, surface_distance
+from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 
 

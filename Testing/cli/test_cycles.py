@@ -10,7 +10,7 @@ from patients import apart
 from surrogate_ssm import load, save, track
 from surrogate_ssm.fitting.series import Timing, fit_series
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh

@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from patients import AT_HIP, FIVE, apart, clicks, hip_series, mri_of, piece, write_clicks
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.itk import to_itk
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh

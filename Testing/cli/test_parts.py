@@ -9,9 +9,9 @@ import pytest
 import surrogate_ssm
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import joined
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume

@@ -8,7 +8,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, rms
 from toy_shapes import motion
 

@@ -18,7 +18,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import MIRROR, RAS_TO_LPS, Affine
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.samples.phantom import phantom_ct

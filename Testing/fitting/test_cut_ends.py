@@ -8,7 +8,7 @@ from surrogate_ssm import measure
 from surrogate_ssm.anatomy.document import from_document
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.geometry.labelmap import surface_of
+from surrogate_ssm.geometry.masks.labelmap import surface_of
 from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.workflows.measure import measure_from

@@ -8,7 +8,7 @@ from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.posterior import PlaneConstraints
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.fitting.solver import Likelihood
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 
 
 class Floor(Likelihood):

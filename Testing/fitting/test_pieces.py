@@ -6,9 +6,9 @@ from patients import ALONG_BONE, apart, clicks, hip_series, piece, way_down
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.mesh import Mesh, joined
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.samples.femurs import synthetic_femur

@@ -4,7 +4,7 @@ import SimpleITK as sitk
 import surrogate_ssm
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volume
 from surrogate_ssm.io.meshes.files import read_mesh

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.sections import outline
+from surrogate_ssm.geometry.cuts.sections import outline
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import dot, length
 from toy_shapes import box, motion, sphere
 

@@ -14,7 +14,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
-from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.io.meshes.files import read_mesh, read_mesh_header, write_mesh
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES
 

@@ -18,11 +18,12 @@ from patients import mri_of
 from surrogate_ssm import convert, save
 from surrogate_ssm.correspondence import locate, registration
 from surrogate_ssm.fitting.settings import LEVELS
-from surrogate_ssm.geometry import smooth_fields, warp
+from surrogate_ssm.geometry import warp
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.surfaces import smooth_fields
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_file

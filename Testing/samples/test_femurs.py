@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
 
-from surrogate_ssm.geometry.graph import adjacency
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.graph import adjacency
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.samples.femur_design import FemurDesign
 from surrogate_ssm.samples.femur_shape import femur_surface

@@ -12,11 +12,11 @@ from surrogate_ssm import InputError, build
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.triage import Triage
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.cuts import Plane
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.cuts.faces import Plane
+from surrogate_ssm.geometry.cuts.stumps import severed, stumps
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.mesh import joined
-from surrogate_ssm.geometry.repair import repaired
-from surrogate_ssm.geometry.stumps import severed, stumps
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.progress import silent

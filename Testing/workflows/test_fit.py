@@ -12,8 +12,8 @@ from dicom_files import along_z, write_slices
 from patients import ALONG_BONE, AT_HIP, FIVE, clicks, hip_series, knee_series, write_clicks
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.itk import to_itk
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volume, write_volume

@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 import surrogate_ssm
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
-from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_mask
 from surrogate_ssm.io.meshes.files import write_mesh

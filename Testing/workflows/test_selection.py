@@ -11,7 +11,7 @@ from patients import piece
 from surrogate_ssm import InputError, build, load
 from surrogate_ssm.cli.main import main
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume

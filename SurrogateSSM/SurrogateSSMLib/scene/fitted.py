@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import slicer
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.geometry.warp import Warp

@@ -12,9 +12,9 @@ from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS

@@ -11,8 +11,8 @@ from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import surface_of
-from surrogate_ssm.geometry.mask_repair import mended
+from surrogate_ssm.geometry.masks.labelmap import surface_of
+from surrogate_ssm.geometry.masks.repair import mended
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
 from surrogate_ssm.geometry.volume import Volume

@@ -11,8 +11,8 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.model.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs

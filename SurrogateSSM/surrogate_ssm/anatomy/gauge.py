@@ -15,8 +15,8 @@ from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.patches import Patch, patch_around, shaft_sections
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh, area_vectors, enclosed_volume
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.wording import listed
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import length
 
 Placed = tuple[str, Floats]
@@ -91,7 +91,8 @@ class Landmarks:
 
 
 def _anchored(mesh: Mesh, points: Sequence[Floats]) -> BarycentricPoints:
-    from surrogate_ssm.geometry.locator import Locator  # opening a model needs no scipy.spatial
+    # Opening a model needs no scipy.spatial.
+    from surrogate_ssm.geometry.surfaces.locator import Locator
 
     return Locator(mesh).closest(np.array(points, float)).anchors
 

@@ -9,8 +9,8 @@ import numpy as np
 from surrogate_ssm.anatomy.formulas import Axis
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import length
 
 _SECTIONS = 6

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import principal_axes, unit
 
 _NORMAL_REACH = 0.03  # what a unit difference of normals counts for, in square roots of the area

@@ -16,8 +16,8 @@ from scipy.linalg import cho_factor, cho_solve
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.geometry.mesh import Mesh, area_vectors
-from surrogate_ssm.geometry.sampling import sample_surface
-from surrogate_ssm.geometry.smooth_fields import smooth_fields
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
 from surrogate_ssm.geometry.vectors import dot, unit
 
 # Lengths are in square roots of the template's area: about 250 mm for a femur.

@@ -5,7 +5,7 @@ import SimpleITK as sitk
 
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.itk import to_itk
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import principal_axes
 from surrogate_ssm.geometry.volume import Volume

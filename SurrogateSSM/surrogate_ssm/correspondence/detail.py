@@ -4,10 +4,10 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
-from surrogate_ssm.geometry.folds import unfolded
-from surrogate_ssm.geometry.graph import smoother
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.folds import unfolded
+from surrogate_ssm.geometry.surfaces.graph import smoother
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import dot, sums_by, unit
 
 _REFERENCE_VERTICES = 6000  # a finer mesh is stiffened to bend over the same distances

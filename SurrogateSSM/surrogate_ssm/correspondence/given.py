@@ -8,8 +8,8 @@ from scipy.spatial import KDTree
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.affine import MIRROR, superimpose
-from surrogate_ssm.geometry.folds import folded
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.folds import folded
 from surrogate_ssm.geometry.vectors import dot, length, rms, rms_radius
 
 _CLEARLY = 0.6  # mirroring must leave no more than this share of the distance

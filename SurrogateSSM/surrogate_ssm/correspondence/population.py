@@ -15,7 +15,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.template import make_template
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import outward, repaired
+from surrogate_ssm.geometry.surfaces.repair import outward, repaired
 from surrogate_ssm.progress import Memo, Progress, afresh
 from surrogate_ssm.threads import in_parallel
 from surrogate_ssm.wording import listed

@@ -12,10 +12,10 @@ from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
 from surrogate_ssm.correspondence.detail import DetailFit
 from surrogate_ssm.correspondence.pose import NO_HINT, Hint, PoseSearch
 from surrogate_ssm.geometry.affine import MIRROR
-from surrogate_ssm.geometry.folds import folded
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.folds import folded
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 
 _CLOUD_POINTS = 12_000
 _PROBES = 2000

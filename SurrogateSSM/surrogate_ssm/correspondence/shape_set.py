@@ -83,7 +83,7 @@ class ShapeSet:
 
     def pieces(self, index: int) -> list[Mesh]:
         """A shape's outer surfaces, clean and facing outward, the largest first."""
-        from surrogate_ssm.geometry.repair import pieces
+        from surrogate_ssm.geometry.surfaces.repair import pieces
 
         mesh, origin = self.as_given(index), self.sources[index].origin
         if not mesh.is_surface:

@@ -17,11 +17,11 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.locate import PieceSearch
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.cuts import Plane
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.cuts.faces import Plane
+from surrogate_ssm.geometry.cuts.stumps import Stump
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
-from surrogate_ssm.geometry.stumps import Stump
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import dot, length, unit
 
 # Lengths are shares of the reference piece's size, the square root of its area.

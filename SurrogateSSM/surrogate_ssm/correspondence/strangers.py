@@ -11,7 +11,7 @@ from surrogate_ssm.correspondence.likeness import dissimilarity, form_of
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.template import across_the_sizes, most_ordinary
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.progress import Progress
 
 _UNIT_GAP = np.sqrt(10)  # halfway from millimetres to centimetres, the closest unit to them

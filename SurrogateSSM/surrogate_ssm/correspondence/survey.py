@@ -13,7 +13,7 @@ from surrogate_ssm.correspondence.twins import twins
 from surrogate_ssm.errors import each_or_all_faults
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.progress import Progress
 
 _LARGEST_IN_METRES = 2.5

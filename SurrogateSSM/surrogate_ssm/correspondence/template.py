@@ -10,7 +10,7 @@ from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
-from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.threads import in_parallel

@@ -10,10 +10,10 @@ import numpy as np
 
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.cuts import cut_faces
+from surrogate_ssm.geometry.cuts.faces import cut_faces
+from surrogate_ssm.geometry.cuts.stumps import Stump, extents, stumps
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import repaired
-from surrogate_ssm.geometry.stumps import Stump, extents, stumps
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.wording import listed

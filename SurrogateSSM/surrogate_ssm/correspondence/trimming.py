@@ -14,11 +14,11 @@ from surrogate_ssm.correspondence.shared_part import Reference
 from surrogate_ssm.correspondence.triage import Triage
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.cuts import Plane
+from surrogate_ssm.geometry.cuts.faces import Plane
+from surrogate_ssm.geometry.cuts.stumps import Stump, severed, stumps
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.remesh import remesh
-from surrogate_ssm.geometry.repair import repaired
-from surrogate_ssm.geometry.stumps import Stump, severed, stumps
+from surrogate_ssm.geometry.surfaces.remesh import remesh
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.progress import Memo, Progress
 

@@ -7,8 +7,8 @@ import numpy as np
 from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.icp import Poses
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 
 _ALIKE, _STRAY = 0.5, 0.25  # shares of the larger one's area
 _MIRRORED = 0.015  # the median gap, in square roots of the area: 4 mm on a femur, where 1 is usual

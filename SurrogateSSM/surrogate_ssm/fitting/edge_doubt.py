@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import length, unit
 
 # The prior's fields are twice as wide as what left-out shapes show, to cover the unusual where

@@ -7,9 +7,9 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.solver import Likelihoods
-from surrogate_ssm.geometry.folds import unfolded
-from surrogate_ssm.geometry.graph import Smoother, neighbour_mean, smoother
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.folds import unfolded
+from surrogate_ssm.geometry.surfaces.graph import Smoother, neighbour_mean, smoother
 from surrogate_ssm.geometry.vectors import dot
 
 _PASSES = ((1.0, 1.0), (0.6, 1.0), (0.4, 0.1))  # the search's reach, and the mesh's stiffness

@@ -9,11 +9,11 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
-from surrogate_ssm.geometry.sampling import spread
-from surrogate_ssm.geometry.smooth_fields import smooth_fields
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import spread
+from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
 from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.shape_model import ShapeModel
 

@@ -14,7 +14,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.stats.mixture import Mixture

@@ -22,9 +22,9 @@ from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.model.shape_model import ShapeModel

@@ -19,12 +19,12 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import CLICK_ERROR, INDEPENDENT_PATCHES, LEVELS, FitSettings
 from surrogate_ssm.geometry.affine import superimpose
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.cuts import cut_faces
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.cuts.faces import cut_faces
 from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
-from surrogate_ssm.geometry.repair import repaired
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.repair import repaired
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.model.shape_model import ShapeModel
 
 _NEARLY_ALL = 0.97

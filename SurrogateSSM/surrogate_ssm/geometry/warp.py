@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine, superimpose
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.geometry.volume import Volume
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Box, Region, masked, union
-from surrogate_ssm.geometry.solids import capped
+from surrogate_ssm.geometry.surfaces.solids import capped
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_mask
 from surrogate_ssm.io.meshes.files import read_mesh

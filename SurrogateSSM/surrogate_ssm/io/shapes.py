@@ -21,8 +21,8 @@ def read_shape(path: Path, labels: Sequence[int] = (), segments: Sequence[str] =
             raise InputError(f"{path} holds the points of several shapes. Keep one shape's rows.")
         return Mesh(first.positions)
 
-    from surrogate_ssm.geometry.labelmap import surface_of
-    from surrogate_ssm.geometry.mask_repair import mended
+    from surrogate_ssm.geometry.masks.labelmap import surface_of
+    from surrogate_ssm.geometry.masks.repair import mended
     from surrogate_ssm.io.images.files import read_mask
 
     mask = read_mask(path, labels, segments)

@@ -9,7 +9,7 @@ import numpy as np
 from surrogate_ssm.anatomy.definitions import KINDS
 from surrogate_ssm.anatomy.gauge import MeasurementSet, Reading
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.digest import Digest
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate

@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.review import noted, reviewed
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate

@@ -11,11 +11,11 @@ from scipy.spatial import KDTree
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.graph import components
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
-from surrogate_ssm.geometry.solids import capped
+from surrogate_ssm.geometry.surfaces.graph import components
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.solids import capped
 from surrogate_ssm.geometry.vectors import dot, length, unit
 
 # Lengths are in the model's size: about 250 mm for a femur.

@@ -21,7 +21,7 @@ from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import repaired
+from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import rms_radius
 from surrogate_ssm.model.digesting import from_modes
 from surrogate_ssm.model.shape_model import ShapeModel

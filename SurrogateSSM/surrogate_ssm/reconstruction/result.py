@@ -13,13 +13,13 @@ from scipy.sparse.csgraph import connected_components
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.folds import unfolded
-from surrogate_ssm.geometry.graph import adjacency, smoother
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.geometry.repair import pieces
-from surrogate_ssm.geometry.solids import capped, difference, subdivided
+from surrogate_ssm.geometry.surfaces.folds import unfolded
+from surrogate_ssm.geometry.surfaces.graph import adjacency, smoother
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.repair import pieces
+from surrogate_ssm.geometry.surfaces.solids import capped, difference, subdivided
 from surrogate_ssm.geometry.vectors import dot
 
 _FAR, _EDGE = 4.5, 2.0  # standard deviations: somewhere in a suggested region, and all over it

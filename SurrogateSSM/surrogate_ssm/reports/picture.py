@@ -14,8 +14,8 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.cuts.sections import outline
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sections import outline
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.atomic import replacing
 

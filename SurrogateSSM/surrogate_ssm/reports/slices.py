@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.geometry.cuts.sections import outline
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sections import outline
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.model.shape_model import ShapeModel

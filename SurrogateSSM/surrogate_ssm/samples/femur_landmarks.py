@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.samples.femur_design import HEAD_RADIUS, FemurDesign
 

@@ -13,9 +13,9 @@ from scipy.spatial import KDTree
 from scipy.special import ndtr
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import dot, length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.samples.solids import Clay, ellipsoid, rod

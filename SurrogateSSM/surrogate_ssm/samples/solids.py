@@ -13,7 +13,7 @@ from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import zero_level
+from surrogate_ssm.geometry.masks.labelmap import zero_level
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 

@@ -9,8 +9,8 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.fitting.placement import place
-from surrogate_ssm.geometry.locator import Locator, surface_distance
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.values import Value

@@ -6,7 +6,7 @@ from typing import Any
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import write_mesh

@@ -14,7 +14,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import CLICK_ERROR, FitSettings
-from surrogate_ssm.geometry.labelmap import rasterise
+from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.regions import nowhere
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volumes, suits_nifti

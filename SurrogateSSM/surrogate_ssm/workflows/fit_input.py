@@ -11,7 +11,7 @@ from surrogate_ssm.correspondence.twins import twins
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.io.matching import ShapeIndex
 from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.points.files import read_points

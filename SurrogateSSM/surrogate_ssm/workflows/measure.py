@@ -18,7 +18,7 @@ from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
-from surrogate_ssm.geometry.repair import pieces
+from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.points.files import write_points

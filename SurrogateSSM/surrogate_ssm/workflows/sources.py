@@ -10,7 +10,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import tunnels
+from surrogate_ssm.geometry.surfaces.repair import tunnels
 from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets

@@ -7,7 +7,7 @@ import slicer
 
 from slicer_rig.nodes import dicom_node
 from surrogate_ssm import InputError
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.io.images.files import read_volume as read_files
 from surrogate_ssm.samples.phantom import phantom_ct
 from SurrogateSSMLib.scene.segments import read_segment

@@ -17,8 +17,8 @@ from slicer_rig.nodes import (
     volume_node,
 )
 from surrogate_ssm import InputError
-from surrogate_ssm.geometry.labelmap import rasterise
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.models.ssm import load
 

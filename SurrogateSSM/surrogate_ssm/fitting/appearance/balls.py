@@ -19,9 +19,9 @@ from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, length, unit
 from surrogate_ssm.model.shape_model import ShapeModel
 

@@ -14,7 +14,7 @@ from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.affine import MIRROR, nearest_rotation, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.model.appearance import FEATURES, Appearance

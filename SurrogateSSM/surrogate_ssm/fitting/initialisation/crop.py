@@ -8,7 +8,7 @@ from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
 from surrogate_ssm.fitting.posterior import SCANNER_TILT, PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.solver import FixedConstraints, Likelihoods
 from surrogate_ssm.geometry.affine import Affine, mirroring
-from surrogate_ssm.geometry.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 
 _CROP = 2.0  # an image up to this many times the training images' size is a crop like them
 

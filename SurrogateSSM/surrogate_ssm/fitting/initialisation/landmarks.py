@@ -20,8 +20,8 @@ from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import principal_axes
 from surrogate_ssm.wording import listed
 

@@ -21,10 +21,10 @@ from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings, Level
 from surrogate_ssm.fitting.solver import DenseLikelihood
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.graph import neighbour_mean, neighbourhood_mean
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import spread
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.graph import neighbour_mean, neighbourhood_mean
+from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.parts import require_one_surface
 from surrogate_ssm.wording import listed

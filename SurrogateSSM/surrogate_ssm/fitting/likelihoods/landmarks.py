@@ -25,8 +25,8 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
 from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.affine import Affine, superimpose
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.sampling import spread
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.vectors import length, rms_radius
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.stats.mixture import Mixture

@@ -19,14 +19,14 @@ from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings, Level
 from surrogate_ssm.fitting.solver import DenseLikelihood
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.anchors import BarycentricPoints
-from surrogate_ssm.geometry.cuts import cut_faces
-from surrogate_ssm.geometry.graph import neighbourhood_mean
-from surrogate_ssm.geometry.locator import Locator
+from surrogate_ssm.geometry.cuts.faces import cut_faces
 from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.geometry.regions import Region, nowhere
-from surrogate_ssm.geometry.repair import pieces
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.graph import neighbourhood_mean
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.repair import pieces
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, rms_radius, unit
 from surrogate_ssm.model.parts import require_one_surface
 

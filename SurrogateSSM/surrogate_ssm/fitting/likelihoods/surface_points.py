@@ -14,8 +14,8 @@ from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
 from surrogate_ssm.fitting.solver import Likelihood
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.model.parts import require_one_surface
 from surrogate_ssm.wording import listed

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from surrogate_ssm.arrays import Bools, Ints
-from surrogate_ssm.geometry.masks import bounds
+from surrogate_ssm.geometry.masks.morphology import bounds
 
 FEWEST_BLENDS = 3
 """Fewer values between a label and the background may be thin labels of their own."""

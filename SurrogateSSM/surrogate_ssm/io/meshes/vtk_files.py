@@ -27,7 +27,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
 from surrogate_ssm.geometry.polygons import triangulated
-from surrogate_ssm.geometry.repair import welded
+from surrogate_ssm.geometry.surfaces.repair import welded
 from surrogate_ssm.io.meshes.vtk_messages import caught_messages
 from surrogate_ssm.limits import MOST_VERTICES
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import outward
+from surrogate_ssm.geometry.surfaces.repair import outward
 from surrogate_ssm.io.models.statismo import StatismoModel, read_statismo, write_statismo
 from surrogate_ssm.model.digesting import from_modes
 from surrogate_ssm.model.shape_model import ShapeModel

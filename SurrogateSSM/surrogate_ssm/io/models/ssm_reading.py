@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from surrogate_ssm.anatomy.document import from_document
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.procrustes import Alignment
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.appearance import FEATURES, Appearance
 from surrogate_ssm.model.digest import Digest, Residuals
 from surrogate_ssm.model.shape_model import ShapeModel

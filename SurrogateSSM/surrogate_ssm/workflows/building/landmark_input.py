@@ -17,8 +17,8 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.io.matching import Label, ShapeIndex
 from surrogate_ssm.io.points.placed_point import PlacedPoint
 from surrogate_ssm.model.shape_model import ShapeModel

@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.mask_repair import mended
-from surrogate_ssm.geometry.masks import cropped
+from surrogate_ssm.geometry.masks.morphology import cropped
+from surrogate_ssm.geometry.masks.repair import mended
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_mask
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from surrogate_ssm.geometry.locator import Locator
-from surrogate_ssm.geometry.remesh import remesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.vectors import length
 from toy_shapes import box, pebble, sphere
 

@@ -5,7 +5,7 @@ from vtkmodules.vtkFiltersSources import vtkSphereSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata
-from surrogate_ssm.geometry.repair import outward, pieces, repaired
+from surrogate_ssm.geometry.surfaces.repair import outward, pieces, repaired
 from surrogate_ssm.io.meshes.files import read_mesh
 
 

@@ -8,10 +8,10 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.graph import components
+from surrogate_ssm.geometry.cuts.sections import area_ahead
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
-from surrogate_ssm.geometry.sections import area_ahead
+from surrogate_ssm.geometry.surfaces.graph import components
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import dot, principal_axes, unit
 
 # Lengths are shares of the whole organ's size, the square root of its area: 250 mm for a femur.

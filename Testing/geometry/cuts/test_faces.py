@@ -3,8 +3,8 @@ import pytest
 
 from patients import hip_series, piece, slices
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.geometry.cuts import cut_faces
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.cuts.faces import cut_faces
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.volume import Volume
 from toy_shapes import motion, pebble, sphere
 

@@ -6,9 +6,9 @@ from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.repair import outward, pieces
+from surrogate_ssm.geometry.surfaces.repair import outward, pieces
 from surrogate_ssm.geometry.vectors import dot, length, unit
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_mask

@@ -7,9 +7,9 @@ from scipy import ndimage
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.graph import components
-from surrogate_ssm.geometry.labelmap import rasterise, surface_of
+from surrogate_ssm.geometry.masks.labelmap import rasterise, surface_of
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.graph import components
 from surrogate_ssm.geometry.vectors import means_by
 from surrogate_ssm.geometry.volume import Volume
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import dot, length
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.geometry.graph import neighbour_mean
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.graph import neighbour_mean
 from surrogate_ssm.geometry.vectors import dot, sums_by
 
 _MOST_STEPS = 60

@@ -1,6 +1,6 @@
 import numpy as np
 
-from surrogate_ssm.geometry.folds import folded, unfolded
+from surrogate_ssm.geometry.surfaces.folds import folded, unfolded
 from surrogate_ssm.geometry.vectors import length
 from toy_shapes import sphere
 

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.geometry.anchors import BarycentricPoints
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 
 _PLASTIC = 1.324717957244746  # its inverse powers step through a square as evenly as any pair
 

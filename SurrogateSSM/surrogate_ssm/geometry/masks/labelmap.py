@@ -9,7 +9,7 @@ from vtkmodules.vtkImagingStencil import vtkImageStencilToImage, vtkPolyDataToIm
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.masks import depth_in_slice, filled, without_cavities
+from surrogate_ssm.geometry.masks.morphology import depth_in_slice, filled, without_cavities
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
 from surrogate_ssm.geometry.volume import Volume

@@ -8,10 +8,10 @@ import numpy as np
 from scipy.sparse.csgraph import dijkstra
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.geometry.graph import adjacency
-from surrogate_ssm.geometry.locator import Locator
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.graph import adjacency
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, length, means_by
 
 _FINE_EDGE = 0.4  # the longest edge of the fine copy, in edges of the result

@@ -8,7 +8,7 @@ from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import spread_distinct
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 
 _INDUCING_POINTS = 600
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.graph import components
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.graph import components
 from surrogate_ssm.geometry.vectors import dot, length, means_by
 
 _SUBSTANTIAL = 0.05  # a piece with less of the largest one's area is a stray island

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from surrogate_ssm.geometry.smooth_fields import smooth_fields
+from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
 from toy_shapes import motion, sphere
 
 

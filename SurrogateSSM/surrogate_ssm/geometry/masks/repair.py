@@ -8,7 +8,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.geometry.masks import cropped, depth_in_slice, filled
+from surrogate_ssm.geometry.masks.morphology import cropped, depth_in_slice, filled
 from surrogate_ssm.geometry.volume import Volume
 
 _FEWEST_PIXELS = 10  # of a section; fewer are noise

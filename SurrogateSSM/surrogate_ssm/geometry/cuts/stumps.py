@@ -9,10 +9,16 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.cuts import Plane, flat_faces, last_slices, overrun, section_depths
-from surrogate_ssm.geometry.graph import components
+from surrogate_ssm.geometry.cuts.faces import (
+    Plane,
+    flat_faces,
+    last_slices,
+    overrun,
+    section_depths,
+)
+from surrogate_ssm.geometry.cuts.sections import area_ahead, outline
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sections import area_ahead, outline
+from surrogate_ssm.geometry.surfaces.graph import components
 from surrogate_ssm.geometry.vectors import length, principal_axes, unit
 
 # Lengths are shares of the piece's own size, the square root of its area.

@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.spatial.distance import cdist
 
-from surrogate_ssm.geometry.locator import Locator, surface_distance
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.sampling import sample_surface
+from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
+from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from toy_shapes import box, sphere
 
 QUERIES = np.random.default_rng(0).uniform(-1, 1, (500, 3)) * [10, 15, 110]

@@ -1,0 +1,1 @@
+"""Where a saw or a field of view has cut a surface."""

@@ -1,0 +1,1 @@
+"""Boolean volumes, their repair, and the way between them and surfaces."""

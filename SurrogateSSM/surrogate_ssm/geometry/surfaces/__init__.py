@@ -1,0 +1,1 @@
+"""Work on triangle meshes: closest points, sampling, smoothing, repair and remeshing."""
