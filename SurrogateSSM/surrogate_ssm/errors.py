@@ -1,25 +1,39 @@
 """The one exception that stands for a user's mistake."""
 
 from collections.abc import Callable, Iterable
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from surrogate_ssm.diagnostics import Diagnostic, Part, joined
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message names the file, row or value, and says what to do."""
+    """Input that cannot be used. The message names the file, row or value, and says what to do.
+
+    The message is a ``diagnostic`` of the given parts. It keeps the code of any among them.
+    """
+
+    def __init__(self, *parts: Part) -> None:
+        code = next((part.code for part in parts if isinstance(part, Diagnostic)), "bad_input")
+        self.diagnostic = Diagnostic(code, *parts)
+        super().__init__(self.diagnostic)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A subclass only steers a reader, so other processes get a plain `InputError`."""
+        return InputError, (self.diagnostic,)
 
 
 def each_or_all_faults(work: Callable[[T], R], items: Iterable[T], what: str) -> list[R]:
-    """The result for each item, or one error that names every bad one. ``what`` is plural."""
+    """Return the result for each item, or raise one error for all bad ones. ``what`` is plural."""
     results, faults = [], []
     for item in items:
         try:
             results.append(work(item))
         except InputError as error:
-            faults.append(str(error))
+            faults.append(error.diagnostic)
     if faults:
         heading = [f"{len(faults)} {what} cannot be used:"] if len(faults) > 1 else []
-        raise InputError("\n  ".join(heading + faults))
+        raise InputError(*joined("\n  ", [*heading, *faults]))
     return results

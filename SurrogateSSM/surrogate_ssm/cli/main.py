@@ -28,7 +28,9 @@ from surrogate_ssm.cli import (
     validate,
 )
 from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.cli.options import as_flag
 from surrogate_ssm.cli.progress import DISPLAYS
+from surrogate_ssm.diagnostics import worded
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.threads import prefer_jobs_to_blas
@@ -65,11 +67,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
     command = _COMMANDS[options.command]
     try:
-        result = command.run(options, DISPLAYS[options.progress])
+        result = worded(command.run(options, DISPLAYS[options.progress]), as_flag)
     except Exception as error:
-        if not (isinstance(error, InputError) or _lacks_memory(error)):
+        if _lacks_memory(error):
+            print(f"error: {_NO_MEMORY}", file=sys.stderr)
+        elif isinstance(error, InputError):
+            print(f"error: {error.diagnostic.worded(as_flag)}", file=sys.stderr)
+        else:
             raise
-        print(f"error: {_NO_MEMORY if _lacks_memory(error) else error}", file=sys.stderr)
         return USERS_MISTAKE
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)

@@ -1,10 +1,20 @@
-"""Arguments that several commands take."""
+"""Arguments that several commands take, and the flag for each parameter of the library."""
 
 from argparse import ArgumentParser
 from collections.abc import Sequence
 from pathlib import Path
 
+from surrogate_ssm.diagnostics import Option, Part, Term
 from surrogate_ssm.errors import InputError
+
+
+def as_flag(term: Term) -> Part:
+    """Word an option as the command line spells it. A flag that is repeated is singular."""
+    if not isinstance(term, Option):
+        return term
+    repeated = term.name.endswith(("labels", "segments"))
+    flag = "--" + "-".join((term.name[:-1] if repeated else term.name).split("_"))
+    return f"{flag} {term.value}" if isinstance(term.value, str) else flag
 
 
 def add_model(parser: ArgumentParser) -> None:

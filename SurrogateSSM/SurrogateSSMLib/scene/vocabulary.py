@@ -1,0 +1,41 @@
+"""What the library's diagnostics are called in Slicer: controls for options, and RAS for LPS."""
+
+from typing import Any
+
+from slicer.i18n import tr as _
+
+from surrogate_ssm.diagnostics import Option, Part, Position, Term, worded
+
+
+def for_slicer(value: Any) -> Any:
+    """Word a diagnostic, or all in a list or a summary, for Slicer. Other values pass through."""
+    return worded(value, _in_slicer)
+
+
+def _in_slicer(term: Term) -> Part:
+    match term:
+        case Position(left, posterior, superior):
+            return f"RAS ({-left:z.0f}, {-posterior:z.0f}, {superior:z.0f})"
+        case Option(name, str(value)):
+            return f"{_control(name)} = '{value}'"
+        case Option(name):
+            return _control(name)
+    return term
+
+
+def _control(option: str) -> str:
+    controls = {
+        "correspondence": _("Correspondence"),
+        "cut": _("Cut shapes"),
+        "images": _("Images"),
+        "keep": _("Keep"),
+        "labels": _("Labels"),
+        "landmarks": _("Landmarks"),
+        "periodic": _("Periodic"),
+        "segments": _("Segment"),
+        "side": _("Side"),
+        "source": _("From a copy of them"),
+        "template": _("Template"),
+        "vertices": _("Vertices"),
+    }
+    return f"'{controls.get(option, ' '.join(option.split('_')).capitalize())}'"
