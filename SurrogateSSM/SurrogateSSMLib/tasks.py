@@ -18,9 +18,9 @@ from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.models.ssm import save
-from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.model.shape_model import ShapeModel

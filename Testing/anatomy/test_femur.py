@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm.anatomy.femur import femur_definitions, femur_frame
-from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.geometry.affine import MIRROR
 from toy_shapes import motion
 

@@ -5,7 +5,7 @@ import time
 import numpy as np
 import rustcpd
 
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import superimpose

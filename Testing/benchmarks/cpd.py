@@ -6,7 +6,7 @@ import biocpd
 import numpy as np
 import rustcpd
 
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.affine import superimpose
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from surrogate_ssm.anatomy.femur import femur_definitions
-from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.io.shapes import read_shape
 

@@ -13,8 +13,8 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.points.files import write_points
-from surrogate_ssm.io.shape_files import shape_ids
-from surrogate_ssm.samples.neighbours import synthetic_neighbours
+from surrogate_ssm.io.shapes import shape_ids
+from surrogate_ssm.samples.phantom import synthetic_neighbours
 from toy_shapes import model_of, pebbles
 
 

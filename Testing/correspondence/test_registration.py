@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from surrogate_ssm import build
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh

@@ -13,7 +13,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io import text
 from surrogate_ssm.io.images.files import read_volume
-from surrogate_ssm.io.meshes import size as mesh_size
+from surrogate_ssm.io.meshes import files as mesh_files
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES
 from surrogate_ssm.io.tables import workbooks
@@ -39,7 +39,7 @@ def test_too_many_vertices_are_refused_from_the_header(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["a.obj", "a.stl"])
 def test_vertices_are_counted_before_they_are_parsed(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(mesh_size, "MOST_VERTICES", 10)
+    monkeypatch.setattr(mesh_files, "MOST_VERTICES", 10)
     stl = bytes(80) + struct.pack("<I", 22) + b"\xff" * 22 * 50
     (tmp_path / name).write_bytes(stl if name == "a.stl" else b"v damaged\n" * 12)
     with pytest.raises(InputError, match="more than 10 vertices"):
@@ -50,8 +50,8 @@ def test_vertices_are_counted_before_they_are_parsed(tmp_path, monkeypatch, name
 def test_a_surface_at_the_limits_is_read_and_a_longer_file_is_not(tmp_path, monkeypatch, suffix):
     path = tmp_path / f"a{suffix}"
     write_mesh(path, Mesh(np.eye(3), np.array([[0, 1, 2]])))
-    monkeypatch.setattr(mesh_size, "MOST_VERTICES", 3)
-    monkeypatch.setattr(mesh_size, "MOST_MESH_BYTES", path.stat().st_size)
+    monkeypatch.setattr(mesh_files, "MOST_VERTICES", 3)
+    monkeypatch.setattr(mesh_files, "MOST_MESH_BYTES", path.stat().st_size)
     assert read_mesh(path).is_surface
     os.truncate(path, path.stat().st_size + 1)
     with pytest.raises(InputError, match=r"larger than.*Decimate"):

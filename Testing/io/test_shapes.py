@@ -12,8 +12,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.io.shape_files import find_shapes, shape_id, shape_ids
-from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_id, shape_ids
 
 
 @pytest.mark.parametrize("suffix", [".ply", ".STL", ".nii.gz", ".NII.GZ", ".seg.nrrd", ".nrrd"])

@@ -32,7 +32,7 @@ from surrogate_ssm.io.regions import write_boxes
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import silent
 from surrogate_ssm.reports.validation import figures, plots
-from surrogate_ssm.samples import femur_shape
+from surrogate_ssm.samples import femur_anatomy
 from surrogate_ssm.samples.femurs import synthetic_femur
 from surrogate_ssm.samples.phantom import phantom_ct
 from surrogate_ssm.validation import conditions, plan
@@ -80,7 +80,7 @@ def demo(tmp_path_factory):
         return replace(femur, mesh=Mesh(onto(template.vertices), posed.triangles))
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(femur_shape, "_SPACING", 4.0)
+        patch.setattr(femur_anatomy, "_SPACING", 4.0)
         patch.setattr(example, "_PEOPLE", 6)
         patch.setattr(example, "synthetic_femur", corresponding)
         patch.setattr(example, "phantom_ct", partial(phantom_ct, spacing=(2, 2, 3)))

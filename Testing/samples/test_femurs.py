@@ -7,10 +7,9 @@ from scipy.sparse.csgraph import connected_components
 from surrogate_ssm.geometry.surfaces.graph import adjacency
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, unit
-from surrogate_ssm.samples.femur_design import FemurDesign
-from surrogate_ssm.samples.femur_shape import femur_surface
+from surrogate_ssm.samples.femur_anatomy import FemurDesign, femur_surface
 from surrogate_ssm.samples.femurs import synthetic_femur, synthetic_femurs
-from surrogate_ssm.samples.neighbours import synthetic_neighbours
+from surrogate_ssm.samples.phantom import synthetic_neighbours
 
 HEAD = ["SFH", "AFH", "LFH", "PFH", "MFH", "IFH"]
 NECK = ["SNI", "ANI", "INI", "PNI"]

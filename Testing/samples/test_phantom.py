@@ -3,8 +3,7 @@ import pytest
 
 from surrogate_ssm.samples import phantom
 from surrogate_ssm.samples.femurs import synthetic_femur
-from surrogate_ssm.samples.neighbours import synthetic_neighbours
-from surrogate_ssm.samples.phantom import phantom_ct
+from surrogate_ssm.samples.phantom import phantom_ct, synthetic_neighbours
 from surrogate_ssm.samples.solids import Clay, placed, rod
 
 

@@ -11,7 +11,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables.files import write_table
-from surrogate_ssm.workflows.building.landmark_files import read_landmarks
+from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from toy_shapes import model_of, motion, pebbles, sources
 

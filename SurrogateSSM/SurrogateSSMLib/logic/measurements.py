@@ -10,8 +10,7 @@ from typing import Any, get_args
 import numpy as np
 import slicer
 
-from surrogate_ssm.anatomy.definitions import KINDS, Definitions, Kind, Role
-from surrogate_ssm.anatomy.document import from_entry
+from surrogate_ssm.anatomy.definitions import KINDS, Definitions, Kind, Role, from_entry
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions, write_definitions
 from surrogate_ssm.model.shape_model import ShapeModel

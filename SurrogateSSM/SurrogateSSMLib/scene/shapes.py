@@ -13,9 +13,9 @@ import slicer
 
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.ids import bare_id
 from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.io.names import bare_id
 from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.wording import listed
 from SurrogateSSMLib.scene.editable_segment import stamp_of_segment

@@ -15,7 +15,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, to_matrix
 
 

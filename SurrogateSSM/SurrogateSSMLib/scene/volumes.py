@@ -16,7 +16,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images.slices import stacked
+from surrogate_ssm.io.images.dicom import stacked
 from surrogate_ssm.workflows.building.training_images import ImageSources, check_image_ids
 from SurrogateSSMLib.scene.frames import from_matrix, is_warped, linear_to_lps, points_to_lps
 from SurrogateSSMLib.scene.kinds import require

@@ -6,8 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from surrogate_ssm.anatomy.definitions import Definitions
-from surrogate_ssm.anatomy.document import from_document
+from surrogate_ssm.anatomy.definitions import Definitions, from_document
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import unit

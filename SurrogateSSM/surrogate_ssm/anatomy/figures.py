@@ -8,8 +8,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.formulas import Axis, across, crossing, fitted_sphere
-from surrogate_ssm.anatomy.gauge import MeasurementSet, Reading
-from surrogate_ssm.anatomy.patches import Patch
+from surrogate_ssm.anatomy.measurements import MeasurementSet, Patch, Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit

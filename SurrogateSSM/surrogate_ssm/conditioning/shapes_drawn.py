@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogate_ssm.anatomy.gauge import MeasurementSet
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.measuring import on_coordinates

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.geometry.mesh import Mesh, area_vectors
 from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields

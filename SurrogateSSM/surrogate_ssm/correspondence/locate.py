@@ -6,8 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.cloud import Cloud
-from surrogate_ssm.correspondence.icp import Poses, axis_matchings
+from surrogate_ssm.correspondence.icp import Cloud, Poses, axis_matchings
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import dot, length, rms

@@ -14,9 +14,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.cloud import Cloud
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
-from surrogate_ssm.correspondence.icp import Poses, axis_matchings
+from surrogate_ssm.correspondence.icp import Cloud, Poses, axis_matchings
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.vectors import rms_radius
 

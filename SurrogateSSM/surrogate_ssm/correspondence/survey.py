@@ -2,22 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from surrogate_ssm.correspondence.icp import Cloud, Poses
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
-from surrogate_ssm.correspondence.twins import twins
 from surrogate_ssm.errors import each_or_all_faults
-from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.progress import Progress
 
 _LARGEST_IN_METRES = 2.5
 _THOUSANDFOLD = 200  # a small piece in mm against a large whole in metres is still this much larger
+
+_ALIKE, _STRAY = 0.5, 0.25  # shares of the larger one's area
+_MIRRORED = 0.015  # the median gap, in square roots of the area: 4 mm on a femur, where 1 is usual
 
 
 def in_millimetres(shapes: ShapeSet, template: Mesh | None) -> ShapeSet:
@@ -61,3 +65,27 @@ def with_twins_apart(
 
 def _piece(source: ShapeSource, number: int) -> Mesh:
     return pieces(source.read())[number]
+
+
+def twins(pieces: Sequence[Mesh]) -> tuple[int, int] | None:
+    """Which of the two largest is left and which right, if they are mirror images side by side."""
+    if len(pieces) < 2 or pieces[1].area < _ALIKE * pieces[0].area:
+        return None
+    larger, smaller, *rest = pieces
+    apart = smaller.centre - larger.centre
+    if abs(apart[0]) < np.linalg.norm(apart[1:]) or any(
+        p.area > _STRAY * larger.area for p in rest
+    ):
+        return None
+    mirrored, plain = (_gap(smaller.transformed(flip), larger) for flip in (MIRROR, Affine()))
+    if mirrored > min(_MIRRORED * np.sqrt(larger.area), plain):
+        return None
+    return (1, 0) if apart[0] > 0 else (0, 1)
+
+
+def _gap(piece: Mesh, onto: Mesh) -> float:
+    """The median distance from one to the other, once it is moved there."""
+    cloud = Cloud.of(piece, 400)
+    start = Poses.about(np.eye(3)[None], piece.centre, onto.centre[None])
+    moved = start.improved(cloud, Cloud.of(onto, 3000), 25)(cloud.points)[0]
+    return float(np.median(Locator(onto).closest(moved).distances))

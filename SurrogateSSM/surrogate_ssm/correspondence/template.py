@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.geometry.mesh import Mesh

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import block_diag
 
-from surrogate_ssm.anatomy.gauge import Reading
+from surrogate_ssm.anatomy.measurements import Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.latent import POSE, Latent

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definition
-from surrogate_ssm.anatomy.gauge import Reading
+from surrogate_ssm.anatomy.measurements import Reading
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.conditioning.distribution import ShapeDistribution

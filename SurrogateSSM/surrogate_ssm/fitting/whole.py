@@ -6,8 +6,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import ShapeDistribution
-from surrogate_ssm.correspondence.quality import complaint
-from surrogate_ssm.correspondence.registration import Registered, Registration
+from surrogate_ssm.correspondence.registration import Registered, Registration, complaint
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient

@@ -1,29 +1,34 @@
-"""How a command's result gets to ``--out``: whole, and at the cost of nobody's files.
+"""How a command's result gets to its place: whole, and at the cost of nobody's files.
 
 The place is locked and checked before the work. The result is written into a hidden folder there.
-Only when all of it is on the disk does the old one move out, and then the new one in.
+Only when all of it is on the disk does the old one move out, and then the new one in. A ledger of
+checksums proves which files a command wrote, and that nobody has changed them.
 """
 
+import hashlib
+import json
 import os
 import re
 import shutil
-from collections.abc import Collection, Iterable, Iterator
+import sys
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import TypeVar
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.atomic import check_writable, unwritable
-from surrogate_ssm.io.ledger import Entries, digest, read_ledger, write_ledger
-from surrogate_ssm.io.locks import BusyError, locked
-from surrogate_ssm.io.shape_files import shape_id
+from surrogate_ssm.io.disk import check_writable, replacing, unwritable
+from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.wording import listed
 
 Folder = TypeVar("Folder", Path, Path | None)
 
 _LEDGER = ".surrogate-ssm"
 _VERDICTS = (".html", ".csv")  # they leave first and come last, so they vouch for no half result
+
+Entries = dict[str, list[str]]
+"""By a file's path within the ledger's folder, the digests of what a command wrote there."""
 
 
 @contextmanager
@@ -203,3 +208,69 @@ def _flushed(path: Path) -> Path:
     with path.open("r+b") as file:
         os.fsync(file.fileno())
     return path
+
+
+def digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def read_ledger(path: Path) -> dict[str, Entries]:
+    """By command, of the files that are still there. A damaged ledger proves nothing."""
+    with suppress(OSError, ValueError, AttributeError, TypeError):
+        return {
+            command: {name: [*digests] for name, digests in entries.items() if _is_at(path, name)}
+            for command, entries in json.loads(path.read_bytes()).items()
+        }
+    return {}
+
+
+def write_ledger(path: Path, ledger: Mapping[str, Entries]) -> None:
+    """As JSON."""
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(ledger, indent=1, sort_keys=True), encoding="ascii")
+
+
+def _is_at(ledger: Path, name: str) -> bool:
+    within = not PurePath(name).anchor and ".." not in PurePath(name).parts
+    return within and (ledger.parent / name).is_file()
+
+
+class BusyError(Exception):
+    """Another holds the lock."""
+
+
+if sys.platform == "win32":
+
+    @contextmanager
+    def locked(path: Path) -> Iterator[None]:
+        """Windows removes a temporary file once it is closed, so the file is the lock."""
+        try:
+            handle = os.open(path, os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        except FileExistsError as error:
+            raise BusyError from error
+        try:
+            yield
+        finally:
+            os.close(handle)
+
+else:
+    import fcntl
+
+    @contextmanager
+    def locked(path: Path) -> Iterator[None]:
+        """The file is there only meanwhile, or after its holder was killed."""
+        with path.open("ab") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError as error:
+                raise BusyError from error
+            except OSError:
+                pass  # a cluster's file system may have no locks
+            if not os.fstat(file.fileno()).st_nlink:  # the last holder has just removed it
+                raise BusyError
+            try:
+                yield
+            finally:
+                path.unlink(missing_ok=True)

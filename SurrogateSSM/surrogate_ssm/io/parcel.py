@@ -17,7 +17,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.io.points.placed_point import PlacedPoint
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.text import read_json

@@ -18,10 +18,10 @@ import numpy as np
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.io.meshes.files import read_mesh_header
 from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MARKUP_SUFFIXES, MESH_SUFFIXES, suffix_of
-from surrogate_ssm.io.unreadable import unreadable
 
 Basis = Literal["measured", "fitted", "predicted"]
 """A copy of a whole surface; a fit that saw all of its surface; or at least in part a guess."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.unreadable import unreadable
+from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.limits import MOST_TABLE_BYTES
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]

@@ -9,8 +9,8 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.femur import femur_frame
-from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks, Placed
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence

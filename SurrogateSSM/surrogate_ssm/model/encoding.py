@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from surrogate_ssm.anatomy.gauge import MeasurementSet
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.model.measuring import on_coordinates, on_shapes
 from surrogate_ssm.model.space import ShapeSpace

@@ -7,7 +7,7 @@ from math import isclose
 import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS
-from surrogate_ssm.anatomy.gauge import MeasurementSet, Reading
+from surrogate_ssm.anatomy.measurements import MeasurementSet, Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.digest import Digest

@@ -5,8 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from statistics import median_high
 
-from surrogate_ssm.correspondence.quality import complaint
-from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.correspondence.registration import Registered, complaint
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import about_misnamed, misnamed, side_warnings
 

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from surrogate_ssm.anatomy.definitions import Definitions
-from surrogate_ssm.anatomy.document import check_references
+from surrogate_ssm.anatomy.definitions import Definitions, check_references
 from surrogate_ssm.anatomy.femur import femur_frame
-from surrogate_ssm.anatomy.gauge import MeasurementSet
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.conditioning.calibration import Calibration

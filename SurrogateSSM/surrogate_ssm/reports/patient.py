@@ -11,7 +11,7 @@ from surrogate_ssm import __version__
 from surrogate_ssm.arrays import Bools
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import shown
 from surrogate_ssm.reports.findings import Findings, Row

@@ -17,7 +17,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.cuts.sections import outline
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 
 _BONE_WINDOW = (-300, 1100)  # Hounsfield units
 _PIXEL = 0.5  # mm

@@ -12,9 +12,7 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.samples.femur_design import FemurDesign
-from surrogate_ssm.samples.femur_landmarks import femur_landmarks
-from surrogate_ssm.samples.femur_shape import femur_surface
+from surrogate_ssm.samples.femur_anatomy import FemurDesign, femur_landmarks, femur_surface
 from surrogate_ssm.samples.solids import placed
 
 _MEAN_HEIGHT = {"F": 164.0, "M": 177.0}  # cm

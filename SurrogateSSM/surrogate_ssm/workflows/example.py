@@ -18,8 +18,7 @@ from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.samples.femurs import SyntheticFemur, synthetic_femur
-from surrogate_ssm.samples.neighbours import synthetic_neighbours
-from surrogate_ssm.samples.phantom import phantom_ct
+from surrogate_ssm.samples.phantom import phantom_ct, synthetic_neighbours
 from surrogate_ssm.workflows.building.build import build
 
 MODEL_FILE, IMAGE_FILE, POINTS_FILE = (

@@ -21,7 +21,7 @@ from surrogate_ssm.io.images.files import read_volumes, suits_nifti
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.io.points.files import write_points
-from surrogate_ssm.io.shape_files import shape_id
+from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.model.shape_model import ShapeModel

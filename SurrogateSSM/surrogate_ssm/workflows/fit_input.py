@@ -7,17 +7,15 @@ from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side, opposite
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.twins import twins
+from surrogate_ssm.correspondence.survey import twins
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import pieces
-from surrogate_ssm.io.matching import ShapeIndex
-from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.ids import ShapeIndex, identify
 from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.io.points.placed_point import none_placed
-from surrogate_ssm.io.shape_files import shape_id
-from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.shapes import read_shape, shape_id
 from surrogate_ssm.io.stamps import UNSEEN
 from surrogate_ssm.wording import listed
 

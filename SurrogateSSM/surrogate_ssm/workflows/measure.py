@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from surrogate_ssm.correspondence.population import as_given, fitted
-from surrogate_ssm.correspondence.quality import complaint
-from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.correspondence.registration import Registered, complaint
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.trimming import to_template
@@ -19,8 +18,8 @@ from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.surfaces.repair import pieces
+from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.tables.files import write_table

@@ -15,7 +15,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.fitting.result import Status
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.stamps import Basis, Stamp
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side

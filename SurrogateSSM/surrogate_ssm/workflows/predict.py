@@ -17,8 +17,8 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, rms
+from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.io.names import identify
 from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.parts import alone, measured_on, mesh_of
 from surrogate_ssm.model.shape_model import ShapeModel

@@ -14,8 +14,7 @@ from surrogate_ssm.geometry.surfaces.repair import tunnels
 from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
-from surrogate_ssm.io.shape_files import find_shapes, shape_ids
-from surrogate_ssm.io.shapes import read_shape
+from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_ids
 from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, POINT_SET_SUFFIXES, suffix_of
 from surrogate_ssm.model.shape_model import ShapeModel
 

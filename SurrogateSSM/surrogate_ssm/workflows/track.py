@@ -17,7 +17,7 @@ from surrogate_ssm.io.images.files import read_volume
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.meshes.sequence import write_sequence
 from surrogate_ssm.io.outputs import output_folder, present
-from surrogate_ssm.io.shape_files import find_shapes, shape_ids
+from surrogate_ssm.io.shapes import find_shapes, shape_ids
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent

@@ -15,7 +15,7 @@ from slicer.i18n import tr as _
 from surrogate_ssm.cli.options import named_values
 from surrogate_ssm.correspondence.population import MOST_VERTICES
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables.sheets import WORKBOOK_SUFFIXES
+from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk

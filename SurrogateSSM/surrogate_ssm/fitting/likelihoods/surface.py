@@ -10,7 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.conditioning.distribution import ShapeDistribution
-from surrogate_ssm.correspondence.cloud import Cloud
+from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent

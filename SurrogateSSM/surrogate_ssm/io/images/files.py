@@ -14,15 +14,20 @@ import SimpleITK as sitk
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.itk import from_itk, index_to_lps, to_itk
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.io.images.checks import check_grid, check_size, is_sheared
 from surrogate_ssm.io.images.dicom import read_dicom
 from surrogate_ssm.io.images.dicom_frames import is_dicom
-from surrogate_ssm.io.images.itk_files import calling_itk, read_header, writing
+from surrogate_ssm.io.images.itk_files import (
+    calling_itk,
+    nrrd_fields,
+    nrrd_grid,
+    read_header,
+    writing,
+)
 from surrogate_ssm.io.images.labels import Segment, label_mask, segment_mask, segments_in
 from surrogate_ssm.io.images.nifti import read_nifti
-from surrogate_ssm.io.images.nrrd import nrrd_fields, nrrd_grid
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
-from surrogate_ssm.io.unreadable import unreadable
 
 _HEADER_BYTES = 65_536
 _BEST_COMPRESSION = 1032  # of gzip

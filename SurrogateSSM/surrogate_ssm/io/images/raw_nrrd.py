@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 
 
 def write_raw_nrrd(path: Path, volume: Volume) -> None:

@@ -1,5 +1,6 @@
 """Surface files, with the coordinate labels that Slicer reads and writes."""
 
+import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,12 +10,18 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing, unreadable
 from surrogate_ssm.io.meshes.obj import format_obj, parse_obj
 from surrogate_ssm.io.meshes.ply import format_ply, parse_ply
-from surrogate_ssm.io.meshes.size import TooLargeError, check_vertices, read_within_limits
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES
-from surrogate_ssm.io.unreadable import unreadable
+from surrogate_ssm.limits import MOST_MESH_BYTES, MOST_VERTICES
+
+_HEADER_BYTES = 65_536
+_COUNTS = {
+    ".ply": rb"element\s+vertex\s+(\d+)",
+    ".vtk": rb"\n[ \t]*(?i:POINTS)\s+(\d+)\s+[a-zA-Z]",
+    ".vtp": rb"""NumberOfPoints\s*=\s*["']\s*(\d+)""",
+}
 
 
 def read_mesh(path: Path) -> Mesh:
@@ -93,3 +100,34 @@ def _as_stored(path: Path) -> tuple[Mesh, bytes]:
     if mesh.is_surface and not mesh.area > 0:
         raise InputError("none of its faces has any area")
     return mesh, header
+
+
+class TooLargeError(InputError):
+    """A file beyond a limit. The message continues a sentence that names the file."""
+
+
+def read_within_limits(path: Path) -> bytes:
+    """The content of a surface file. One whose size or header is beyond a limit is not read."""
+    suffix, size = path.suffix.lower(), path.stat().st_size
+    if size > MOST_MESH_BYTES:
+        raise TooLargeError(f"it is larger than {MOST_MESH_BYTES >> 30} GB")
+    with path.open("rb") as file:
+        check_vertices(_stated_vertices(suffix, file.read(_HEADER_BYTES), size))
+    content = path.read_bytes()
+    if suffix == ".obj":
+        check_vertices(content.count(b"\nv ") + content.count(b"\nv\t"))
+    return content
+
+
+def check_vertices(count: float) -> None:
+    """Refuse more vertices than one file may have."""
+    if count > MOST_VERTICES:
+        raise TooLargeError(f"it lists more than {MOST_VERTICES:,} vertices")
+
+
+def _stated_vertices(suffix: str, header: bytes, size: int) -> float:
+    if suffix in _COUNTS:
+        return sum(map(float, re.findall(_COUNTS[suffix], header)))
+    # A closed surface has two triangles for each vertex. In a text file these bytes are no count.
+    triangles = int.from_bytes(header[80:84], "little")
+    return triangles / 2 if suffix == ".stl" and 50 * triangles < size else 0

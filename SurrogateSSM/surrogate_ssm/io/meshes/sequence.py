@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.io.meshes.files import write_mesh
 
 Frame = tuple[float | str, Mesh, Mapping[str, Floats]]

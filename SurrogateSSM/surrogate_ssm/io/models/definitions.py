@@ -4,11 +4,10 @@ import json
 from os import PathLike
 from pathlib import Path
 
-from surrogate_ssm.anatomy.definitions import Definitions
-from surrogate_ssm.anatomy.document import from_document, to_document
+from surrogate_ssm.anatomy.definitions import Definitions, from_document, to_document
 from surrogate_ssm.anatomy.femur import femur_definitions
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.io.text import read_json
 
 FEMUR = "femur"

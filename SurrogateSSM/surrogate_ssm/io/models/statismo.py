@@ -1,6 +1,6 @@
-"""Shape models of Statismo and Scalismo, as arrays."""
+"""Shape models to and from the files of Statismo and Scalismo."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -8,13 +8,17 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.repair import outward
+from surrogate_ssm.io.disk import replacing, unreadable
 from surrogate_ssm.io.models.hdf5_binary import open_hdf5, write_hdf5
 from surrogate_ssm.io.models.hdf5_json import JsonTree, write_hdf5_json
 from surrogate_ssm.io.models.hdf5_tree import Group, Tree, check_size, read_numbers, read_scalar
 from surrogate_ssm.io.models.statismo_layout import basis_is_scaled, find_model, reference_of
 from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
-from surrogate_ssm.io.unreadable import unreadable
+from surrogate_ssm.model.digesting import from_modes
+from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.wording import listed
 
 _GAUSSIAN = ("model/mean", "model/pcaBasis", "model/pcaVariance")
 _REFERENCE = ("representer/points", "representer/cells", "representer/reference")
@@ -183,3 +187,38 @@ def _check(model: StatismoModel) -> None:
         raise ValueError("none of its modes has any variance")
     if ((triangles < 0) | (triangles >= len(mean))).any():
         raise ValueError(f"a face uses a vertex that is not among the {len(mean)} listed")
+
+
+def import_model(path: Path) -> ShapeModel:
+    """With the file's mean and covariance, in orthonormal modes. Coordinates are taken as LPS."""
+    stored = read_statismo(path)
+    spread = np.sqrt(stored.variances)[:, None] * stored.basis
+    model = from_modes(outward(Mesh(stored.mean, stored.triangles)), spread, stored.noise_variance)
+    return replace(model, credit=stored.credit, synthetic=stored.synthetic)
+
+
+def export_model(model: ShapeModel, path: Path) -> list[str]:
+    """Write the mean and modes. Returns a warning on what the format has no place for."""
+    pca, digest = model.space.pca, model.training.digest
+    stored = StatismoModel(
+        model.space.mean,
+        model.triangles,
+        pca.modes,
+        pca.variances,
+        digest.noise_variance if digest else 0.0,
+        model.credit,
+        model.synthetic,
+    )
+    write_statismo(path, stored)
+    parts = {
+        "training shapes": not digest,
+        "variation in size": model.space.alignment == "similarity",
+        "side": model.side,
+        "names of the parts": model.parts,
+        "landmarks": model.landmarks.names,
+        "measurements": model.definitions.named,
+        "patient variables": model.variables,
+        "learned appearance": model.appearance,
+    }
+    lost = [name for name, present in parts.items() if present]
+    return [f"{path.name} holds the mean and modes, but not the {listed(lost)}."] if lost else []

@@ -5,9 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.io.atomic import replacing
-from surrogate_ssm.io.points.fcsv import fcsv_points
-from surrogate_ssm.io.points.json_files import read_json_points
+from surrogate_ssm.io.disk import replacing
+from surrogate_ssm.io.points.markups import fcsv_points, read_json_points
 from surrogate_ssm.io.points.placed_point import PlacedPoint, stated_system
 from surrogate_ssm.io.points.specimens import (
     MORPHOLOGIKA_START,
@@ -17,8 +16,7 @@ from surrogate_ssm.io.points.specimens import (
 )
 from surrogate_ssm.io.points.table import table_points
 from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, PLAIN_SUFFIXES, TPS_SUFFIXES
-from surrogate_ssm.io.tables.files import read_table
-from surrogate_ssm.io.tables.sheets import WORKBOOK_SUFFIXES, read_sheet
+from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES, read_sheet, read_table
 from surrogate_ssm.io.text import read_text
 
 POINT_SUFFIXES = (*MARKUP_SUFFIXES, *TPS_SUFFIXES, *PLAIN_SUFFIXES, *WORKBOOK_SUFFIXES)

@@ -1,15 +1,16 @@
-"""Points in a table."""
+"""Points in a table, with a row for each point or, as x1, y1, z1, x2..., for each specimen."""
 
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.points.frames import NAME_COLUMNS, row_factors
-from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint
-from surrogate_ssm.io.points.rows import point_columns, row_points
+from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint, to_lps
 from surrogate_ssm.io.tables.cells import fold, is_blank, readings
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import ID_COLUMNS, PERSON_COLUMNS, is_row_count, table_sides
@@ -26,6 +27,21 @@ _AXES: dict[tuple[str, ...], str | None] = {
     },
     ("x", "y", "z"): None,
 }
+
+_UNIT = re.compile(rf"[\s_(\[]+({'|'.join(MILLIMETRES)})[)\]]?$")
+_TITLES = [
+    re.compile(pattern, re.IGNORECASE)
+    for pattern in (
+        r"(?P<name>.+?)(?:[\W_]+|(?<=\d))(?P<axis>[xyz])",  # nasion_x, LM 1.X, 1x
+        r"(?P<axis>[xyz])(?:[\W_]+|(?=\d))(?P<name>.+)",  # x.nasion, X1
+    )
+]
+_NAMING = (*ID_COLUMNS, *PERSON_COLUMNS, "specimen", "case", "sample", "sample name", "name")
+
+Columns = Mapping[str, Mapping[str, int]]
+"""By the name of each point, its column for each axis."""
+
+NAME_COLUMNS = ("landmark", "landmark name", "landmark id", "label", "point", "point name", "name")
 
 
 def table_points(table: Table, system: str | None, planar: bool) -> Iterator[PlacedPoint]:
@@ -129,3 +145,101 @@ def _coordinates(table: Table, system: str | None) -> tuple[list[int], str | Non
         if len(columns) == 3:
             return columns, own or system, unit
     return None
+
+
+def point_columns(table: Table) -> Columns:
+    """Empty unless the titles name the coordinates of several points."""
+    for pattern in _TITLES:
+        found = defaultdict[str, dict[str, int]](dict)
+        for column, title in enumerate(table.header):
+            match = pattern.fullmatch(_UNIT.sub("", title))
+            if match and found[match["name"]].setdefault(match["axis"].lower(), column) != column:
+                raise InputError(f"{table.source} has two columns {title!r}. Rename one.")
+        if len(points := {name: axes for name, axes in found.items() if len(axes) > 1}) > 1:
+            return points
+    return {}
+
+
+def row_points(
+    table: Table, points: Columns, system: str | None, planar: bool
+) -> Iterator[PlacedPoint]:
+    """Those that are not blank. If ``planar``, all may lack z."""
+    axes = "xy" if planar and not any("z" in each for each in points.values()) else "xyz"
+    if lacking := [
+        (name, axis) for name, own in points.items() for axis in axes if axis not in own
+    ]:
+        name, axis = lacking[0]
+        raise InputError(f"{table.source} has no column for {axis} of the point {name!r}. Add it.")
+    columns = np.array([[own[axis] for axis in axes] for own in points.values()])
+    positions = np.zeros((len(table.rows), len(points), 3))
+    for (point, axis), column in np.ndenumerate(columns):
+        unit = _UNIT.search(table.header[column])
+        positions[:, point, axis] = table.numbers(column) * MILLIMETRES[unit[1] if unit else "mm"]
+    rows = range(len(table.rows))
+    units_named = bool(_UNIT.search(table.header[columns[0, 0]]))
+    positions *= row_factors(table, rows, system, units_named=units_named)[:, None]
+    specimens = _specimens(table, {*columns.flat})
+    for row, (specimen, side) in enumerate(zip(specimens, table_sides(table), strict=True)):
+        for name, own, position in zip(points, columns, positions[row], strict=True):
+            if not (blank := np.isnan(position[: len(axes)])).any():
+                yield PlacedPoint(name, position, specimen, side)
+            elif not blank.all():
+                raise table.error(row, own[blank][0], "gives no value. Fill it in.")
+
+
+def _specimens(table: Table, coordinates: set[int]) -> list[str]:
+    column = table.find(*_NAMING)
+    if column is None:
+        column = 0
+        if column in coordinates or is_row_count(table, column):
+            return [str(number) for number in range(1, len(table.rows) + 1)]
+    names, seen = table.column(column), set()
+    for row, (name, side) in enumerate(zip(names, table_sides(table), strict=True)):
+        if is_blank(name) or (fold(name), side) in seen:
+            raise table.error(row, column, "is no ID of its own. Give each specimen one, as 'id'.")
+        seen.add((fold(name), side))
+    return names
+
+
+def row_factors(
+    table: Table, rows: Sequence[int], system: str | None, *, units_named: bool
+) -> Floats:
+    """What makes the coordinates in each of these rows LPS millimetres, (rows, 3).
+
+    Columns may state their system and unit. The file states the ``system``, if any, in another way.
+    """
+    factors = np.tile(to_lps(table.source, system or "LPS", np.ones(3)), (len(rows), 1))
+    for place, row, column, cell in _statements(table, rows, _system_column(table)):
+        own = to_lps(f"{table.source}, {table.line(row)},", cell, np.ones(3))
+        if system and (own != factors[place]).any():
+            raise table.error(row, column, f"contradicts the file's {system.upper()}. Correct one.")
+        factors[place] = own
+    units = None if units_named else table.find("unit", "units", "coordinate units")
+    for place, row, column, cell in _statements(table, rows, units):
+        if cell not in MILLIMETRES:
+            raise table.error(row, column, f"is none of {listed(MILLIMETRES)}. Save it in mm.")
+        factors[place] *= MILLIMETRES[cell]
+    return factors
+
+
+def _system_column(table: Table) -> int | None:
+    """The one that is named so, or else one that holds nothing but RAS and LPS."""
+    filled = ({*map(fold, table.column(column))} - {""} for column in range(len(table.header)))
+    telling = (column for column, cells in enumerate(filled) if cells and cells <= {"ras", "lps"})
+    named = table.find("coordinate system", "coord system", "coord sys")
+    names = table.find(*NAME_COLUMNS)
+    return next((each for each in telling if each != names), None) if named is None else named
+
+
+def _statements(
+    table: Table, rows: Sequence[int], column: int | None
+) -> Iterator[tuple[int, int, int, str]]:
+    """Each row's place, number, column and folded cell. What one cell says may stand for all."""
+    if column is None:
+        return
+    cells = [*map(fold, table.column(column))]
+    stated = {*cells} - {""}
+    for place, row in enumerate(rows if stated else ()):
+        if not cells[row] and len(stated) > 1:
+            raise table.error(row, column, "is blank, and other rows differ. Fill it in.")
+        yield place, row, column, cells[row] or min(stated)

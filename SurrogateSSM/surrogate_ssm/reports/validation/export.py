@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.reports.validation.figures import FIGURES
 from surrogate_ssm.reports.validation.pictures import movement

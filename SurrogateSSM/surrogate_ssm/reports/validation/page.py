@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from surrogate_ssm import __version__
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.reports.validation import model_sections, surrogate_sections
 from surrogate_ssm.reports.validation.gallery import viewpoint
 from surrogate_ssm.reports.validation.markup import Page

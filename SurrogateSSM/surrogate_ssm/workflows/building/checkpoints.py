@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_ssm import __version__
-from surrogate_ssm.io.atomic import replacing
+from surrogate_ssm.io.disk import replacing
 
 _OWN_FILES = re.compile(r"(\.\d+\.)?[0-9a-f]{40}\.npz")
 

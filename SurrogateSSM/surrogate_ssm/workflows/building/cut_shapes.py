@@ -19,7 +19,7 @@ from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.wording import listed
-from surrogate_ssm.workflows.building.landmark_input import distances_to
+from surrogate_ssm.workflows.building.landmarks import distances_to
 from surrogate_ssm.workflows.building.plan import Plan
 
 _ROUGH = 1.8  # times the median surface error

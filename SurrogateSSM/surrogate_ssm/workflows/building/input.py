@@ -17,7 +17,7 @@ from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables.files import Table, read_table
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
-from surrogate_ssm.workflows.building.landmark_files import read_landmarks
+from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs
 from surrogate_ssm.workflows.building.training_images import ImageSources, find_images
 from surrogate_ssm.workflows.sources import AnyPath, one_source, shape_sources

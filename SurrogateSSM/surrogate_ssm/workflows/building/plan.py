@@ -11,7 +11,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
-from surrogate_ssm.correspondence.bare_points import check_points
+from surrogate_ssm.correspondence.given import check_points
 from surrogate_ssm.correspondence.population import Correspondence, CorrespondenceMethod, as_given
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
@@ -19,8 +19,7 @@ from surrogate_ssm.correspondence.triage import CutPolicy, Triage
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment
-from surrogate_ssm.io.matching import ShapeIndex
-from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.ids import ShapeIndex, identify
 from surrogate_ssm.io.points.placed_point import PlacedPoint
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import rows_of_shapes
@@ -34,7 +33,7 @@ from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.model.values import Value, parse_number
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.wording import listed, spelled_as
-from surrogate_ssm.workflows.building.landmark_input import place_landmarks, possible_definitions
+from surrogate_ssm.workflows.building.landmarks import place_landmarks, possible_definitions
 from surrogate_ssm.workflows.building.selection import Selection
 from surrogate_ssm.workflows.building.training_images import ImageSources, check_images
 

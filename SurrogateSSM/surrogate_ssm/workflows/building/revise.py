@@ -19,8 +19,7 @@ from surrogate_ssm.correspondence.trimming import to_template
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.placement import check_not_collinear, named_points
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io.matching import ShapeIndex
-from surrogate_ssm.io.names import identify
+from surrogate_ssm.io.ids import ShapeIndex, identify
 from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.model.revision import with_fit, without
@@ -29,7 +28,7 @@ from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.wording import listed
-from surrogate_ssm.workflows.building.landmark_input import distances_to
+from surrogate_ssm.workflows.building.landmarks import distances_to
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 
 ShapeSide = Literal["left", "right", "same", "opposite"]

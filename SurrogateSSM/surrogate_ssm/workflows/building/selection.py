@@ -7,9 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from surrogate_ssm.correspondence.copies import copies
+from surrogate_ssm.correspondence.outliers import copies, of_another_form, of_another_size
 from surrogate_ssm.correspondence.shape_set import ShapeSet
-from surrogate_ssm.correspondence.strangers import of_another_form, of_another_size
 from surrogate_ssm.correspondence.triage import CutPolicy, Triage
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh

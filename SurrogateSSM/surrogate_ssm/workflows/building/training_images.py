@@ -7,8 +7,8 @@ from pathlib import Path
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.matching import ShapeIndex
-from surrogate_ssm.io.shape_files import shape_id
+from surrogate_ssm.io.ids import ShapeIndex
+from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.wording import listed

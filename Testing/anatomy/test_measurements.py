@@ -3,9 +3,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm import InputError
-from surrogate_ssm.anatomy.document import from_document
-from surrogate_ssm.anatomy.gauge import MeasurementSet
+from surrogate_ssm.anatomy.definitions import from_document
 from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.remesh import remesh

@@ -1,8 +1,9 @@
-"""Writing a file so that a failure leaves the old one as it was."""
+"""Writing a file so that a failure leaves the old one, and saying why the system refuses a file."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from os import PathLike
 from pathlib import Path
 from threading import get_native_id
 
@@ -46,3 +47,11 @@ def unwritable(path: Path, error: OSError) -> InputError:
             "If it is open, close it and try again."
         )
     return InputError(f"Cannot write {path}: {error.strerror}. Choose another place.")
+
+
+def unreadable(path: str | PathLike[str], error: OSError) -> InputError:
+    """With the system's own reason."""
+    advice = "Check the path."
+    if isinstance(error, PermissionError):  # as Windows says of a file that is open elsewhere
+        advice = "If it is open in another program, such as Excel, close it."
+    return InputError(f"Cannot read {path}: {error.strerror}. {advice}")

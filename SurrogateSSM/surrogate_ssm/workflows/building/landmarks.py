@@ -1,7 +1,8 @@
-"""Deciding which shape each of the user's landmarks was placed on."""
+"""Reading the user's landmarks, and deciding which shape each was placed on."""
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -19,12 +20,14 @@ from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.locator import Locator
-from surrogate_ssm.io.matching import Label, ShapeIndex
-from surrogate_ssm.io.points.placed_point import PlacedPoint
+from surrogate_ssm.io import parcel
+from surrogate_ssm.io.ids import Label, ShapeIndex, bare_id, identify
+from surrogate_ssm.io.points.files import POINT_SUFFIXES, read_points
+from surrogate_ssm.io.points.placed_point import PlacedPoint, none_placed
+from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, suffix_of
 from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
 from surrogate_ssm.wording import counted, listed, spelled_as
-from surrogate_ssm.workflows.building.landmark_files import read_landmarks
 
 
 @dataclass(frozen=True)
@@ -158,3 +161,44 @@ def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str
 
 def _miss(points: list[Placed], mesh: Mesh) -> float:
     return float(np.median(distances_to(points, mesh)))
+
+
+def read_landmarks(path: Path, shape_ids: Sequence[str]) -> list[PlacedPoint]:
+    """The points of a file, or of a folder's files. A file that is named after a shape is on it."""
+    if path.suffix == parcel.SUFFIX:
+        return parcel.unpack_points(path)
+    index = ShapeIndex(shape_ids)
+
+    def owner(file: Path) -> str | None:
+        folders = file.relative_to(path).parts[:-1]  # p01/F.mrk.json, or p01/left/F.mrk.json
+        side = identify(bare_id(file.name)).side or ""
+        in_folder = "_".join([*folders, side[:1]]).rstrip("_")
+        return named(bare_id(file.name)) or (named(in_folder) if folders else None)
+
+    def named(name: str) -> str | None:
+        ends = [len(name), *(gap.start() for gap in re.finditer(r"[\W_]+", name))]
+        starts = (name[:end] for end in sorted(ends, reverse=True))  # z001_L of z001_L_points
+        return next(
+            (s for s in starts if any(index.match([(s, None)], partial=False).values())), None
+        )
+
+    files = [path]
+    if path.is_dir():
+        below = (f for f in path.glob("*/**/*") if suffix_of(f) in MARKUP_SUFFIXES)
+        here = [f for f in path.iterdir() if f.name.lower().endswith(POINT_SUFFIXES) and owner(f)]
+        surer = [f for f in here if suffix_of(f) != ".txt"]  # beside other kinds, text is a note
+        candidates = sorted(surer or below) or sorted(here)
+        if not (files := [f for f in candidates if not f.name.startswith(".") and owner(f)]):
+            raise InputError(
+                f"No landmark file in {path} is named after a shape. "
+                f"Name each like {shape_ids[0]}.mrk.json."
+            )
+    read = each_or_all_faults(read_points, files, "landmark files")
+    points = [
+        replace(point, shape=point.shape or name)
+        for name, own in zip(map(owner, files), read, strict=True)
+        for point in own
+    ]
+    if not points:
+        raise none_placed(path)
+    return points

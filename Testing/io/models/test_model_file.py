@@ -12,7 +12,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.models.ssm import read_model
 from toy_shapes import model_of, pebbles
 
-FORMAT_1 = Path(__file__).parent / "models" / "synthetic-format-1.ssm"
+FORMAT_1 = Path(__file__).parent / "synthetic-format-1.ssm"
 """Six pebbles, 80 to 116 mm long. Users have such files: never write this one again."""
 
 
