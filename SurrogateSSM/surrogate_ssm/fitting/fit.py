@@ -22,13 +22,17 @@ from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.result import FittedShape
-from surrogate_ssm.fitting.settings import FitSettings
+from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings
+from surrogate_ssm.fitting.solver import Likelihoods
 from surrogate_ssm.model.values import error_of
 from surrogate_ssm.progress import Progress, silent
 
 _IMPLAUSIBLE = 1e-6
 _SMALL_SAMPLE = 2.0  # a new person's variance along modes that few people gave, over the modes' own
 _MOST_FIELDS = 1.3  # the mean square of the fields' weights; it is 1 before any evidence
+# The χ² of the shape under the prior. Femurs take up to 0.25 for each patch that is seen, and a
+# tibia or fibula, which the fields can follow closely enough, 0.8 or more.
+_USUAL_STRAIN, _STRAIN_PER_PATCH = 20.0, 0.5
 _FAR_VALUE = 0.5  # of the population's standard deviation
 _DEFAULTS = FitSettings()
 
@@ -87,7 +91,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
         reasons=(
             *optimum.doubts,
             *(reason for each in reversed(seen) for reason in each.objections(patient, posterior)),
-            *_against_the_prior(patient, posterior),
+            *_against_the_prior(patient, posterior, seen),
         ),
         remarks=(
             *(remark for each in reversed(seen) for remark in each.remarks),
@@ -103,7 +107,9 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
     )
 
 
-def _against_the_prior(patient: ShapeDistribution, posterior: PoseShapePosterior) -> Iterator[str]:
+def _against_the_prior(
+    patient: ShapeDistribution, posterior: PoseShapePosterior, seen: Likelihoods
+) -> Iterator[str]:
     model, mean, coordinates = patient.model, posterior.belief.mean, posterior.latent.coordinates
     for name, value in model.measure(posterior.shape.vertices).items():
         given = float(patient.used.get(name, value))
@@ -112,5 +118,8 @@ def _against_the_prior(patient: ShapeDistribution, posterior: PoseShapePosterior
             yield f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it."
     squared = np.sum(model.space.coefficients(mean[coordinates]) ** 2 / model.variances)
     along_modes = squared > _SMALL_SAMPLE * chdtri(len(model.variances), _IMPLAUSIBLE)
-    if along_modes or np.mean(mean[coordinates.stop :] ** 2) > _MOST_FIELDS:
-        yield "The fitted shape is implausible for this model. Check the points, side and units."
+    fields = mean[coordinates.stop :] ** 2
+    patches = INDEPENDENT_PATCHES * sum(each.share for each in seen.dense)
+    strained = patches and squared + fields.sum() > _USUAL_STRAIN + _STRAIN_PER_PATCH * patches
+    if along_modes or strained or fields.mean() > _MOST_FIELDS:
+        yield "The fitted shape is implausible for this model. Check the organ, side and units."

@@ -65,6 +65,8 @@ class DenseLikelihood(Likelihood):
 
     error: float
     """How far in mm one of its best matches may be from where the model could go."""
+    share = 1.0
+    """How much of a whole surface it can show, at most."""
     curved = False
     """Whether it shows the true curved surface, rather than triangles like the mesh's own."""
 
