@@ -258,6 +258,38 @@ def test_a_fit_that_is_stopped_at_any_write_leaves_a_whole_result(two_fits, trou
 
 
 @forks
+@pytest.mark.usefixtures("toys")
+@pytest.mark.parametrize("trouble", ["killed", "disk full"])
+def test_a_file_that_is_stopped_at_any_write_is_the_old_or_the_new_model(run, trouble):
+    import resource
+
+    def fill(_):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (50, 50))
+
+    def convert():
+        return main(["convert", "m.ssm", "out/m.ssm"])
+
+    Path("out").mkdir()
+    old, new = (len(surrogate_ssm.load(each).space.mean) for each in ("femur.ssm", "m.ssm"))
+    for step in count():
+        run("convert", "femur.ssm", "out/m.ssm")
+        status = stopped(convert, "open", step, kill if trouble == "killed" else fill)
+        found = len(surrogate_ssm.load("out/m.ssm").space.mean)
+        assert found in {0: [new], 99: [new], 2: [old], -signal.SIGKILL: [old, new]}[status]
+        if status == 99:
+            break
+    assert step > 2
+
+
+@pytest.mark.usefixtures("toys")
+def test_a_label_map_that_is_left_beside_a_new_fit_is_named(run):
+    Path("out").mkdir()
+    Path("out/labels.nii.gz").write_bytes(b"another patient's")
+    fit = surrogate_ssm.fit(surrogate_ssm.load("femur.ssm"), points="five.csv", out="out")
+    assert "labels.nii.gz in out is not from this fit" in fit.warnings[-1]
+
+
+@forks
 def test_a_transform_that_finds_no_room_does_not_crash_the_program(tmp_path):
     program = """
 import contextlib, pathlib, resource, numpy

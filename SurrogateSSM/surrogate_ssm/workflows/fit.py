@@ -19,7 +19,7 @@ from surrogate_ssm.geometry.regions import nowhere
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volumes, suits_nifti
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.io.outputs import output_folder
+from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.stamps import write_labels
@@ -29,6 +29,7 @@ from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.reports.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.reports.patient import write_report
+from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
@@ -39,6 +40,7 @@ from surrogate_ssm.workflows.sources import AnyPath, paths_of
 SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
 
 _POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
+_LABEL_FILES = r"labels(_\d+)?\.(nii\.gz|nrrd)"
 _ALWAYS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
 
 
@@ -114,6 +116,9 @@ def fit(
                 reconstruction=" ".join(sentences_on(result)),
             )
             _write(result, findings, volumes, folder)
+    if out and (others_labels := {*present(Path(out), _LABEL_FILES)} - {*names}):
+        remark = f"{listed(sorted(others_labels))} in {out} is not from this fit, and was left."
+        return replace(result, remarks=(*result.remarks, remark))
     return result
 
 
