@@ -164,6 +164,16 @@ def test_an_added_scene_leaves_one_model(scene, logic, named, tmp_path):
     assert rescued.training.records == named.training.records
 
 
+def test_an_unsaved_model_that_cannot_be_written_stays(scene, logic, named, tmp_path, monkeypatch):
+    added = str(tmp_path / "added.mrb")
+    assert scene.WriteToMRB(added)
+    monkeypatch.setenv("XDG_CACHE_HOME", added)  # a file, in which no folder can be made
+    logic.setModel(named)
+    assert scene.ReadFromMRB(added, False)
+    assert "stays hidden in this scene" in logic.getNotices()[0]
+    assert saved(scene, tmp_path / "merged.mrb")[1] == 2
+
+
 def test_a_model_that_has_a_file_is_replaced_without_a_copy(scene, logic, file, tmp_path):
     assert scene.WriteToMRB(added := str(tmp_path / "added.mrb"))
     logic.loadModel(file)

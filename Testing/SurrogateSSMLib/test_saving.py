@@ -77,6 +77,15 @@ def test_a_damaged_stored_model_is_noticed(logic, damage):
         SurrogateSSMLogic().getModel()
 
 
+def test_a_saved_fit_that_is_not_trusted_has_nothing_observed(logic, patient, clicks):
+    logic.fit(points=clicks(patient))
+    parameters = logic.getParameterNode()
+    stored = json.loads(parameters.GetParameter("LastFit"))
+    stored |= {"reasons": ["It missed."], "status": dict.fromkeys(stored["status"], "observed")}
+    parameters.SetParameter("LastFit", json.dumps(stored))
+    assert {row.status for row in logic.getFit().rows} == {"untrusted"}
+
+
 def test_entries_of_the_first_version_are_read(logic):
     logic.condition({"femur_length": 450})
     parameters = logic.getParameterNode()

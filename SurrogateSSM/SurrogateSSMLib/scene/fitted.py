@@ -22,9 +22,14 @@ from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.editable_segment import stamp_segment, write_segment
 from SurrogateSSMLib.scene.frames import is_warped
 from SurrogateSSMLib.scene.outputs import Outputs, marked
-from SurrogateSSMLib.scene.results import Latest, own_mesh, show_landmarks, write_result
+from SurrogateSSMLib.scene.results import (
+    Latest,
+    StoredFindings,
+    own_mesh,
+    show_landmarks,
+    write_result,
+)
 from SurrogateSSMLib.scene.stamps import stamp_of_mesh
-from SurrogateSSMLib.scene.stored import Stored
 from SurrogateSSMLib.scene.tables import write_table
 from SurrogateSSMLib.scene.transforms import load_transform, write_transform
 from SurrogateSSMLib.scene.volumes import read_grid, read_volume
@@ -52,7 +57,7 @@ class Segment(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class LastFit(Findings, Stored):
+class LastFit(StoredFindings):
     """The part of `Fitted` that is not in nodes. Fits with one ``modelID`` correspond.
 
     The ``inputsID`` changes with anything that the fit was given, but for the contents of nodes.

@@ -9,18 +9,16 @@ from typing import Any
 
 import slicer
 
-from surrogate_ssm.reports.findings import Findings
 from surrogate_ssm.workflows.measure import COMPLETED
 from SurrogateSSMLib.scene.appearance import outline
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import Latest, show_landmarks, write_result
-from SurrogateSSMLib.scene.stored import Stored
+from SurrogateSSMLib.scene.results import Latest, StoredFindings, show_landmarks, write_result
 
 MEASURED_SURFACE, MEASURED_LANDMARKS = "MeasuredSurface", "MeasuredLandmarks"
 
 
 @dataclass(frozen=True, kw_only=True)
-class LastMeasured(Findings, Stored):
+class LastMeasured(StoredFindings):
     """The part of `Measured` that is not in nodes."""
 
     surfaceError: float = 0.0

@@ -76,21 +76,25 @@ def settle_merge(parameters: slicer.vtkMRMLScriptedModuleNode, before: Entries) 
             for node in before.nodes.get(role, ()):
                 remove_node(node)
     for node in stored_nodes(parameters.GetScene()):
-        if node is not current:
-            if current is None or checksum_of(node) != checksum_of(current):
-                _rescue(parameters, node)
+        same = current is not None and checksum_of(node) == checksum_of(current)
+        if node is not current and (same or _rescued(parameters, node)):
             remove_node(node)
 
 
-def _rescue(parameters: slicer.vtkMRMLScriptedModuleNode, node: slicer.vtkMRMLModelNode) -> None:
-    """Write the node's model to the user's cache, unless a file has it."""
+def _rescued(parameters: slicer.vtkMRMLScriptedModuleNode, node: slicer.vtkMRMLModelNode) -> bool:
+    """Whether the node may go. A model that no file has is first written to the user's cache."""
     try:
-        if (stored := read_stored(node)).saved:
-            return
-        path = usual_cache() / "replaced" / f"{checksum_of(node):.12}.ssm"
+        stored = read_stored(node)
+    except InputError:  # it is damaged
+        return True
+    if stored.saved:
+        return True
+    path, kept = usual_cache() / "replaced" / f"{checksum_of(node):.12}.ssm", True
+    text = f"That one is kept as {path}."
+    try:
         save(stored.model, path)
-        text = f"An added scene replaced a model that was not saved. That one is kept as {path}."
     except InputError as error:
-        text = f"An added scene replaced a model that could not be kept. {error}"
-    logging.warning(text)
+        text, kept = f"That one stays hidden in this scene. {error}", False
+    logging.warning(text := f"An added scene replaced a model that was not saved. {text}")
     unsaved_entries(parameters).SetParameter(RESCUED, text)
+    return kept

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 import slicer
@@ -30,6 +31,17 @@ class Latest(Stored):
     """Whether the last result came from measuring, rather than from a fit."""
 
     measured: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class StoredFindings(Findings, Stored):
+    """Of a result that is not trusted every status is ``untrusted``, whatever the scene says."""
+
+    @classmethod
+    def _from_json(cls, fields: dict[str, Any]) -> Self:
+        if fields["reasons"]:
+            fields["status"] = dict.fromkeys(fields["status"], "untrusted")
+        return cls(**fields)
 
 
 def show_landmarks(

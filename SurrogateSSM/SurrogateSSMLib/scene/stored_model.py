@@ -103,7 +103,7 @@ class ModelStore:
         if stored.file:
             node.SetAttribute(_PATH, str(stored.file.path))
             node.SetAttribute(_FINGERPRINT, stored.file.fingerprint)
-        write_surface(node, model.mean_mesh)  # a model without points is not saved at all
+        write_surface(node, model.mean_mesh, None)  # a model without points is not saved at all
         node.GetMesh().GetFieldData().AddArray(array)
         Outputs(parameters).remove(STORED_MODEL)
         parameters.GetScene().AddNode(node)
