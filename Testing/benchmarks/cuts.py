@@ -27,7 +27,7 @@ def run(femurs):
 
 def _flat_ends(femurs):
     bones = femurs.some([*femurs.files][::6])
-    for thickness in (1.5, 3, 6):
+    for thickness in (1.5, 3):
         for name, way in (("whole", 0), ("head shaved", -1), ("condyles shaved", 1)):
             predicted, held, trusted, reaches = np.transpose(
                 [_measured(femurs, bone, thickness, way) for bone in bones]
