@@ -26,6 +26,7 @@ _LOGICS = {
 
 
 @cache
+@cache
 def start():
     """Fill in the names of `slicer` that slicer-core lacks. One scene serves the whole process."""
     folder = TemporaryDirectory(prefix="slicer-rig-")
