@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
@@ -23,9 +22,9 @@ from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.regions import write_boxes
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.reports.findings import evidence_of
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.fit import write_in_space
 from surrogate_ssm.workflows.fit_input import read_surface
 from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured

@@ -7,11 +7,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ShapeDistribution
     from surrogate_ssm.errors import InputError
     from surrogate_ssm.io.models.definitions import read_definitions
     from surrogate_ssm.io.models.ssm import load, save
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
     from surrogate_ssm.workflows.building.build import build
     from surrogate_ssm.workflows.combine import combine
     from surrogate_ssm.workflows.convert import convert
@@ -44,8 +43,8 @@ __all__ = [
 _HOMES = {
     "Fit": "workflows.results",
     "InputError": "errors",
-    "ShapeDistribution": "conditioning.distribution",
-    "ShapeModel": "model.shape_model",
+    "ShapeDistribution": "shape_model",
+    "ShapeModel": "shape_model",
     "build": "workflows.building.build",
     "combine": "workflows.combine",
     "convert": "workflows.convert",

@@ -4,7 +4,7 @@ import slicer
 
 from slicer_rig.nodes import add, put_under
 from surrogate_ssm import InputError
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSM import SurrogateSSMLogic
 
 

@@ -16,8 +16,8 @@ from slicer_rig.nodes import add
 from surrogate_ssm import InputError
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.tables.files import write_table
-from surrogate_ssm.model.review import noted
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.model.diagnostics import noted
 from SurrogateSSM import SurrogateSSMLogic
 from toy_shapes import pebbles
 

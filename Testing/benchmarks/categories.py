@@ -6,8 +6,8 @@ import numpy as np
 
 from real_data import DATA
 from surrogate_ssm.io.tables.files import read_table
-from surrogate_ssm.model.digesting import shared
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.learning.sharing import shared
 from surrogate_ssm.model.surrogate import Surrogate
 
 from .calibration import TABLES, unrelated_shapes
@@ -43,8 +43,10 @@ def loss_ratios(cases, method="auto"):
         sex = model.surrogates["sex"]
         level = sex.levels.index(row["sex"])
         for name in [each for each in row if each != "sex"]:
-            found = model.condition({name: row[name]}, method).belief.probabilities(sex)
-            losses.setdefault(name, []).append(np.log([found[level], sex.tally.frequencies[level]]))
+            found = model.condition({name: row[name]}, method).posterior.probabilities(sex)
+            losses.setdefault(name, []).append(
+                np.log([found[level], sex.statistics.frequencies[level]])
+            )
     return {name: np.divide(*np.sum(each, axis=0)) for name, each in losses.items()}
 
 

@@ -17,7 +17,7 @@ from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables.files import read_table
 from surrogate_ssm.io.tables.variables import join_table
-from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
+from surrogate_ssm.learning.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.progress import silent
 from surrogate_ssm.samples.phantom import phantom_ct
 from surrogate_ssm.workflows.sources import shape_sources

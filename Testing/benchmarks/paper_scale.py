@@ -12,7 +12,7 @@ from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
-from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
+from surrogate_ssm.learning.assembly import Anatomy, Cohort, assemble
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.samples.femurs import synthetic_femur
 

@@ -12,9 +12,9 @@ from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.learning.revision import without
 from surrogate_ssm.model.parts import vertices_of
-from surrogate_ssm.model.revision import without
-from surrogate_ssm.multi_organ.inference import Inference
+from surrogate_ssm.multi_organ.inference import PartRegression
 from surrogate_ssm.workflows.building.build import build_from
 
 from .femurs import hip_beside, person_of, variables_of
@@ -82,7 +82,7 @@ def _case(patient, both, shape_id, seen, file, hidden):
     truth = pose(both.training.shapes[row, vertices_of(both, hidden)])
     found = surrogate_ssm.predict(patient, {seen: file})
     part, flip = found.parts[hidden], patient.model.to_side(found.side)
-    inference = Inference(patient.model, [seen], hidden)
+    inference = PartRegression(patient.model, [seen], hidden)
     mean = flip(inference.mean_beside(flip(found.observed[seen].mesh.vertices)))
     figures = []
     for aligned, deviations in ((False, part.deviations), (True, part.form_deviations)):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from surrogate_ssm.geometry.affine import superimpose
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
 
 from .femurs import PAPERS_SIX, variables_of
 from .results import at_most, between, figure

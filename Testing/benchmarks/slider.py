@@ -28,7 +28,7 @@ def run(femurs):
     products = []
     for method in ("auto", "gaussian", "kde"):
         for what, names in _INPUTS.items():
-            given = {name: model.surrogates[name].tally.mean for name in names}
+            given = {name: model.surrogates[name].statistics.mean for name in names}
             logic.condition(given, method)
             *layouts, library, scene = side_by_side(
                 lambda: vector @ basis,

@@ -21,7 +21,7 @@ from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
-from surrogate_ssm.model.revision import of_the_others
+from surrogate_ssm.learning.revision import of_the_others
 from surrogate_ssm.reconstruction.contralateral import paired_shapes, side_differences
 from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.workflows.damage_input import read_pieces

@@ -11,10 +11,10 @@ from benchmarks.kernels import two_clusters
 from benchmarks.prediction import SETS, scores
 from cycles import breath, breathing_model
 from surrogate_ssm import InputError
-from surrogate_ssm.model.digesting import narrowed, shared
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.learning.sharing import narrowed, shared
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.stats.trials import Moments, Rule, Trial
+from surrogate_ssm.stats.cross_validation import CrossValidation, Estimator, Moments
 from toy_shapes import model_of, pebbles
 
 
@@ -32,7 +32,9 @@ def test_a_trial_is_ridge_regression_on_the_others():
     out, others, spread = rows[:2].copy(), rows[2:], rows.var(axis=0, ddof=1)
     out[1, 3] = np.nan
     whole, fold = (Moments(x.mean(axis=0), np.cov(x.T), len(x)) for x in (rows, others))
-    trial = Trial(whole, spread, [2, 3], np.zeros(2), [[0, 1]], [Rule(np.array([0.5, 2]))])
+    trial = CrossValidation(
+        whole, spread, [2, 3], np.zeros(2), [[0, 1]], [Estimator(np.array([0.5, 2]))]
+    )
     for row, inputs, found in zip(
         out, ([2, 3], [2]), trial.left_out(fold, out, others)[0][0], strict=True
     ):

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from benchmarks.calibration import unrelated_shapes
 from benchmarks.categories import goldman_new_people, loss_ratios
-from surrogate_ssm.model.digesting import narrowed, shared
+from surrogate_ssm.learning.sharing import narrowed, shared
 from surrogate_ssm.model.surrogate import Surrogate
 
 

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.geometry.affine import MIRROR, Affine
-from surrogate_ssm.model.digesting import shared
+from surrogate_ssm.learning.sharing import shared
 from surrogate_ssm.model.parts import mesh_of
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.multi_organ.combining import combined

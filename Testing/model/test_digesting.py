@@ -9,11 +9,11 @@ from surrogate_ssm import InputError, read_definitions
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.io.models.ssm import read_model, write_model
-from surrogate_ssm.model.digesting import from_modes, narrowed, shared
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.learning.sharing import from_modes, narrowed, shared
+from surrogate_ssm.model.plausibility import PlausibilityTest
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.model.typicality import Typicality
 from toy_shapes import model_of, pebble, pebbles
 
 GIVEN = {"height": 180, "sex": "M", "anteversion": 15}
@@ -56,7 +56,7 @@ def test_a_shared_file_holds_no_individual(small_femur_model, small_femurs):
         manifest = archive.read("manifest.json").decode()
     assert b"synthetic0" not in file.getvalue()
     assert all(len(small_femurs) not in array.shape for array in arrays)
-    for extreme in small_femur_model.surrogates["femur_length"].tally.extremes:
+    for extreme in small_femur_model.surrogates["femur_length"].statistics.extremes:
         assert str(extreme)[:7] not in manifest
 
 
@@ -78,8 +78,8 @@ def test_a_redefined_measurement_is_taken_anew(anonymous):
     width = anonymous.definitions.named["epicondylar_width"]
     model = reopened(anonymous.with_definitions(Definitions({"femur_length": width})))
     before, after = anonymous.surrogates["epicondylar_width"], model.surrogates["femur_length"]
-    assert after.tally.mean == pytest.approx(before.tally.mean, rel=0.01)
-    assert after.tally.sd == pytest.approx(before.tally.sd, rel=0.05)
+    assert after.statistics.mean == pytest.approx(before.statistics.mean, rel=0.01)
+    assert after.statistics.sd == pytest.approx(before.statistics.sd, rel=0.05)
 
 
 @pytest.mark.parametrize("method", ["gaussian", "kde"])
@@ -123,15 +123,17 @@ def test_bare_modes_take_landmarks_and_measurements(small_femur_model):
     assert model.side == "right"
     assert rms(theirs.mean_shape() - ours.mean_shape()) < 0.3
     assert theirs.remaining_variability == pytest.approx(ours.remaining_variability, rel=0.1)
-    assert model.typicality.usual.rms == pytest.approx(built.typicality.usual.rms, rel=0.5)
+    assert model.plausibility_test.usual.rms == pytest.approx(
+        built.plausibility_test.usual.rms, rel=0.5
+    )
 
 
 def test_all_the_modes_tell_how_far_a_left_out_shape_lies(small_femur_model):
     training = small_femur_model.training
     space = ShapeSpace.fit(training.shapes, "rigid", 1.0)
     spread = np.sqrt(space.pca.variances)[:, None] * space.pca.modes
-    told = from_modes(small_femur_model.mean_mesh, spread, 0.0).typicality.usual.rms
-    assert told == pytest.approx(Typicality(space, training).usual.rms, rel=0.25)
+    told = from_modes(small_femur_model.mean_mesh, spread, 0.0).plausibility_test.usual.rms
+    assert told == pytest.approx(PlausibilityTest(space, training).usual.rms, rel=0.25)
 
 
 def test_a_new_linear_measurement_is_exact():
@@ -141,7 +143,7 @@ def test_a_new_linear_measurement_is_exact():
     model = from_modes(mean, spread.reshape(1, -1), 0.0)
     model = model.with_landmarks({"top": mean.vertices[0], "bottom": mean.vertices[-1]})
     model = model.with_definitions(Definitions({"long": Definition("distance", ("top", "bottom"))}))
-    assert model.surrogates["long"].tally.sd == pytest.approx(2)
+    assert model.surrogates["long"].statistics.sd == pytest.approx(2)
 
 
 def test_a_conditional_model_gives_nobody_away():

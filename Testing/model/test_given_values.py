@@ -13,7 +13,7 @@ from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.model.digesting import shared
+from surrogate_ssm.learning.sharing import shared
 from surrogate_ssm.model.surrogate import Surrogate
 from toy_shapes import model_of, pebble
 
@@ -41,11 +41,11 @@ def test_a_malformed_error_is_refused(model, typed):
 
 
 def test_a_value_with_an_error_is_weighed_against_the_population(model):
-    tally = model.surrogates["femur_length"].tally
-    weight = tally.sd**2 / (tally.sd**2 + 15**2)
+    statistics = model.surrogates["femur_length"].statistics
+    weight = statistics.sd**2 / (statistics.sd**2 + 15**2)
     soft = model.condition({"femur_length": "500±15"}, "gaussian")
     entry = soft.summary()["surrogates"]["femur_length"]
-    assert entry["mean"] == pytest.approx(tally.mean + weight * (500 - tally.mean))
+    assert entry["mean"] == pytest.approx(statistics.mean + weight * (500 - statistics.mean))
     assert entry["sd"] == pytest.approx(15 * np.sqrt(weight))
     hard = model.condition({"femur_length": entry["mean"]}, "gaussian")
     assert_allclose(soft.mean_shape(), hard.mean_shape(), atol=1e-6)

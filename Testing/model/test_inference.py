@@ -8,7 +8,7 @@ from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.multi_organ.combining import combined
-from surrogate_ssm.multi_organ.inference import Inference
+from surrogate_ssm.multi_organ.inference import PartRegression
 from toy_organs import organ_models, person
 from toy_shapes import motion
 
@@ -23,7 +23,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def inference(model):
-    return Inference(model, ["upper"], "lower")
+    return PartRegression(model, ["upper"], "lower")
 
 
 def aligned(truth, guess):

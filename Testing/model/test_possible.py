@@ -6,9 +6,9 @@ import pytest
 from benchmarks.calibration import unrelated_shapes
 from surrogate_ssm import InputError
 from surrogate_ssm.anatomy.definitions import Definition, Definitions
-from surrogate_ssm.model.digesting import narrowed, shared
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.learning.sharing import narrowed, shared
 from surrogate_ssm.model.quantities import quantity_of
-from surrogate_ssm.model.revision import without
 from surrogate_ssm.model.surrogate import Surrogate
 
 IMPOSSIBLE = {

@@ -11,8 +11,8 @@ from surrogate_ssm import InputError, fit
 from surrogate_ssm.anatomy.definitions import from_document
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.models.ssm import read_model, write_model
-from surrogate_ssm.model.digesting import shared
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
+from surrogate_ssm.learning.sharing import shared
 from surrogate_ssm.workflows.building.revise import revise
 from toy_shapes import model_of, pebbles
 
@@ -150,7 +150,7 @@ def test_a_shared_model_reduces_as_its_rows_would(small_femur_model, reduced, ba
         each.condition({"height": 185}, "gaussian").mean_shape() for each in (model, reduced[basis])
     )
     assert_allclose(ours, expected, atol=1e-3)
-    assert model.typicality.usual.rms > small_femur_model.typicality.usual.rms
+    assert model.plausibility_test.usual.rms > small_femur_model.plausibility_test.usual.rms
 
 
 @pytest.mark.parametrize("method", ["modes", "reduced"])

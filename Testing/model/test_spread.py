@@ -17,5 +17,5 @@ def test_deviations_are_the_covariances_whatever_was_asked_before(small_femur_mo
     ):
         patient = model.condition(given, method)
         expected = np.einsum("avi,ab,bvi->vi", basis, patient.covariance, basis)
-        expected += np.sum(patient.vectors.leftover**2, axis=0)
+        expected += np.sum(patient.vectors.residual_modes**2, axis=0)
         assert_allclose(patient.deviations, np.sqrt(expected), rtol=1e-5)

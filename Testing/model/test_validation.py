@@ -9,12 +9,12 @@ from numpy.testing import assert_allclose
 from surrogate_ssm import InputError, validate
 from surrogate_ssm.geometry.affine import superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.revision import without
+from surrogate_ssm.learning.revision import without
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.validation import plan
-from surrogate_ssm.validation.curves import reconstruction_errors, specificity
 from surrogate_ssm.validation.effects import effects
 from surrogate_ssm.validation.groups import compare_groups
+from surrogate_ssm.validation.metrics import reconstruction_errors, specificity
 from toy_shapes import model_of, pebble, pebbles
 
 NAN = np.nan

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from surrogate_ssm.stats.compression import compressed
+from surrogate_ssm.stats.mixture import compressed
 
 
 @pytest.mark.parametrize(

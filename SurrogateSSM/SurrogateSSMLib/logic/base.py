@@ -9,10 +9,9 @@ from dataclasses import replace
 import slicer
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.scene.drawing import MEAN, Drawing
 from SurrogateSSMLib.scene.following import Following
 from SurrogateSSMLib.scene.importing import watch_imports

@@ -12,9 +12,9 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes.files import write_mesh
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import Findings, write_findings
 from surrogate_ssm.reports.patient import write_report
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.series import SeriesLogic
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES

@@ -13,7 +13,7 @@ import slicer
 from surrogate_ssm.anatomy.definitions import KINDS, Definitions, Kind, Role, from_entry
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions, write_definitions
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.base import LogicBase

@@ -15,9 +15,9 @@ from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.io.models.ssm import load
-from surrogate_ssm.model.review import noted
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import noted
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.download import usual_cache
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags

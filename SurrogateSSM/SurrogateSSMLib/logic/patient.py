@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.values import Value
+from surrogate_ssm.shape_model import ShapeDistribution
 from SurrogateSSMLib.logic.base import LogicBase
 from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
 from SurrogateSSMLib.scene.figures import FIGURES

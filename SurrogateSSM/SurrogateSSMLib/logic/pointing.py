@@ -11,7 +11,6 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
@@ -19,8 +18,8 @@ from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import evidence_of
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
 from SurrogateSSMLib.logic.exploring import ExploringLogic

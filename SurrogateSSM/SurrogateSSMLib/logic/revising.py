@@ -15,11 +15,11 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.models.ssm import load, save
 from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.learning.revision import without
 from surrogate_ssm.model.bases import obstacle
-from surrogate_ssm.model.review import reviewed, warnings_by_shape
-from surrogate_ssm.model.revision import without
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import diagnosed, warnings_by_shape
 from surrogate_ssm.model.space import Basis
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.revise import ShapeSide, refit_hint
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 from SurrogateSSMLib.job import Folder, Job, flags
@@ -155,7 +155,7 @@ class RevisingLogic(ExploringLogic):
         ):
             raise InputError("The scene's model changed while it was being revised. Try again.")
         merged = replace(now, space=revised.space, training=revised.training)
-        return merged if merged.training.digest else reviewed(merged)
+        return merged if merged.training.summary else diagnosed(merged)
 
     def _revise(self, model: ShapeModel) -> ShapeModel:
         state = self._state().within(model)

@@ -9,7 +9,7 @@ from typing import Any
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.sweep import STEPS
+from surrogate_ssm.conditioning.distribution import STEPS
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
 from surrogate_ssm.io.models.ssm import save

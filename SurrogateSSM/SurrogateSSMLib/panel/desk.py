@@ -8,7 +8,7 @@ import qt
 import slicer
 from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.logic import SurrogateSSMLogic
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.runner import Runner

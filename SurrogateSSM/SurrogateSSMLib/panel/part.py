@@ -10,7 +10,7 @@ import ctk
 import qt
 import slicer
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.widgets import (

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import slicer
 
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import UNCERTAINTY
+from surrogate_ssm.shape_model import ShapeModel
 
 Colour = tuple[float, float, float]
 

@@ -19,8 +19,8 @@ from surrogate_ssm.io import parcel
 from surrogate_ssm.io.models.definitions import FEMUR, write_definitions
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import sources
 from surrogate_ssm.workflows.building.input import is_guess
 from surrogate_ssm.workflows.sources import AnyPath

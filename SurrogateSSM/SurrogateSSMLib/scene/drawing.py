@@ -8,10 +8,9 @@ from math import isfinite
 import slicer
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import UNCERTAINTY
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.scene.appearance import (
     BONE,
     colour_by_uncertainty,

@@ -9,7 +9,7 @@ import slicer
 
 from surrogate_ssm.io.images.files import read_volume
 from surrogate_ssm.io.points.files import read_points
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS, to_matrix
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs

@@ -12,8 +12,8 @@ import slicer
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import Basis
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, outline
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stored import Stored

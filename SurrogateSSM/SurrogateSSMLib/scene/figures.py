@@ -11,7 +11,7 @@ from scipy.optimize import isotonic_regression
 from surrogate_ssm.anatomy.figures import figure
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import labels_in_3d
 from SurrogateSSMLib.scene.markups import write_points
 from SurrogateSSMLib.scene.outputs import Outputs

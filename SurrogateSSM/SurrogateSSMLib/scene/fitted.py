@@ -15,8 +15,8 @@ from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import Findings
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.editable_segment import stamp_segment, write_segment

@@ -13,8 +13,8 @@ from surrogate_ssm.anatomy.formulas import Axis, angle
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.points.placed_point import MILLIMETRES
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.kinds import require
 
 _LINE, _ANGLE = "vtkMRMLMarkupsLineNode", "vtkMRMLMarkupsAngleNode"

@@ -16,7 +16,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.frames import LPS_TO_RAS
 from SurrogateSSMLib.scene.markups import indices_with, write_points
 from SurrogateSSMLib.scene.outputs import Outputs

@@ -9,12 +9,11 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.placement import named_points, place
 from surrogate_ssm.geometry.affine import mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from typing import Any
 
 import slicer
 
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.findings import UNCERTAINTY
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.predict import FORM_UNCERTAINTY
 from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs

@@ -13,7 +13,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.io.text import read_json
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import damage
 from surrogate_ssm.workflows.fit import SURFACE
 from SurrogateSSMLib.scene.appearance import BONE, colour_by, colour_by_uncertainty, outline

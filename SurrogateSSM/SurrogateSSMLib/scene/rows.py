@@ -9,11 +9,11 @@ from math import ceil, floor, inf, log10
 import numpy as np
 import slicer
 
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
-from surrogate_ssm.conditioning.possible import possible_range
 from surrogate_ssm.conditioning.predictions import prediction
+from surrogate_ssm.conditioning.ranges import possible_range
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
+from surrogate_ssm.shape_model import ShapeDistribution
 from SurrogateSSMLib.scene.following import Followed, default_sign, markups_class
 
 _MARGIN = 0.5  # beyond the population on each side, as a share of its range

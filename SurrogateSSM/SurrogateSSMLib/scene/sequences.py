@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import slicer
 
 from surrogate_ssm.io.meshes.sequence import Frame, index_text
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.surfaces import write_surface

@@ -6,10 +6,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Self
 
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
-from surrogate_ssm.conditioning.possible import possible_range
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.ranges import possible_range
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.scene.placement import Placement
 from SurrogateSSMLib.scene.stored import Stored
 

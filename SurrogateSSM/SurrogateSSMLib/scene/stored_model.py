@@ -13,9 +13,9 @@ from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.ssm import load, read_model, write_model
-from surrogate_ssm.model.identities import Identities
-from surrogate_ssm.model.review import reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.identities import Identities
+from surrogate_ssm.model.diagnostics import diagnosed
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.surfaces import write_surface
 
@@ -57,7 +57,7 @@ class StoredModel:
     @classmethod
     def in_file(cls, model: ShapeModel, path: Path) -> StoredModel:
         """A model that was just read from that file, or written to it."""
-        if model.training.digest:  # it has no IDs
+        if model.training.summary:  # it has no IDs
             return cls(model, saved=True)
         identities = Identities.of(model)
         return cls(model, ModelFile(path.absolute(), identities.fingerprint, identities), True)
@@ -150,7 +150,7 @@ def read_stored(node: slicer.vtkMRMLModelNode) -> StoredModel:
     file = ModelFile(Path(path), node.GetAttribute(_FINGERPRINT))
     if found := file.found_at(file.path):
         return stored.with_file(found)
-    return replace(stored, model=reviewed(model), file=file)
+    return replace(stored, model=diagnosed(model), file=file)
 
 
 def _array(node: slicer.vtkMRMLModelNode) -> object:

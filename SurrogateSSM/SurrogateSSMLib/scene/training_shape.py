@@ -13,7 +13,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.locator import Locator
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.stamps import PREDICTED

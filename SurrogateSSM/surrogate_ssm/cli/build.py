@@ -15,7 +15,7 @@ from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.wording import counted, listed
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
     from surrogate_ssm.workflows.building.plan import Plan
 
 

@@ -12,7 +12,7 @@ from surrogate_ssm.cli.layout import Result
 from surrogate_ssm.progress import Memo
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
 
 
 def make(given: Namespace, inputs: Iterable[Path | None], work: Callable[[], ShapeModel]) -> Result:

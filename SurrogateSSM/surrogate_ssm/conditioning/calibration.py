@@ -1,4 +1,4 @@
-"""The method ``auto``: the rule and the width that left-out people ask for."""
+"""The method ``auto``: the estimator and the width that left-out people ask for."""
 
 from __future__ import annotations
 
@@ -10,18 +10,18 @@ import numpy as np
 from scipy.special import softmax
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.belief import Belief, Observed
-from surrogate_ssm.conditioning.judgement import SHAPE, Judgement
-from surrogate_ssm.model.joint import Joint
+from surrogate_ssm.conditioning.posterior import JointPosterior, Observations
+from surrogate_ssm.conditioning.selection import SHAPE, EstimatorSelection
+from surrogate_ssm.model.joint import JointDistribution
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.stats.cross_validation import Estimator
 from surrogate_ssm.stats.discriminant import Discriminant
 from surrogate_ssm.stats.marginals import described
 from surrogate_ssm.stats.mixture import Mixture
-from surrogate_ssm.stats.trials import Rule
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
 
 
 class Calibration:
@@ -36,17 +36,19 @@ class Calibration:
         blocks |= {name: np.log(blocks[name] + by) for name, by in self.log_offsets.items()}
         coordinates = plain.cells[:, plain.shape]
         self.joint = (
-            Joint(coordinates, blocks, plain.numbers, plain.people) if self.log_offsets else plain
+            JointDistribution(coordinates, blocks, plain.numbers, plain.people)
+            if self.log_offsets
+            else plain
         )
-        self.judged = lru_cache(maxsize=256)(self._judged)
+        self.selection = lru_cache(maxsize=256)(self._selection)
         self.classifier = lru_cache(maxsize=256)(self._classifier)
 
-    def belief(self, given: Mapping[str, Value]) -> Calibrated:
+    def posterior(self, given: Mapping[str, Value]) -> CalibratedPosterior:
         """Given these values."""
         encoded = {name: self.model.surrogates[name].encode(x) for name, x in given.items()}
         for name in self.log_offsets.keys() & encoded.keys():
             encoded[name] = self._as_logarithm(name, float(given[name]), error_of(given[name]))
-        return Calibrated(self, Observed.of(self.joint, encoded))
+        return CalibratedPosterior(self, Observations.of(self.joint, encoded))
 
     def _as_logarithm(self, name: str, value: float, error: float) -> tuple[Floats, Floats]:
         """With an error, the normal observation that has the same effect on the logarithm."""
@@ -70,16 +72,16 @@ class Calibration:
 
     def shape_error(self, inputs: Sequence[int], errors: Sequence[float]) -> float:
         """The squared error with which these columns predict a new person's shape."""
-        return self.judged(tuple(inputs), tuple(errors)).shape_error
+        return self.selection(tuple(inputs), tuple(errors)).shape_error
 
-    def _judged(self, inputs: tuple[int, ...], errors: tuple[float, ...]) -> Judgement:
-        return Judgement(self.model, self.joint, [*inputs], np.array(errors))
+    def _selection(self, inputs: tuple[int, ...], errors: tuple[float, ...]) -> EstimatorSelection:
+        return EstimatorSelection(self.model, self.joint, [*inputs], np.array(errors))
 
     def _classifier(self, name: str, inputs: tuple[int, ...]) -> tuple[Discriminant, Floats]:
-        """What tells a category from these columns, and how each of its rules did."""
+        """What tells a category from these columns, and how each of its estimators did."""
         joint, training, given = self.joint, self.model.training, [*inputs]
         indicators, present = joint.columns[name], ~np.isnan(joint.cells)
-        if training.digest:
+        if training.summary:
             people = training.people_count
         else:
             informative = present[:, indicators[0]] & present[:, given].any(axis=1)
@@ -89,54 +91,56 @@ class Calibration:
             given,
             np.sqrt(joint.gaussian.variances[given]),
             indicators,
-            np.array(self.model.surrogates[name].tally.frequencies),
+            np.array(self.model.surrogates[name].statistics.frequencies),
         )
-        if training.digest:
+        if training.summary:
             return discriminant, discriminant.by_formula()
         return discriminant, discriminant.left_out(joint.folds, joint.cells, joint.groups)
 
 
-class Calibrated(Belief):
-    """Each target by its own rule, and as wide as that rule's errors were."""
+class CalibratedPosterior(JointPosterior):
+    """Each target by its own estimator, and as wide as that estimator's errors were."""
 
-    def __init__(self, calibration: Calibration, observed: Observed) -> None:
+    def __init__(self, calibration: Calibration, observed: Observations) -> None:
         self._calibration, self._posteriors = calibration, cache(self._posterior)
-        self._judgement = calibration.judged(tuple(observed.columns), tuple(observed.errors))
-        prior = self._prior(self._judgement.verdicts[SHAPE].rule)
+        self._selection = calibration.selection(tuple(observed.columns), tuple(observed.errors))
+        prior = self._prior(self._selection.selected[SHAPE].estimator)
         super().__init__(calibration.joint, prior, observed)
 
     @property
-    def rule(self) -> Rule:
+    def estimator(self) -> Estimator:
         """The one that predicts the shape."""
-        return self._judgement.rules[self._judgement.verdicts[SHAPE].rule]
+        return self._selection.estimators[self._selection.selected[SHAPE].estimator]
 
     @cached_property
-    def posterior(self) -> Mixture:
-        """By that rule, before it is widened."""
-        return self._posteriors(self._judgement.verdicts[SHAPE].rule)
+    def mixture(self) -> Mixture:
+        """By that estimator, before it is widened."""
+        return self._posteriors(self._selection.selected[SHAPE].estimator)
 
     @cached_property
     def shape(self) -> Mixture:
-        return self._widened(self.posterior.marginal(self.joint.shape), SHAPE)
+        return self._widened(self.mixture.marginal(self.joint.shape), SHAPE)
 
     def about(self, name: str) -> Mixture:
         columns = self.joint.columns[name]
         own = np.array([each in columns for each in self.observed.columns], bool)
         if own.any():  # shrinking would add to its error
-            return self._narrowed(self.prior, self.rule.shrinkage * ~own).marginal(columns)
-        marginal = self._posteriors(self._judgement.verdicts[name].rule).marginal(columns)
+            return self._narrowed(self.prior, self.estimator.shrinkage * ~own).marginal(columns)
+        marginal = self._posteriors(self._selection.selected[name].estimator).marginal(columns)
         return self._widened(marginal, name) if name in self.joint.numbers else marginal
 
     def number(self, name: str) -> Floats:
         return np.asarray(described(self.about(name))[0])
 
     def before(self, name: str) -> Mixture:
-        return self._prior(self._judgement.verdicts[name].rule).marginal(self.joint.columns[name])
+        return self._prior(self._selection.selected[name].estimator).marginal(
+            self.joint.columns[name]
+        )
 
     def probabilities(self, category: Surrogate) -> Floats:
         observed = self.observed
         if not observed.columns or len(category.levels) < 2:
-            return np.array(category.tally.frequencies)
+            return np.array(category.statistics.frequencies)
         discriminant, scores = self._calibration.classifier(category.name, tuple(observed.columns))
         return discriminant.probabilities(observed.values, observed.errors, scores)
 
@@ -145,22 +149,26 @@ class Calibrated(Belief):
 
     def variance(self, name: str) -> float:
         """Summed over a target's columns, for a new person with these values."""
-        verdict = self._judgement.verdicts[name]
-        leverage = self._judgement.trial.leverage(verdict.rule, self.observed.values)
-        return verdict.variance * (1 + leverage) * verdict.widening
+        selected = self._selection.selected[name]
+        leverage = self._selection.cross_validation.leverage(
+            selected.estimator, self.observed.values
+        )
+        return selected.variance * (1 + leverage) * selected.widening
 
     def _widened(self, marginal: Mixture, name: str) -> Mixture:
-        digest, own = self._calibration.model.training.digest, marginal.variances.sum()
-        if (digest and digest.predictive) or not own > 0:
+        summary, own = self._calibration.model.training.summary, marginal.variances.sum()
+        if (summary and summary.predictive) or not own > 0:
             return marginal
         return marginal.scaled(np.sqrt(self.variance(name) / own))
 
-    def _prior(self, rule: int) -> Mixture:
-        joint, bandwidth = self._calibration.joint, self._judgement.rules[rule].bandwidth
+    def _prior(self, estimator: int) -> Mixture:
+        joint, bandwidth = self._calibration.joint, self._selection.estimators[estimator].bandwidth
         return joint.kernel_density(bandwidth) if bandwidth else joint.gaussian
 
-    def _posterior(self, rule: int) -> Mixture:
-        return self._narrowed(self._prior(rule), self._judgement.rules[rule].shrinkage)
+    def _posterior(self, estimator: int) -> Mixture:
+        return self._narrowed(
+            self._prior(estimator), self._selection.estimators[estimator].shrinkage
+        )
 
     def _narrowed(self, prior: Mixture, shrinkage: Floats) -> Mixture:
         spread = self.joint.gaussian.variances[self.observed.columns]

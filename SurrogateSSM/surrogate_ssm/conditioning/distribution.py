@@ -6,17 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.belief import Belief, Observed
-from surrogate_ssm.conditioning.cautions import cautions
-from surrogate_ssm.conditioning.possible import check_possible
-from surrogate_ssm.conditioning.shapes_drawn import Vectors
-from surrogate_ssm.conditioning.sweep import STEPS, sweep
-from surrogate_ssm.conditioning.usefulness import usefulness
+from surrogate_ssm.conditioning.diagnostics import diagnose
+from surrogate_ssm.conditioning.posterior import JointPosterior, Observations
+from surrogate_ssm.conditioning.ranges import check_possible, possible_range
+from surrogate_ssm.conditioning.shape_vectors import ShapeVectors
+from surrogate_ssm.conditioning.usefulness import variance_reduction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.description import describe_distribution
@@ -26,7 +25,7 @@ from surrogate_ssm.stats.pca import with_fixed_signs
 from surrogate_ssm.wording import listed
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
 
 Method = Literal["auto", "gaussian", "kde"]
 Bandwidth = float | Literal["each"] | None
@@ -34,11 +33,13 @@ Bandwidth = float | Literal["each"] | None
 DEVIATIONS = 2
 """How far along a mode, either way, the shapes lie that show it."""
 
+STEPS = 20
+_MOST_STEPS = 1000
 _MOST_SAMPLES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ShapeDistribution:
+class ConditionalDistribution:
     """A model narrowed by the ``given`` surrogates. `ShapeModel.condition` makes one."""
 
     model: ShapeModel
@@ -48,9 +49,7 @@ class ShapeDistribution:
     given: Mapping[str, Value] = field(default_factory=dict)
 
     @classmethod
-    def prior(
-        cls, model: ShapeModel, method: Method, bandwidth: Bandwidth, exact: bool
-    ) -> ShapeDistribution:
+    def prior(cls, model: ShapeModel, method: Method, bandwidth: Bandwidth, exact: bool) -> Self:
         """With nothing given."""
         if method not in get_args(Method):
             raise InputError(f"There is no method '{method}', only {listed(get_args(Method))}.")
@@ -68,9 +67,9 @@ class ShapeDistribution:
         return cls(model, method, bandwidth, exact)
 
     def __repr__(self) -> str:
-        return f"<ShapeDistribution given {dict(self.given)}, by {self.method}>"
+        return f"<{type(self).__name__} given {dict(self.given)}, by {self.method}>"
 
-    def condition(self, given: Mapping[str, Value]) -> ShapeDistribution:
+    def condition(self, given: Mapping[str, Value]) -> Self:
         """Narrowed further. A surrogate that is given again takes its new value.
 
         Every value that a user gives passes through here, and an impossible one is refused.
@@ -117,7 +116,7 @@ class ShapeDistribution:
     @cached_property
     def deviations(self) -> Floats:
         """Each vertex's SD along x, y and z, (vertices, 3), in mm. 1.96 of them hold 95 %."""
-        beyond_modes = self.model.leftover_variances if self.method == "auto" else 0
+        beyond_modes = self.model.residual_variances if self.method == "auto" else 0
         return np.asarray(np.sqrt(self.model.spread.variances(self.coordinates) + beyond_modes))
 
     @property
@@ -131,11 +130,16 @@ class ShapeDistribution:
 
     def next_measurements(self) -> dict[str, float]:
         """The share of what remains that each unknown surrogate would remove, the best first."""
-        return usefulness(self)
+        return variance_reduction(self)
 
-    def sweep(self, name: str, steps: int = STEPS) -> dict[Value, ShapeDistribution]:
+    def sweep(self, name: str, steps: int = STEPS) -> dict[Value, Self]:
         """Narrowed by each of so many values over a surrogate's range or period, or each level."""
-        return sweep(self, name, steps)
+        surrogate = self.model.surrogate(name)
+        if not 2 <= steps <= _MOST_STEPS:
+            raise InputError(f"A sweep takes from 2 to {_MOST_STEPS} steps, not {steps}.")
+        ends = np.clip(surrogate.range, *possible_range(self.model, surrogate.name))
+        numbers = np.linspace(ends[0], ends[1], steps, endpoint=not surrogate.period).tolist()
+        return {x: self.condition({surrogate.name: x}) for x in surrogate.levels or numbers}
 
     def sample_shapes(self, count: int, seed: int = 0) -> Floats:
         """Random shapes, (count, vertices, 3). One seed always gives the same ones."""
@@ -144,7 +148,7 @@ class ShapeDistribution:
     def sample_plausibility(self, count: int, seed: int = 0) -> Floats:
         """`ShapeModel.plausibility` of each of those shapes, (count,)."""
         coordinates = self.sample_vectors(count, seed)[:, : len(self.model.space.basis)]
-        return self.model.typicality.along_modes(coordinates)
+        return self.model.plausibility_test.along_modes(coordinates)
 
     def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
         """The measurements of those shapes, each (count,), from only the points that they use."""
@@ -165,47 +169,49 @@ class ShapeDistribution:
     @cached_property
     def warnings(self) -> list[str]:
         """Reasons to doubt the result."""
-        return cautions(self)
+        return diagnose(self)
 
     def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
         """What ``surrogate-ssm condition --json`` prints."""
         return describe_distribution(self, samples, seed)
 
     @cached_property
-    def belief(self) -> Belief:
+    def posterior(self) -> JointPosterior:
         """What the method makes of the given values."""
         model, joint = self.model, self.model.joint
         if self.method == "auto":
-            return model.calibration.belief(self.given)
+            return model.calibration.posterior(self.given)
         if self.bandwidth == "each":
             prior = joint.kernel_density_of_each
         else:
             prior = joint.kernel_density(self.bandwidth) if self.bandwidth else joint.gaussian
         encoded = {name: model.surrogates[name].encode(x) for name, x in self.given.items()}
-        return Belief(joint, prior, Observed.of(joint, encoded))
+        return JointPosterior(joint, prior, Observations.of(joint, encoded))
 
     @cached_property
-    def unconditional(self) -> ShapeDistribution:
+    def unconditional(self) -> Self:
         """With nothing given."""
         return replace(self, given={})
 
     @cached_property
     def used(self) -> dict[str, Value]:
         """The given values, less those that add nothing and are ignored."""
-        columns, observed = self.model.joint.columns, {*self.belief.observed.columns}
+        columns, observed = self.model.joint.columns, {*self.posterior.observed.columns}
         return {name: x for name, x in self.given.items() if observed.intersection(columns[name])}
 
     @property
     def coordinates(self) -> Mixture:
         """Over the shape coordinates."""
-        return self.belief.shape
+        return self.posterior.shape
 
     @cached_property
-    def vectors(self) -> Vectors:
+    def vectors(self) -> ShapeVectors:
         """The shapes that it can take. Those of ``auto`` go beyond the modes."""
         model = self.model
         none = np.empty((0, *model.space.mean.shape))
-        return Vectors(model.space, model.gauge, model.leftover if self.method == "auto" else none)
+        return ShapeVectors(
+            model.space, model.gauge, model.residual_modes if self.method == "auto" else none
+        )
 
     @cached_property
     def modes(self) -> tuple[Floats, Floats]:
@@ -237,7 +243,9 @@ class ShapeDistribution:
         Lengths and angles are not linear in a shape, so the paper's samples miss them a little.
         """
         vectors, names = self.vectors, [name for name in self._targets if name in self.used]
-        beyond = np.random.default_rng([seed, 1]).standard_normal((count, len(vectors.leftover)))
+        beyond = np.random.default_rng([seed, 1]).standard_normal(
+            (count, len(vectors.residual_modes))
+        )
         drawn = np.hstack([self.coordinates.sample(count, seed), beyond])
         if self.exact and self._targets and count:
             return self._exact(drawn)

@@ -8,7 +8,6 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri
 
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.freeform import refine_free_form
@@ -26,6 +25,7 @@ from surrogate_ssm.fitting.settings import INDEPENDENT_PATCHES, FitSettings
 from surrogate_ssm.fitting.solver import Likelihoods
 from surrogate_ssm.model.values import error_of
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.shape_model import ShapeDistribution
 
 _IMPLAUSIBLE = 1e-6
 _SMALL_SAMPLE = 2.0  # a new person's variance along modes that few people gave, over the modes' own
@@ -110,10 +110,12 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
 def _against_the_prior(
     patient: ShapeDistribution, posterior: PoseShapePosterior, seen: Likelihoods
 ) -> Iterator[str]:
-    model, mean, coordinates = patient.model, posterior.belief.mean, posterior.latent.coordinates
+    model, mean, coordinates = patient.model, posterior.mixture.mean, posterior.latent.coordinates
     for name, value in model.measure(posterior.shape.vertices).items():
         given = float(patient.used.get(name, value))
-        slack = _FAR_VALUE * model.surrogates[name].tally.sd + 3 * error_of(patient.used.get(name))
+        slack = _FAR_VALUE * model.surrogates[name].statistics.sd + 3 * error_of(
+            patient.used.get(name)
+        )
         if abs(value - given) > slack:
             yield f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it."
     squared = np.sum(model.space.coefficients(mean[coordinates]) ** 2 / model.variances)

@@ -15,7 +15,7 @@ from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
 from surrogate_ssm.geometry.vectors import rms_radius
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 
 POSE = 6
 """The vector starts with a small turn and a shift, about the current pose."""
@@ -41,7 +41,9 @@ class Slack:
     def of(cls, model: ShapeModel) -> Slack:
         """As its own training shapes show it."""
         count = model.space.mean.size
-        return cls(model.typicality.usual.rms / count**0.5, model.space.pca.total_variance / count)
+        return cls(
+            model.plausibility_test.usual.rms / count**0.5, model.space.pca.total_variance / count
+        )
 
 
 class Latent:

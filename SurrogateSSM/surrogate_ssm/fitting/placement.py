@@ -12,7 +12,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.vectors import rms_radius
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 
 # "surface", "surface 2", and the labels that Slicer gives to new points, such as "F-3".

@@ -16,8 +16,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import dot
-from surrogate_ssm.stats.compression import compressed
-from surrogate_ssm.stats.mixture import Mixture
+from surrogate_ssm.stats.mixture import Mixture, compressed
 
 SCANNER_TILT = np.radians(15)
 """How far a patient lies from the model's axes, where too few points say."""
@@ -58,7 +57,7 @@ class PlaneConstraints:
 
 @dataclass(frozen=True, eq=False)
 class PoseShapePosterior:
-    """A ``belief`` about the latent vector, linearised at the ``pose`` from model to patient.
+    """A ``mixture`` about the latent vector, linearised at the ``pose`` from model to patient.
 
     Pose is solved with shape and never in turn with it, since each would then take the other's
     error for certain. A finite ``tilt`` expects the patient to lie as the model does, to within so
@@ -68,7 +67,7 @@ class PoseShapePosterior:
     latent: Latent
     prior: Mixture
     pose: Affine
-    belief: Mixture
+    mixture: Mixture
     tilt: float = np.inf
     prone: bool = False
     steps: int = 0
@@ -83,7 +82,7 @@ class PoseShapePosterior:
     @cached_property
     def shape(self) -> Mesh:
         """The expected shape in the model's frame."""
-        return self.latent.shape(self.belief.mean)
+        return self.latent.shape(self.mixture.mean)
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -129,22 +128,22 @@ class PoseShapePosterior:
                 for rows in (designs[-1], values[-1]):
                     rows -= motions @ (motions.T @ rows)
         design, seen, unexplained = compressed(np.vstack(designs), np.concatenate(values))
-        belief = self.prior.marginal(slice(length)).observe(design, seen, 1.0)
+        mixture = self.prior.marginal(slice(length)).observe(design, seen, 1.0)
 
-        share = min(1.0, _LARGEST_TURN / max(float(np.linalg.norm(belief.mean[:3])), 1e-12))
-        centres = belief.centres - np.pad(belief.mean[:POSE], (0, length - POSE))
+        share = min(1.0, _LARGEST_TURN / max(float(np.linalg.norm(mixture.mean[:3])), 1e-12))
+        centres = mixture.centres - np.pad(mixture.mean[:POSE], (0, length - POSE))
         return replace(
             self,
-            pose=self.pose @ motion_about(self.latent.centre, share * belief.mean[:POSE]),
+            pose=self.pose @ motion_about(self.latent.centre, share * mixture.mean[:POSE]),
             steps=self.steps + 1,
-            belief=replace(belief, centres=centres, surprise=belief.surprise + unexplained),
+            mixture=replace(mixture, centres=centres, chi_square=mixture.chi_square + unexplained),
         )
 
     def spread(self, anchors: BarycentricPoints, directions: Floats) -> Floats:
         """Each anchor's standard deviation along its direction in the patient's frame, (n,)."""
-        length = len(self.belief.mean)
+        length = len(self.mixture.mean)
         rows = self.latent.rows(anchors, directions @ self.pose.linear, self.shape.vertices, length)
-        return np.sqrt(np.maximum(dot(rows @ self.belief.covariance, rows), 0))
+        return np.sqrt(np.maximum(dot(rows @ self.mixture.covariance, rows), 0))
 
     def vertex_spread(self, directions: Floats) -> Floats:
         """`spread` at every vertex along its direction, (v, 3), with the fine error: (v,)."""

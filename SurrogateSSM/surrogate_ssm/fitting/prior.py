@@ -11,12 +11,11 @@ from scipy.linalg import block_diag
 
 from surrogate_ssm.anatomy.measurements import Reading
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
 
 _FLAT = 30.0  # the pose's standard deviation, in radians and in sizes: no prior to speak of
@@ -69,7 +68,7 @@ def _mixture(patient: ShapeDistribution, latent: Latent) -> Mixture:
         if soft
         else patient
     )
-    shapes = patient.belief.posterior.marginal(model.joint.shape)
+    shapes = patient.posterior.mixture.marginal(model.joint.shape)
     fields = latent.length() - latent.coordinates.stop
     spread = np.linalg.qr(shapes.factor.T).R.T * _widening(patient)
     pose = _FLAT * np.diag([1, 1, 1, *[latent.size] * 3])
@@ -87,11 +86,11 @@ def _mixture(patient: ShapeDistribution, latent: Latent) -> Mixture:
 
 def _narrowed_alike(prior: Mixture, latent: Latent, patient: ShapeDistribution) -> Mixture:
     """Where the given values add precision to the modes, they add as much to the fields."""
-    belief = patient.belief
+    posterior = patient.posterior
     before, after = (
-        x.marginal(belief.joint.shape).covariance for x in (belief.prior, belief.posterior)
+        x.marginal(posterior.joint.shape).covariance for x in (posterior.prior, posterior.mixture)
     )
-    directions = np.linalg.eigh(before - after)[1].T[-len(belief.observed.columns) :]
+    directions = np.linalg.eigh(before - after)[1].T[-len(posterior.observed.columns) :]
     was, now = (np.diag(directions @ each @ directions.T) for each in (before, after))
     gained = np.sqrt(np.maximum(1 / (now + 1e-6 * was.max()) - 1 / was.clip(1e-12), 0))
     rows = gained[:, None] * directions @ latent.fields_along_modes
@@ -117,7 +116,7 @@ def _meeting_measurements(
     slopes = np.array([(there[name] - here[name]) / step for name in names])
     slopes[:, :POSE] = 0
     misses = [float(given[name]) - here[name] for name in names]
-    errors = [_GIVEN_ERROR * model.surrogates[name].tally.sd + 1e-9 for name in names]
+    errors = [_GIVEN_ERROR * model.surrogates[name].statistics.sd + 1e-9 for name in names]
     return prior.observe(
         slopes, slopes @ prior.mean + misses, np.hypot(errors, [*map(error_of, given.values())])
     )
@@ -127,5 +126,5 @@ def _widening(patient: ShapeDistribution) -> float:
     """For ``auto``, a new person's spread around a regression on few people, by Student's t."""
     if patient.method != "auto":
         return 1.0
-    people, given = patient.model.training.people_count, len(patient.belief.observed.columns)
+    people, given = patient.model.training.people_count, len(patient.posterior.observed.columns)
     return float(np.sqrt((people + 1 + given) / max(people - 3 - given, 2)))

@@ -13,7 +13,6 @@ from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.measurements import Reading
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
@@ -27,8 +26,8 @@ from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 
 Status = Literal["observed", "given", "predicted", "untrusted"]
 Intervals = dict[str, tuple[float, float]]
@@ -77,8 +76,8 @@ class FittedShape:
     def warnings(self) -> list[str]:
         """The reasons for distrust, then anything else to know."""
         usual = "what the opposite side allows" if self.opposite else "the training data"
-        cautions = (each.replace("the training data", usual) for each in self.patient.warnings)
-        return [*self.reasons, *self.remarks, *cautions]
+        diagnose = (each.replace("the training data", usual) for each in self.patient.warnings)
+        return [*self.reasons, *self.remarks, *diagnose]
 
     @property
     def model(self) -> ShapeModel:
@@ -131,13 +130,13 @@ class FittedShape:
     @cached_property
     def intervals95(self) -> Intervals:
         """For each measurement, from shapes drawn around the fitted one."""
-        belief, latent, gauge = (
-            self.posterior.belief,
+        mixture, latent, gauge = (
+            self.posterior.mixture,
             self.posterior.latent,
             self.patient.model.gauge,
         )
         count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
-        moves, random = belief.sample(count, seed=0) - belief.mean, np.random.default_rng(0)
+        moves, random = mixture.sample(count, seed=0) - mixture.mean, np.random.default_rng(0)
         normals = self.posterior.shape.vertex_normals
         if not self.edges:  # an image holds the shape still
             moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths

@@ -8,14 +8,13 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
 
 

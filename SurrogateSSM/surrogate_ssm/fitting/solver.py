@@ -10,12 +10,12 @@ from typing import Self, TypeVar
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.settings import Level
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import dot
+from surrogate_ssm.shape_model import ShapeDistribution
 
 _SETTLED = 0.08  # of a level's error: the RMS movement along the normals at which it ends
 _SETTLED_SLIDING = 0.5  # likewise, for movement in any direction

@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.registration import Registered, Registration, complaint
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
@@ -24,7 +23,7 @@ from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 
 _NEARLY_ALL = 0.97
 _UNUSUAL = 1e-3

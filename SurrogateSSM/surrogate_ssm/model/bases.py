@@ -9,14 +9,14 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.encoding import encoded, slopes
+from surrogate_ssm.model.measuring import encoded, slopes
 from surrogate_ssm.model.space import Basis, Reduction, ShapeSpace
 from surrogate_ssm.stats import rotations, weighted_pca
 from surrogate_ssm.stats.pca import Pca, with_fixed_signs
 from surrogate_ssm.wording import counted, listed
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
 
 _ROTATED_PER_KEPT = 2  # rotating only as many as are kept would leave PCA's own span
 _SPARE_MODES = 150  # later ones hold next to nothing, and would only slow the choice of a weight
@@ -28,7 +28,7 @@ def obstacle(model: ShapeModel, basis: Basis) -> str:
     if basis not in get_args(Basis):
         return f"There is no basis '{basis}', only {listed(get_args(Basis))}."
     instead = "or choose 'pca' or 'varimax'."
-    if basis in ("ica", "anatomy") and model.training.digest:
+    if basis in ("ica", "anatomy") and model.training.summary:
         return (
             f"The basis '{basis}' needs the training shapes, which an imported, shared or "
             f"conditional model does not hold. Use the model as it was built, {instead}"
@@ -65,7 +65,7 @@ def displacements(model: ShapeModel, basis: Basis, count: int) -> Floats:
 
 def widest_space(model: ShapeModel) -> ShapeSpace:
     """All the modes of its training shapes; without those, the modes that it has."""
-    if model.training.digest:
+    if model.training.summary:
         return model.space
     return ShapeSpace.fit(model.training.shapes, model.space.alignment, 1.0)
 

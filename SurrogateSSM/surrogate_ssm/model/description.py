@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from surrogate_ssm.conditioning.calibration import Calibrated
+from surrogate_ssm.conditioning.calibration import CalibratedPosterior
 from surrogate_ssm.conditioning.predictions import prediction, real
 from surrogate_ssm.model.surrogate import Surrogate
 
 if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ShapeDistribution
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.conditioning.distribution import ConditionalDistribution
+    from surrogate_ssm.shape_model import ShapeModel
 
 _IMPLAUSIBLE = 0.001
 
@@ -23,7 +23,7 @@ def describe_model(model: ShapeModel) -> dict[str, Any]:
     return {
         "shapes": model.training.count,
         "people": model.training.count and model.training.people_count,
-        "holds_shapes": model.training.digest is None,
+        "holds_shapes": model.training.summary is None,
         "vertices": len(model.space.mean),
         "triangles": len(model.triangles),
         "side": model.side,
@@ -43,9 +43,11 @@ def describe_model(model: ShapeModel) -> dict[str, Any]:
     }
 
 
-def describe_distribution(patient: ShapeDistribution, samples: int, seed: int) -> dict[str, Any]:
+def describe_distribution(
+    patient: ConditionalDistribution, samples: int, seed: int
+) -> dict[str, Any]:
     """Every surrogate's prediction, and with ``samples`` the paper's Table 2."""
-    model, belief = patient.model, patient.belief
+    model, posterior = patient.model, patient.posterior
     if patient.exact:
         patient.mean_shape()  # an impossible combination is refused even if no shape is asked for
     description = {
@@ -57,16 +59,16 @@ def describe_distribution(patient: ShapeDistribution, samples: int, seed: int) -
         "remaining_variances": patient.variances.tolist(),
         "warnings": list(patient.warnings),
     }
-    if isinstance(belief, Calibrated):
+    if isinstance(posterior, CalibratedPosterior):
         description["chosen"] = {
-            "method": "kde" if belief.rule.bandwidth else "gaussian",
-            "bandwidth": belief.rule.bandwidth,
-            "shrinkage": float(belief.rule.shrinkage.max(initial=0)),
+            "method": "kde" if posterior.estimator.bandwidth else "gaussian",
+            "bandwidth": posterior.estimator.bandwidth,
+            "shrinkage": float(posterior.estimator.shrinkage.max(initial=0)),
         }
     if patient.method == "kde":
         each = patient.bandwidth == "each"
         description["bandwidth"] = model.joint.bandwidth if each else patient.bandwidth
-        description["effective_shapes"] = belief.posterior.effective_components
+        description["effective_shapes"] = posterior.mixture.effective_components
         description |= {"bandwidths": model.joint.bandwidths} if each else {}
     if samples:
         plausibility = patient.sample_plausibility(samples, seed)
@@ -80,10 +82,10 @@ def describe_distribution(patient: ShapeDistribution, samples: int, seed: int) -
 
 def describe_surrogate(surrogate: Surrogate) -> dict[str, Any]:
     """Its values in the population."""
-    tally = surrogate.tally
-    entry: dict[str, Any] = {"unit": surrogate.unit, "known": tally.count}
+    statistics = surrogate.statistics
+    entry: dict[str, Any] = {"unit": surrogate.unit, "known": statistics.count}
     if surrogate.levels:
-        shares = dict(zip(surrogate.levels, tally.frequencies, strict=True))
+        shares = dict(zip(surrogate.levels, statistics.frequencies, strict=True))
         return entry | {"probabilities": shares}
     if surrogate.period:  # round a circle there is no mean
         return entry | {
@@ -93,13 +95,13 @@ def describe_surrogate(surrogate: Surrogate) -> dict[str, Any]:
             "range": [*surrogate.range],
         }
     return entry | {
-        "mean": tally.mean,
-        "sd": real(tally.sd, surrogate),
+        "mean": statistics.mean,
+        "sd": real(statistics.sd, surrogate),
         "range": [*surrogate.range],
     }
 
 
-def _measured_on_samples(patient: ShapeDistribution, count: int, seed: int) -> dict[str, Any]:
+def _measured_on_samples(patient: ConditionalDistribution, count: int, seed: int) -> dict[str, Any]:
     table: dict[str, dict[str, float | None]] = {}
     for name, values in patient.sample_measurements(count, seed).items():
         surrogate = patient.model.surrogates[name]

@@ -9,10 +9,9 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.stats.bandwidth import choose_bandwidth, choose_bandwidths, kernel_factor
-from surrogate_ssm.stats.folds import folds_of
+from surrogate_ssm.stats.cross_validation import Moments, folds_of
 from surrogate_ssm.stats.incomplete import impute
 from surrogate_ssm.stats.mixture import Mixture
-from surrogate_ssm.stats.trials import Moments
 
 _PEOPLE_PER_PREDICTING_MODE = 5
 _MOST_PREDICTING_MODES = 20
@@ -20,7 +19,7 @@ _INDEPENDENCE = 1e-4  # the least share of its spread that a surrogate must have
 _FOLD_TOLERANCE = 3e-3
 
 
-class Joint:
+class JointDistribution:
     """One row per training shape: its ``shape`` coordinates, then each surrogate's ``columns``.
 
     ``cells`` has the table's blanks. In ``rows`` they are filled from the other surrogates and the

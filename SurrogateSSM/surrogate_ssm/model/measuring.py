@@ -1,5 +1,6 @@
-"""A model's measurements on many shapes at once."""
+"""A model's measurements on many shapes, and the coordinates that take them into account."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from math import isclose
@@ -10,11 +11,12 @@ from surrogate_ssm.anatomy.definitions import KINDS
 from surrogate_ssm.anatomy.measurements import MeasurementSet, Reading
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
-from surrogate_ssm.model.digest import Digest
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.training import SummaryStatistics
 
 _POINTS_AT_A_TIME = 2**19
+_STEPS = 8
 
 
 def on_coordinates(
@@ -45,16 +47,20 @@ def on_shapes(gauge: MeasurementSet, shapes: Floats) -> list[Surrogate]:
     return [Surrogate(name, values, _unit(gauge, name)) for name, values in taken.items()]
 
 
-def on_stand_ins(gauge: MeasurementSet, space: ShapeSpace, digest: Digest) -> list[Surrogate]:
+def on_pseudo_samples(
+    gauge: MeasurementSet, space: ShapeSpace, summary: SummaryStatistics
+) -> list[Surrogate]:
     """Of a digest's made-up rows: as it has them, or for a newer measurement, from their shapes."""
-    coordinates, kept = digest.stand_ins
+    coordinates, kept = summary.pseudo_samples
     on_mean, surrogates = gauge.read(space.mean).measurements(), []
     for name, values in on_coordinates(gauge, space, coordinates).items():
         surrogate = Surrogate(name, values, _unit(gauge, name))
-        if isclose(on_mean[name], digest.on_mean.get(name, np.nan), rel_tol=1e-9, abs_tol=1e-9):
-            surrogate = replace(surrogate, values=kept[name][:, 0], kept=digest.tallies[name])
+        if isclose(on_mean[name], summary.on_mean.get(name, np.nan), rel_tol=1e-9, abs_tol=1e-9):
+            surrogate = replace(surrogate, values=kept[name][:, 0], kept=summary.tallies[name])
         else:
-            surrogate = replace(surrogate, kept=replace(surrogate.tally, count=None, extremes=None))
+            surrogate = replace(
+                surrogate, kept=replace(surrogate.statistics, count=None, extremes=None)
+            )
         surrogates.append(surrogate)
     return surrogates
 
@@ -69,3 +75,47 @@ def _joined(batches: list[dict[str, Floats]]) -> dict[str, Floats]:
 
 def _unit(gauge: MeasurementSet, name: str) -> str:
     return KINDS[gauge.definitions.named[name].type].unit
+
+
+def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
+    """Of aligned shapes, (n, v, 3) to (n, d).
+
+    They are those of the closest shape. Under a reduction that keeps anatomy, the distance also
+    counts each measurement's error times its weight, and damped Gauss-Newton steps lower it.
+    """
+    closest = space.coordinates(shapes)
+    asked = space.reduction.weights if space.reduction else {}
+    if not (names := [name for name in gauge.definitions.of("measurements") if name in asked]):
+        return closest
+    weights = np.array([asked[name] for name in names])
+    targets = np.column_stack([s.values for s in on_shapes(gauge, shapes) if s.name in asked])
+    design = np.hstack([np.eye(len(space.basis)), slopes(space, gauge, names) * weights])
+    gain = np.linalg.pinv(design)
+
+    def misses(coordinates: Floats) -> Floats:
+        measured = _measured(space, gauge, names, coordinates)
+        return np.hstack([closest - coordinates, weights * (targets - measured)])
+
+    best, left, stride = closest.copy(), misses(closest), np.ones((len(shapes), 1))
+    for _ in range(_STEPS):
+        tried = best + stride * (left @ gain)
+        then = misses(tried)
+        better = np.linalg.norm(then, axis=1) < np.linalg.norm(left, axis=1)
+        best[better], left[better] = tried[better], then[better]
+        stride[~better] /= 2
+    return best
+
+
+def slopes(space: ShapeSpace, gauge: MeasurementSet, names: Collection[str]) -> Floats:
+    """How far each measurement moves per unit of each coordinate at the mean, (d, m)."""
+    step = 1e-3 * np.sqrt(space.pca.total_variance)
+    steps = step * np.eye(len(space.basis))
+    ahead, behind = (_measured(space, gauge, names, each) for each in (steps, -steps))
+    return np.asarray((ahead - behind) / (2 * step))
+
+
+def _measured(
+    space: ShapeSpace, gauge: MeasurementSet, names: Collection[str], at: Floats
+) -> Floats:
+    measured = on_coordinates(gauge, space, at)
+    return np.column_stack([measured[name] for name in names])

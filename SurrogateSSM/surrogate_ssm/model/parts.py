@@ -8,9 +8,9 @@ from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from scipy.linalg import block_diag
 
 from surrogate_ssm.model import bases
-from surrogate_ssm.model.digest import Digest
-from surrogate_ssm.model.review import reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.space import Basis, Reduction, ShapeSpace
+from surrogate_ssm.model.training import SummaryStatistics
+from surrogate_ssm.shape_model import ShapeModel
 
 
 def reduced(model: ShapeModel, count: int, basis: Basis) -> ShapeModel:
@@ -17,10 +17,10 @@ def reduced(model: ShapeModel, count: int, basis: Basis) -> ShapeModel:
     widest = bases.widest_space(model)
     bases.check(model, basis, count, len(widest.pca.variances))
     space = bases.reduced_space(model, widest, basis, int(count))
-    if digest := model.training.digest:
-        training = replace(model.training, digest=_within(digest, widest, space))
+    if summary := model.training.summary:
+        training = replace(model.training, summary=_within(summary, widest, space))
         return replace(model, space=space, training=training)
-    return reviewed(replace(model, space=space))
+    return diagnosed(replace(model, space=space))
 
 
 def reduced_again(model: ShapeModel, reduction: Reduction) -> ShapeModel:
@@ -30,17 +30,17 @@ def reduced_again(model: ShapeModel, reduction: Reduction) -> ShapeModel:
     return replace(model, space=bases.reduced_space(model, model.space, reduction.basis, count))
 
 
-def _within(digest: Digest, before: ShapeSpace, after: ShapeSpace) -> Digest:
+def _within(summary: SummaryStatistics, before: ShapeSpace, after: ShapeSpace) -> SummaryStatistics:
     """In the coordinates of the smaller space. The variance that it drops joins the residuals."""
-    surrogates = len(digest.mean) - len(before.basis)
+    surrogates = len(summary.mean) - len(before.basis)
     change = block_diag(
         np.tensordot(after.basis, before.basis, ((1, 2), (1, 2))), np.eye(surrogates)
     )
     dropped = np.sqrt(max(before.pca.variances.sum() - after.pca.variances.sum(), 0))
-    rms, median = np.hypot([digest.residuals.rms, digest.residuals.median], dropped).tolist()
+    rms, median = np.hypot([summary.residuals.rms, summary.residuals.median], dropped).tolist()
     return replace(
-        digest,
-        mean=change @ digest.mean,
-        covariance=change @ digest.covariance @ change.T,
-        residuals=replace(digest.residuals, rms=rms, median=median),
+        summary,
+        mean=change @ summary.mean,
+        covariance=change @ summary.covariance @ change.T,
+        residuals=replace(summary.residuals, rms=rms, median=median),
     )

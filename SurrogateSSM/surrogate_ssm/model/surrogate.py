@@ -10,8 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.levels import level_keys
-from surrogate_ssm.model.values import Value, error_of, parse_number
+from surrogate_ssm.model.values import Value, error_of, level_keys, parse_number
 from surrogate_ssm.wording import listed, spelled_as
 
 _MOST_HARMONICS, _VALUES_PER_HARMONIC = 4, 8
@@ -19,7 +18,7 @@ _SKEWED = 1.5  # by how much, in log likelihood, the logarithms must be the more
 
 
 @dataclass(frozen=True)
-class Tally:
+class SurrogateStatistics:
     """A surrogate in the population: how many shapes have a value, and how those are spread."""
 
     count: int | None
@@ -55,7 +54,7 @@ class Surrogate:
     values: Floats
     unit: str = ""
     levels: tuple[str, ...] = ()
-    kept: Tally | None = None
+    kept: SurrogateStatistics | None = None
     period: float | None = None
 
     @property
@@ -69,26 +68,28 @@ class Surrogate:
         return self.values[~np.isnan(self.values)]
 
     @cached_property
-    def tally(self) -> Tally:
+    def statistics(self) -> SurrogateStatistics:
         """Of the known values."""
         if self.kept:
             return self.kept
         known, count = self.known, len(self.known)
         if self.levels:
             shares = np.bincount(known.astype(int), minlength=len(self.levels)) / count
-            return Tally(count, frequencies=tuple(shares.tolist()))
+            return SurrogateStatistics(count, frequencies=tuple(shares.tolist()))
         sd = float(known.std(ddof=min(count - 1, 1)))
-        tally = Tally(count, float(known.mean()), sd, (float(known.min()), float(known.max())))
+        statistics = SurrogateStatistics(
+            count, float(known.mean()), sd, (float(known.min()), float(known.max()))
+        )
         if not self.period:
-            return replace(tally, never_negative=bool(known.min() >= 0))
+            return replace(statistics, never_negative=bool(known.min() >= 0))
         phases = len(np.unique(np.round(known / self.period % 1, 6) % 1))
         most = min((phases - 1) // 2, count // _VALUES_PER_HARMONIC, _MOST_HARMONICS)
-        return replace(tally, harmonics=max(most, 1))
+        return replace(statistics, harmonics=max(most, 1))
 
     @property
     def range(self) -> tuple[float, float]:
         """The values that the population covers."""
-        return (0.0, self.period) if self.period else self.tally.range
+        return (0.0, self.period) if self.period else self.statistics.range
 
     @cached_property
     def log_offset(self) -> float | None:
@@ -137,7 +138,7 @@ class Surrogate:
     def parse(self, value: Value | tuple[float, float]) -> Value:
         """A value as a user gave it, made a finite number or the exact name of a level."""
         if not self.levels:
-            return parse_number(value, self.name, self.unit, self.tally.mean)
+            return parse_number(value, self.name, self.unit, self.statistics.mean)
         text = f"{value:g}" if isinstance(value, float) else str(value).strip()
         level = spelled_as(text, self.levels)
         keys = level_keys([text, *self.levels])
@@ -149,4 +150,6 @@ class Surrogate:
     @property
     def _frequencies(self) -> Floats:
         """In radians per unit, for each coordinate."""
-        return 2 * np.pi * np.arange(1, self.tally.harmonics + 1).repeat(2) / (self.period or 1)
+        return (
+            2 * np.pi * np.arange(1, self.statistics.harmonics + 1).repeat(2) / (self.period or 1)
+        )

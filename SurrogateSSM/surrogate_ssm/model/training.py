@@ -1,9 +1,9 @@
-"""The shapes that a model was learned from."""
+"""The shapes that a model was learned from, or the summary statistics kept in their place."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,10 +12,62 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.model.digest import Digest
+from surrogate_ssm.model.surrogate import SurrogateStatistics
 from surrogate_ssm.wording import listed
 
+_PSEUDO_SAMPLE_PAIRS = 500
 FEWEST_SHAPES = 3
+
+
+@dataclass(frozen=True)
+class Residuals:
+    """How far a new person's shape lies from all that the modes express, as a norm in mm."""
+
+    rms: float
+    median: float
+    log_spread: float
+
+
+@dataclass(frozen=True, eq=False)
+class SummaryStatistics:
+    """The ``mean`` and ``covariance`` of the shape coordinates, then of the surrogates' columns.
+
+    ``tallies`` lists those surrogates in order. A measurement's entries hold only while it still
+    gives the value in ``on_mean`` on the mean shape; else it was redefined, and is taken anew.
+    Another tool's model does not say how many ``shapes`` made it, and its ``people`` are a guess.
+    """
+
+    mean: Floats
+    covariance: Floats
+    residuals: Residuals
+    people: int
+    shapes: int | None = None
+    tallies: Mapping[str, SurrogateStatistics] = field(default_factory=dict)
+    on_mean: Mapping[str, float] = field(default_factory=dict)
+    paired: bool = False
+    usual_error: float = 0.0
+    noise_variance: float = 0.0
+    personal: bool = False  # it rests on fewer than three people
+    predictive: bool = False  # the covariance allows for the small sample already
+
+    @cached_property
+    def pseudo_samples(self) -> tuple[Floats, dict[str, Floats]]:
+        """Made-up rows with exactly these moments: their coordinates, and each surrogate's columns.
+
+        They come in opposite pairs, so that the curvature of a measurement taken on them does not
+        pass for a slope.
+        """
+        size, scale = len(self.mean), np.sqrt(self.covariance.diagonal())
+        unit = np.where(scale > 0, scale, 1)
+        values, vectors = np.linalg.eigh(self.covariance / np.outer(unit, unit))
+        root = (vectors * np.sqrt(np.where(values > 1e-12, values, 0))) @ vectors.T * scale
+        pairs = max(_PSEUDO_SAMPLE_PAIRS, 2 * size)
+        half = np.linalg.qr(np.random.default_rng(0).standard_normal((pairs, size))).Q
+        rows = self.mean + np.vstack([half, -half]) @ root * np.sqrt(pairs - 0.5)
+        widths = [statistics.width for statistics in self.tallies.values()]
+        starts = size - sum(widths) + np.cumsum([0, *widths])
+        coordinates, *blocks, _ = np.hsplit(rows, starts)
+        return coordinates, dict(zip(self.tallies, blocks, strict=True))
 
 
 @dataclass(frozen=True)
@@ -40,7 +92,7 @@ class TrainingSet:
 
     ``poses``, (n, 4, 4), take each back to where it was given, mirroring it if need be.
     ``variance`` is the share that the modes are to keep; ``notes`` are warnings about the input.
-    A set that has a ``digest`` has no records or shapes.
+    A set that has a ``summary`` has no records or shapes.
     """
 
     records: tuple[ShapeRecord, ...]
@@ -48,16 +100,16 @@ class TrainingSet:
     poses: Floats | None = None
     variance: float = 0.999
     notes: tuple[str, ...] = ()
-    digest: Digest | None = None
+    summary: SummaryStatistics | None = None
 
     @classmethod
-    def digested(cls, digest: Digest, vertices: int) -> TrainingSet:
+    def of_summary(cls, summary: SummaryStatistics, vertices: int) -> TrainingSet:
         """With nothing but the digest."""
-        return cls((), np.empty((0, vertices, 3), np.float32), variance=1.0, digest=digest)
+        return cls((), np.empty((0, vertices, 3), np.float32), variance=1.0, summary=summary)
 
     def require_rows(self, purpose: str) -> None:
         """Refuse work that a digest is not enough for."""
-        if self.digest:
+        if self.summary:
             raise InputError(
                 f"{purpose} needs the training shapes, which an imported, shared or conditional "
                 "model does not hold. Use the model as it was built."
@@ -87,17 +139,17 @@ class TrainingSet:
     @property
     def count(self) -> int | None:
         """How many shapes the model was learned from, if that is known."""
-        return self.digest.shapes if self.digest else len(self.records)
+        return self.summary.shapes if self.summary else len(self.records)
 
     @property
     def people_count(self) -> int:
         """How many people the shapes come from; a guess where their `count` is unknown."""
-        return self.digest.people if self.digest else int(self.people.max()) + 1
+        return self.summary.people if self.summary else int(self.people.max()) + 1
 
     @property
     def paired(self) -> bool:
         """Whether some shapes were mirror images of the others."""
-        return self.digest.paired if self.digest else any(each.mirrored for each in self.records)
+        return self.summary.paired if self.summary else any(each.mirrored for each in self.records)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -107,6 +159,6 @@ class TrainingSet:
     @cached_property
     def usual_error(self) -> float:
         """The median surface error, in mm."""
-        if self.digest:
-            return self.digest.usual_error
+        if self.summary:
+            return self.summary.usual_error
         return float(np.median([record.surface_error for record in self.records]))

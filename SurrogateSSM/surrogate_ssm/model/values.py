@@ -1,8 +1,10 @@
-"""What a user knows of a patient: a level's name, a number, or a number with an error."""
+"""What a user knows of a patient: a number, with or without an error, or a category's level."""
 
 from __future__ import annotations
 
 import re
+import unicodedata
+from collections.abc import Iterable
 from typing import Self
 
 from surrogate_ssm.errors import InputError
@@ -11,6 +13,20 @@ Value = float | str
 """A number, which may be `Approximate`, or the name of one of a category's levels."""
 
 _PLUS_OR_MINUS = re.compile(r"±|\+/?-")
+_MALE = ("male", "man", "männlich", "m")
+_FEMALE = ("female", "woman", "weiblich", "f", "w")
+_SYNONYMS = (
+    _MALE,
+    _FEMALE,
+    ("yes", "true", "ja", "y"),
+    ("no", "false", "nein", "n"),
+    ("left", "lt", "l"),
+    ("right", "rt", "r"),
+    ("positive", "pos", "+"),
+    ("negative", "neg", "-"),
+)
+_MEANINGS = {word: group[0] for group in _SYNONYMS for word in group}
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d_])[\s_-]+(?=[^\W_])")
 
 
 class Approximate(float):
@@ -77,3 +93,27 @@ def parse_number(given: Value | tuple[float, float], name: str, unit: str, usual
 def _number(text: str) -> float:
     """A comma before three digits may be a thousands separator, so it is not guessed at."""
     return float(re.sub(r",(?!\d{3}$)", ".", text.strip()))
+
+
+def spelling(text: str) -> str:
+    """Without letter case, a final full stop, or the spaces and hyphens after a word."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return _BETWEEN_WORDS.sub("", " ".join(words)).removesuffix(".")
+
+
+def meaning(text: str) -> str | None:
+    """``yes`` for ``Y`` or ``TRUE``, and so for a sex, a side or a test's result."""
+    return _MEANINGS.get(spelling(text))
+
+
+def level_keys(texts: Iterable[str]) -> dict[str, str]:
+    """For each text, a key that the spellings of one level share.
+
+    A single letter is short for a word only beside such a word: ``W`` and ``F`` may be weekdays.
+    """
+    spellings = {text: spelling(text) for text in texts}
+    spelled_out = {meaning(each) for each in spellings.values() if len(each) > 1}
+    return {
+        text: word if (word := meaning(each)) and word in spelled_out else each
+        for text, each in spellings.items()
+    }

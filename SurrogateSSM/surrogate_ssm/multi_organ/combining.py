@@ -16,13 +16,13 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh, joined
 from surrogate_ssm.geometry.vectors import rms_radius
-from surrogate_ssm.model.assembly import Anatomy, Cohort, assemble
-from surrogate_ssm.model.review import noted
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.assembly import Anatomy, Cohort, assemble
+from surrogate_ssm.model.diagnostics import noted
 from surrogate_ssm.model.sides import mostly
 from surrogate_ssm.model.training import FEWEST_SHAPES, ShapeRecord
 from surrogate_ssm.multi_organ.pairing import partners
 from surrogate_ssm.multi_organ.pooling import pooled_anatomy, with_surrogates
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 
 _NAME = re.compile(r"\w[\w .-]{0,59}")  # it names a file

@@ -10,12 +10,11 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
 from surrogate_ssm.geometry.vectors import rms
 from surrogate_ssm.model.parts import aligned, vertices_of
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.stats.marginals import Z95, student_widening
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.ridge import Ridge, folds
@@ -25,7 +24,7 @@ _FAR = 2.0  # times the training shapes' greatest distance from their mean
 
 
 @dataclass(frozen=True, eq=False)
-class Guess:
+class PartPrediction:
     """A part's ``vertices``, and their SD along x, y and z, all (v, 3) in mm.
 
     ``deviations`` are of the part where it was placed, and ``form_deviations`` after aligning it.
@@ -36,7 +35,7 @@ class Guess:
     form_deviations: Floats
 
 
-class Inference:
+class PartRegression:
     """Two ridge regressions on the ``seen`` parts: of the ``hidden`` one's form, and of its place.
 
     They are apart since a joint's posture is noise, which would hide what the form has to tell.
@@ -58,13 +57,13 @@ class Inference:
             for targets in (self._places, self._forms)
         )
 
-    def guess(self, seen: Floats, patient: ShapeDistribution) -> Guess:
+    def guess(self, seen: Floats, patient: ShapeDistribution) -> PartPrediction:
         """From the seen parts' vertices, in any pose but on the model's side, and in that pose."""
         inputs, back = self._framed(seen)
         prior = _over_rows(patient)
         place, form = (each.weights(inputs.ravel(), prior) for each in (self._place, self._form))
         offsets, form_offsets = self._offsets
-        return Guess(
+        return PartPrediction(
             back(self._blend(place[None], form[None])[0]),
             self._deviations(offsets @ back.linear.T, self._place, place),
             self._deviations(form_offsets @ back.linear.T, self._form, form),

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.model.training import ShapeRecord
+from surrogate_ssm.shape_model import ShapeModel
 
 
 def partners(ours: ShapeModel, theirs: ShapeModel, organs: Collection[str]) -> dict[int, int]:

@@ -10,9 +10,9 @@ import numpy as np
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
-from surrogate_ssm.model.review import noted, reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import diagnosed, noted
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 
 _SAME = 0.1  # of a measurement's SD; a shaft's sections are chosen anew on the joint mean
@@ -66,11 +66,11 @@ def with_surrogates(
     kept = {name: each for name, each in definitions.named.items() if name not in changed}
     model = replace(model, definitions=Definitions(kept))
     variables = [each for name, each in pooled.items() if name not in kept]
-    return noted(reviewed(model.with_variables(variables)), *notes)
+    return noted(diagnosed(model.with_variables(variables)), *notes)
 
 
 def _alike(now: Surrogate, before: Surrogate) -> bool:
-    limit = _SAME * before.tally.sd + 1e-4 * abs(before.tally.mean)
+    limit = _SAME * before.statistics.sd + 1e-4 * abs(before.statistics.mean)
     return bool(np.abs(now.values - before.values).max() <= limit)
 
 

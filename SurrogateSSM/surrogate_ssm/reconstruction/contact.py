@@ -30,14 +30,14 @@ _SLIDING = 2.0
 _TAIL = 0.025
 
 
-class Joint(NamedTuple):
+class JointDistribution(NamedTuple):
     """The ``motion`` that closes a break. Only if it ``interlocks`` is it sure to have no gap."""
 
     motion: Affine
     interlocks: bool
 
 
-def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Joint | None:
+def closing(fixed: Face, loose: Face, play: Floats, error: float) -> JointDistribution | None:
     """What brings the loose face onto the other, if they belong so.
 
     Jagged faces that interlock do. Any two flat ones fit, so there the model's ``play`` decides: a
@@ -51,11 +51,13 @@ def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Joint | Non
     starts = np.pad([shift, fixed.middle - loose.middle], ((0, 0), (3, 0)))
     step, left = min((_interlocked(fixed, loose, each, play) for each in starts), key=itemgetter(1))
     if _TEETH * max(left, error / _SNUG) < loose.relief:
-        return Joint(motion_about(loose.middle, step), True)
+        return JointDistribution(motion_about(loose.middle, step), True)
     if not -_OVERLAP < gap / np.sqrt(variance) < _GAP:
         return None
     fits = left < _SNUG * error and step @ np.linalg.solve(play, step) < chdtri(6, _UNLIKELY)
-    return Joint(motion_about(loose.middle, step) if fits else Affine(translation=shift), False)
+    return JointDistribution(
+        motion_about(loose.middle, step) if fits else Affine(translation=shift), False
+    )
 
 
 def slides_of(
@@ -94,7 +96,7 @@ def play_between(
 
     apart = nearest_rigid_motion(loose) - nearest_rigid_motion(fixed)
     floor = np.repeat([_LEAST_TURN, latent.fine_error], 3)
-    return np.asarray(apart @ posterior.belief.covariance @ apart.T + np.diag(floor**2))
+    return np.asarray(apart @ posterior.mixture.covariance @ apart.T + np.diag(floor**2))
 
 
 def _interlocked(fixed: Face, loose: Face, step: Floats, play: Floats) -> tuple[Floats, float]:

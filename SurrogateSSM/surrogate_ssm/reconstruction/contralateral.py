@@ -12,7 +12,6 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.latent import Latent, Slack
@@ -23,8 +22,8 @@ from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import rms_radius
-from surrogate_ssm.model.digesting import from_modes
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.sharing import from_modes
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 
 _FEWEST_PAIRS = 5
 _USUAL_DIFFERENCE = 0.015  # RMS, as a share of the RMS radius: that of 16 people's femurs
@@ -49,16 +48,16 @@ def contralateral_prior(opposite: FittedShape, patient: ShapeDistribution) -> Sh
     differences, unseen = side_differences(model), _unseen(opposite)
     spread = np.vstack([differences, unseen])
     twin = from_modes(model.mean_mesh.with_vertices(opposite.shape), spread, 0.0)
-    assert twin.training.digest
-    digest = replace(
-        twin.training.digest,
+    assert twin.training.summary
+    summary = replace(
+        twin.training.summary,
         predictive=True,
         paired=True,
         people=model.training.people_count,
         shapes=model.training.count,
     )
     twin = replace(
-        model, space=twin.space, training=replace(twin.training, digest=digest), variables=()
+        model, space=twin.space, training=replace(twin.training, summary=summary), variables=()
     )
     slack = Slack.of(twin)
     if len(unseen):  # it has the broad fields in it already, and lacks a stranger's detail
@@ -118,10 +117,10 @@ def paired_shapes(model: ShapeModel) -> list[tuple[Floats, Floats]]:
 
 def _unseen(opposite: FittedShape) -> Floats:
     """The main ways in which its shape is still uncertain, (k, 3v)."""
-    latent, belief = opposite.posterior.latent, opposite.posterior.belief
+    latent, mixture = opposite.posterior.latent, opposite.posterior.mixture
     if opposite.seen.all():
         return np.empty((0, opposite.shape.size))
     rest = latent.mesh.vertices
-    moves = np.array([(latent.shape(each).vertices - rest).ravel() for each in belief.root.T])
+    moves = np.array([(latent.shape(each).vertices - rest).ravel() for each in mixture.root.T])
     vectors = np.linalg.eigh(moves @ moves.T)[1]
     return np.asarray(vectors[:, -_MOST_UNSEEN_MODES:].T @ moves)

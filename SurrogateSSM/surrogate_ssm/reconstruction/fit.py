@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import finished, fit_patient, problem_of
@@ -21,6 +20,7 @@ from surrogate_ssm.reconstruction.contralateral import (
     unlikeness,
 )
 from surrogate_ssm.reconstruction.fragments import reduce_fragments
+from surrogate_ssm.shape_model import ShapeDistribution
 
 _UNLIKE = 2.5  # ten people's own femurs reached 2.3, and a stranger's was mostly over this
 _MISSED = "The region to ignore touches none of the surface. Check that it is in its frame."

@@ -24,7 +24,7 @@ from surrogate_ssm.geometry.rigid import motion_about, rigid_rows
 from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import dot, rms
 from surrogate_ssm.reconstruction.breaks import Face, faces_of
-from surrogate_ssm.reconstruction.contact import Joint, closing, play_between, slides_of
+from surrogate_ssm.reconstruction.contact import JointDistribution, closing, play_between, slides_of
 from surrogate_ssm.wording import listed
 
 _SETTLED = 0.1  # of a level's error
@@ -81,9 +81,9 @@ def reduce_fragments(
     fractures = union([face.covers for own in faces for face in own])
     seen, remarks = seen.replacing(fixed, first.joined(others, fractures)), [*start.warnings]
     if corrections:  # the shape follows, and stays as uncertain as it was with the poses free
-        factor = posterior.belief.factor
+        factor = posterior.mixture.factor
         posterior = seen.optimise(seen.optimise(posterior, levels[1]), levels[2])
-        posterior = replace(posterior, belief=replace(posterior.belief, factor=factor))
+        posterior = replace(posterior, mixture=replace(posterior.mixture, factor=factor))
         closed = listed([str(index + 1) for index in sorted(corrections)])
         remarks.append(f"No bone was taken to be lost at the break of piece {closed}.")
         if not all(each.interlocks for each in joints.values()):
@@ -107,9 +107,9 @@ def _breaks(
 
 def _in_contact(
     posterior: PoseShapePosterior, points: Sequence[Floats], faces: Sequence[Sequence[Face]]
-) -> dict[int, Joint]:
+) -> dict[int, JointDistribution]:
     """For the first piece, and those whose breaks close outward from it, what joins them to it."""
-    joints, reached, latent = {0: Joint(Affine(), True)}, [0], posterior.latent
+    joints, reached, latent = {0: JointDistribution(Affine(), True)}, [0], posterior.latent
     for fixed in reached:  # it grows
         for loose in range(len(points)):
             for ours, theirs in product(faces[fixed], faces[loose]):
@@ -118,13 +118,15 @@ def _in_contact(
                 play = play_between(posterior, points[fixed], points[loose], theirs.middle)
                 if joint := closing(ours, theirs, play, latent.fine_error):
                     motion, interlocks = joints[fixed]
-                    joints[loose] = Joint(motion @ joint.motion, interlocks and joint.interlocks)
+                    joints[loose] = JointDistribution(
+                        motion @ joint.motion, interlocks and joint.interlocks
+                    )
                     reached.append(loose)
     return joints
 
 
 def _slides(
-    posterior: PoseShapePosterior, first: Floats, own: Floats, joint: Joint | None
+    posterior: PoseShapePosterior, first: Floats, own: Floats, joint: JointDistribution | None
 ) -> Floats:
     if joint and joint.interlocks:
         return np.zeros((2, 3))

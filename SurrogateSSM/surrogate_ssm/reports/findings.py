@@ -9,10 +9,10 @@ from typing import Any, NamedTuple, Self
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.fitting.result import FittedShape, Status
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.values import Value
+from surrogate_ssm.shape_model import ShapeDistribution
 from surrogate_ssm.wording import counted, listed
 
 UNCERTAINTY = "uncertainty_mm"

@@ -15,8 +15,8 @@ from surrogate_ssm.geometry.cuts.sections import outline
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.scale_bar import round_length
+from surrogate_ssm.shape_model import ShapeModel
 
 SEEN_INK, UNSEEN_INK = (255, 64, 32), (64, 176, 255)
 

@@ -16,8 +16,8 @@ from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.reports.scale_bar import round_length
+from surrogate_ssm.shape_model import ShapeModel
 
 SEEN, UNSEEN = (238, 222, 190), (206, 222, 242)
 

@@ -15,7 +15,7 @@ import numpy as np
 from scipy.special import softmax
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.trials import BLANK_NOISE, Moments
+from surrogate_ssm.stats.cross_validation import BLANK_NOISE, Moments
 
 _SHRINKAGES = np.array([0.01, 0.1, 1.0])  # in each input's variance
 _POWERS = np.linspace(0, 1, 11)

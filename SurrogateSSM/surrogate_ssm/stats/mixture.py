@@ -22,13 +22,13 @@ class Mixture:
 
     The covariance is kept as a square root, (d, r). That lets it be singular, as it is whenever
     there are fewer shapes than coordinates, and no rounding can make a variance negative.
-    ``surprise`` sums how far the observations so far lay from their predictions: a χ².
+    ``chi_square`` sums how far the observations so far lay from their predictions: a χ².
     """
 
     centres: Floats
     factor: Floats
     log_weights: Floats
-    surprise: float = 0.0
+    chi_square: float = 0.0
 
     @classmethod
     def gaussian(cls, mean: Floats, factor: Floats) -> Mixture:
@@ -48,15 +48,15 @@ class Mixture:
         """
         seen, errors = design @ self.factor, np.diag(np.broadcast_to(noise, len(values)))
         root = np.linalg.cholesky(seen @ seen.T + errors**2)  # of W_xx, with the noise
-        surprises = _divided(root, (values - self.centres @ design.T).T)
+        innovations = _divided(root, (values - self.centres @ design.T).T)
         gain = self.factor @ _divided(root, seen).T  # W_bx root⁻ᵀ
-        log_weights = self.log_weights - np.sum(surprises**2, axis=0) / 2
+        log_weights = self.log_weights - np.sum(innovations**2, axis=0) / 2
         total = np.logaddexp.reduce(log_weights)
         return Mixture(
-            self.centres + (gain @ surprises).T,
+            self.centres + (gain @ innovations).T,
             self.factor - gain @ _divided(root + errors, seen),  # Andrews' square-root form
             log_weights - total,
-            self.surprise - 2 * total,
+            self.chi_square - 2 * total,
         )
 
     def scaled(self, by: float) -> Mixture:
@@ -112,3 +112,18 @@ class Mixture:
 
 def _divided(lower: Floats, right: Floats) -> Floats:
     return np.asarray(solve_triangular(lower, right, lower=True, check_finite=False))
+
+
+def compressed(design: Floats, values: Floats) -> tuple[Floats, Floats, float]:
+    """At most one row per coordinate that say the same as these, (m, d), all of unit noise.
+
+    Also returns the χ² that no coordinates could have explained.
+    """
+    if len(values) <= design.shape[1]:
+        return design, values, 0.0
+    information = design.T @ design
+    # A coordinate that nothing observes would leave it singular.
+    information[np.diag_indices_from(information)] *= 1 + 1e-12
+    root = np.linalg.cholesky(information + 1e-12 * np.eye(len(information)))
+    few = solve_triangular(root, values @ design, lower=True, check_finite=False)
+    return root.T, few, max(float(values @ values - few @ few), 0.0)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.folds import folds_of
+from surrogate_ssm.stats.cross_validation import folds_of
 
 _BLOCK = 1024  # columns at a time, so that the rows are never copied whole
 _MANY_ROWS = 500  # each fold costs their cube

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.stats.folds import folds_of
+from surrogate_ssm.stats.cross_validation import folds_of
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.pca import above_rounding, centred_on, gram_matrix
 

@@ -7,7 +7,7 @@ kept whatever the directions are, and so cost none of them.
 import numpy as np
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.stats.folds import folds_of
+from surrogate_ssm.stats.cross_validation import folds_of
 
 _WEIGHTS = np.geomspace(1 / 64, 16, 21)  # times the weight at which both errors count alike
 _AIMS = np.array([1.5, 0.5])  # the errors in the rows and in the measurements, over PCA's

@@ -8,10 +8,10 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import Method
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
-from surrogate_ssm.validation.inputs import by_origin
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.validation.plan import by_origin
 
 SAMPLES = 5000
 _METHODS: tuple[Method, ...] = ("auto", "kde")
@@ -65,4 +65,4 @@ def _typical(surrogate: Surrogate, scores: Floats) -> Value:
         return surrogate.levels[int(np.bincount(values.astype(int)).argmax())]
     if surrogate.period:
         return float(values[0])
-    return round(float(values.mean()), 1 - int(np.floor(np.log10(surrogate.tally.sd))))
+    return round(float(values.mean()), 1 - int(np.floor(np.log10(surrogate.statistics.sd))))

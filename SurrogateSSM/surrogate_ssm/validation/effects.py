@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
-from surrogate_ssm.validation.inputs import varying
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.validation.plan import varying
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,12 +42,12 @@ def effects(model: ShapeModel) -> dict[str, Effect]:
 
 
 def _step(surrogate: Surrogate) -> tuple[Value, Value, str]:
-    tally = surrogate.tally
+    statistics = surrogate.statistics
     if surrogate.levels:
-        commonest = sorted(np.argsort(tally.frequencies, stable=True)[-2:])
+        commonest = sorted(np.argsort(statistics.frequencies, stable=True)[-2:])
         first, second = (surrogate.levels[index] for index in commonest)
         return first, second, f"{first} to {second}"
     if surrogate.period:
         return 0.0, surrogate.period / 2, f"0 to {surrogate.period / 2:g} {surrogate.unit}".strip()
-    sd = f"{tally.sd:.0f}" if tally.sd >= 100 else f"{tally.sd:.3g}"
-    return tally.mean, tally.mean + tally.sd, f"+{sd} {surrogate.unit}".strip()
+    sd = f"{statistics.sd:.0f}" if statistics.sd >= 100 else f"{statistics.sd:.3g}"
+    return statistics.mean, statistics.mean + statistics.sd, f"+{sd} {surrogate.unit}".strip()

@@ -8,8 +8,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.stats.permutation import Difference, permutation_test
 from surrogate_ssm.wording import counted, listed
 

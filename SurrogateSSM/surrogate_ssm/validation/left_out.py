@@ -10,15 +10,14 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import Method
-from surrogate_ssm.conditioning.possible import possible_range
+from surrogate_ssm.conditioning.ranges import possible_range
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.revision import of_the_others
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.revision import of_the_others
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
-from surrogate_ssm.validation.curves import reconstruction_errors
-from surrogate_ssm.validation.inputs import NONE, row, varying
-from surrogate_ssm.validation.plan import Plan
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.validation.metrics import reconstruction_errors
+from surrogate_ssm.validation.plan import NONE, Plan, row, varying
 from surrogate_ssm.validation.scores import Prediction, Scores, resampled, rms
 
 METHODS: tuple[Method, ...] = get_args(Method)

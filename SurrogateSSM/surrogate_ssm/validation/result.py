@@ -10,13 +10,17 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import DEVIATIONS
-from surrogate_ssm.model.shape_model import ShapeModel
-from surrogate_ssm.validation.correlations import correlations
-from surrogate_ssm.validation.curves import compactness, generalisation, specificity
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.effects import Effect
 from surrogate_ssm.validation.groups import Comparison
 from surrogate_ssm.validation.left_out import LeftOut
-from surrogate_ssm.validation.quality import correspondence
+from surrogate_ssm.validation.metrics import (
+    compactness,
+    correlations,
+    correspondence,
+    generalisation,
+    specificity,
+)
 
 MODES_SHOWN = 3
 

@@ -13,7 +13,6 @@ import numpy as np
 from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
@@ -21,7 +20,7 @@ from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import spelled_as
 
 _LEEWAY = 0.2  # of the distance from the placed points, for the patient's size and tilt

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 
 from surrogate_ssm.io.models.ssm import load
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.multi_organ.combining import check_part_name, combined
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 
 

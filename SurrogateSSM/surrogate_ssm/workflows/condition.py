@@ -4,13 +4,12 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.io.meshes.sequence import write_sequence
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.tables.files import write_table
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.modes import mode_files
 from surrogate_ssm.workflows.provenance import provenance, shape_writer
 

@@ -8,16 +8,16 @@ from pathlib import Path
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side, check_side
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
+from surrogate_ssm.conditioning.distribution import Bandwidth, Method
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions
 from surrogate_ssm.io.models.ssm import load, save
 from surrogate_ssm.io.models.statismo import export_model
 from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES, STATISMO_SUFFIXES
-from surrogate_ssm.model.digesting import narrowed, shared
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.sharing import narrowed, shared
 from surrogate_ssm.model.values import Value
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import points_on_mean, possible_definitions
 from surrogate_ssm.workflows.sources import AnyPath
@@ -64,7 +64,7 @@ def convert(
             warnings += export_model(model, path)
         else:
             save(model, path)
-            if model.training.digest:
+            if model.training.summary:
                 warnings.append(_WITHOUT_ROWS)
     return replace(model, warnings=(*model.warnings, *warnings))
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from surrogate_ssm.anatomy.femur import femur_definitions
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.fetch import fetch, verify
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Memo, Progress
 from surrogate_ssm.samples import vsd
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.build import build_from
 
 

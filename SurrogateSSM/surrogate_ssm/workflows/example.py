@@ -15,10 +15,10 @@ from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.tables.files import write_table
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.samples.femurs import SyntheticFemur, synthetic_femur
 from surrogate_ssm.samples.phantom import phantom_ct, synthetic_neighbours
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.build import build
 
 MODEL_FILE, IMAGE_FILE, POINTS_FILE = (

@@ -9,7 +9,6 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.result import FittedShape
@@ -24,11 +23,11 @@ from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.reports.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.reports.patient import write_report
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces

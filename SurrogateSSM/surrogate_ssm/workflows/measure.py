@@ -24,9 +24,9 @@ from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.parts import require_one_part
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
 from surrogate_ssm.workflows.provenance import described, is_copy
 from surrogate_ssm.workflows.sources import AnyPath, shape_sources

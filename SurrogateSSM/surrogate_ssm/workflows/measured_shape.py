@@ -17,8 +17,8 @@ from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.stamps import Basis, Stamp
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.provenance import RECORDED, described
 
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, mirroring
@@ -21,11 +20,11 @@ from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_folder
 from surrogate_ssm.model.parts import alone, measured_on, mesh_of
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
-from surrogate_ssm.multi_organ.inference import Inference
+from surrogate_ssm.multi_organ.inference import PartRegression
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import UNCERTAINTY
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
@@ -164,7 +163,7 @@ def predict_from(
         warnings.append(f"Not used, since the observed shape itself shows it: {listed(known)}.")
     seen, parts = flip(np.vstack([each.mesh.vertices for each in observed.values()])), {}
     for name in progress([each for each in model.parts if each not in observed], "Predicting"):
-        inference = Inference(model, observed, name)
+        inference = PartRegression(model, observed, name)
         guess = inference.guess(seen, patient)
         mesh = mesh_of(model, name).with_vertices(guess.vertices).transformed(flip)
         parts[name] = PredictedPart(

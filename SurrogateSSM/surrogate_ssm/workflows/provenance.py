@@ -6,13 +6,12 @@ from typing import Any, Protocol
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 
 RECORDED = ("measurements", "intervals95", "status", "predicted", "reasons")
 """The keys of a summary that a stamp's record holds, with whether the shape is ``mirrored``."""
@@ -33,10 +32,10 @@ def stamp_of_fit(fit: FittedShape) -> Stamp:
     """With the record from which `measure` gives the fit's own results again."""
     basis: Basis = "fitted" if round(fit.share_seen, 2) == 1 and not fit.predicted else "predicted"
     # Its vertices slide along the surface, so only the fit knows its weights on the modes.
-    coordinates = fit.posterior.belief.mean[fit.posterior.latent.coordinates]
+    coordinates = fit.posterior.mixture.mean[fit.posterior.latent.coordinates]
     record = {key: getattr(fit, key) for key in RECORDED} | {
         "mirrored": fit.posterior.pose.mirrors,
-        "plausibility": float(fit.patient.model.typicality.along_modes(coordinates)),
+        "plausibility": float(fit.patient.model.plausibility_test.along_modes(coordinates)),
     }
     return Stamp(basis, fit.trusted, fit.model.synthetic, record)
 

@@ -16,7 +16,7 @@ from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_ids
 from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, POINT_SET_SUFFIXES, suffix_of
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 
 AnyPath = str | PathLike[str]
 

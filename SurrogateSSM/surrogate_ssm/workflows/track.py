@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
@@ -19,9 +18,9 @@ from surrogate_ssm.io.meshes.sequence import write_sequence
 from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.shapes import find_shapes, shape_ids
 from surrogate_ssm.io.tables.files import write_table
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.results import Fit

@@ -7,20 +7,19 @@ from typing import Any
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.outputs import output_file, output_folder, present
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.validation.canvas import FigureFormat, check_drawing
 from surrogate_ssm.reports.validation.export import exported, write_export
 from surrogate_ssm.reports.validation.figures import draw_all
 from surrogate_ssm.reports.validation.page import write_page
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.conditions import effectiveness, usual_conditions
-from surrogate_ssm.validation.correlations import mode_scores
 from surrogate_ssm.validation.effects import effects
 from surrogate_ssm.validation.groups import compare_groups
-from surrogate_ssm.validation.inputs import named_sets
 from surrogate_ssm.validation.left_out import leave_out
-from surrogate_ssm.validation.plan import Plan
+from surrogate_ssm.validation.metrics import mode_scores
+from surrogate_ssm.validation.plan import Plan, named_sets
 from surrogate_ssm.validation.result import Validation
 from surrogate_ssm.workflows.sources import AnyPath
 

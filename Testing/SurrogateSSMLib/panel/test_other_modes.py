@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose
 from slicer_rig import desktop
 from slicer_rig.nodes import flip, ras_mesh
 from surrogate_ssm import InputError
-from surrogate_ssm.model.digesting import shared
+from surrogate_ssm.learning.sharing import shared
 
 
 def test_the_sliders_follow_the_kind_which_is_saved_with_the_scene(opened, user, reopen):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import slicer
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.fit.findings import FindingsView

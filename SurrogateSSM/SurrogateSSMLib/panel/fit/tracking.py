@@ -6,7 +6,7 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.logic.series import Tracked
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk

@@ -5,7 +5,7 @@ from __future__ import annotations
 from slicer.i18n import tr as _
 
 from surrogate_ssm.io.models.definitions import FEMUR
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk

@@ -5,7 +5,7 @@ from __future__ import annotations
 import qt
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
@@ -37,7 +37,7 @@ class Combining(Part):
 
     def _missing(self) -> str:
         model = self.desk.model
-        if model is None or model.training.digest:
+        if model is None or model.training.summary:
             return _("Only a model that holds its training shapes can take another organ.")
         if not (model.parts or self._own.text.strip()):
             return _("Name this organ first.")

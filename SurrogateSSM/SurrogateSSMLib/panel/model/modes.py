@@ -10,8 +10,8 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.bases import obstacle
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import Basis
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
@@ -121,7 +121,7 @@ class Modes(Part):
         views.show_chart(self.logic.showVariancePlot())
 
     def _reduce(self) -> None:
-        for_good = self.desk.model and self.desk.model.training.digest
+        for_good = self.desk.model and self.desk.model.training.summary
         question = _("This model holds no training shapes, so dropped modes are lost. Go on?")
         if self._is_usable() and (not for_good or dialogs.confirm(question)):
             job = self.logic.reduceJob(self._kept.value, self._basis)

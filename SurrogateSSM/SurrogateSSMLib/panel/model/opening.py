@@ -6,7 +6,7 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.download import notice
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk

@@ -7,7 +7,7 @@ from functools import partial
 import slicer
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.revise import ShapeSide
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.desk import Desk

@@ -9,7 +9,7 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.groups import levels_of
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.desk import Desk
@@ -65,7 +65,7 @@ class Validating(Part):
         self._outcome, self._warnings = self.add_note(), self.add_note("warning")
 
     def adopt(self, model: ShapeModel | None) -> None:
-        surrogates = model.surrogates if model and not model.training.digest else {}
+        surrogates = model.surrogates if model and not model.training.summary else {}
         self._inputs.show([[name] for name in surrogates], ticked=self._inputs.ticked)
         self._levels = {n: x for n, each in surrogates.items() if len(x := levels_of(each)) > 1}
         self._category.offer({None: _("No comparison")} | {n: str(n) for n in self._levels})
@@ -89,7 +89,7 @@ class Validating(Part):
             group.show(levels[place] if levels else None)
 
     def _missing(self) -> str:
-        if self.desk.model and self.desk.model.training.digest:
+        if self.desk.model and self.desk.model.training.summary:
             return _("This model does not hold its training shapes.")
         if self._category.value and self._groups[0].value == self._groups[1].value:
             return _("Choose two different groups.")

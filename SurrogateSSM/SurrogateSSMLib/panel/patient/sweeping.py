@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part
 from SurrogateSSMLib.panel.widgets import Choice

@@ -9,8 +9,8 @@ import ctk
 import qt
 from slicer.i18n import tr as _
 
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.values import Value, error_of
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.desk import Desk
 from SurrogateSSMLib.panel.part import Button, Part

@@ -23,7 +23,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, length, unit
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 
 _SEEDS, _GROWTH_STEPS, _FEWEST_VERTICES = 100, 8, 10
 _SEED_WIDTH = 0.05  # of the model's size

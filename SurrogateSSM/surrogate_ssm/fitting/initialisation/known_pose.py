@@ -16,8 +16,10 @@ def from_earlier(problem: Problem, earlier: PoseShapePosterior) -> Start:
     That frame only says where to look. It is no evidence, which would be counted again and again.
     """
     prior, seen = problem.prior.mixture, problem.likelihoods
-    centres = earlier.belief.centres + prior.mean - earlier.prior.mean
-    moved = replace(earlier, prior=prior, belief=replace(earlier.belief, centres=centres), steps=0)
+    centres = earlier.mixture.centres + prior.mean - earlier.prior.mean
+    moved = replace(
+        earlier, prior=prior, mixture=replace(earlier.mixture, centres=centres), steps=0
+    )
     return Start(seen.optimise(moved, problem.coarse), seen)
 
 

@@ -90,16 +90,16 @@ def _likely_sides(
     """Fit the points on each side that they leave open, the likelier first, with any warnings."""
     prior, mirrored, warnings = problem.prior, problem.mirrored, []
     both = [clicks.fit(prior.latent, prior.mixture, flag) for flag in (False, True)]
-    lead = both[0].belief.surprise - both[1].belief.surprise
+    lead = both[0].mixture.chi_square - both[1].mixture.chi_square
     if mirrored is not None and abs(lead) > _BEYOND_DOUBT and mirrored != (lead > 0):
         warnings.append("The points are of the other side than the one given, and were followed.")
     elif mirrored is not None:
         both = [both[1] if mirrored else both[0]]
-    both.sort(key=lambda each: each.belief.surprise + turning(each))
-    costs = [each.belief.surprise + turning(each) for each in both]
+    both.sort(key=lambda each: each.mixture.chi_square + turning(each))
+    costs = [each.mixture.chi_square + turning(each) for each in both]
     likely = [each for each, cost in zip(both, costs, strict=True) if cost < costs[0] + CLEARLY]
     if problem.likelihoods.dense:  # and that, not how patients usually lie, has the last word
-        either = both[-1].belief.surprise < both[0].belief.surprise + CLEARLY
+        either = both[-1].mixture.chi_square < both[0].mixture.chi_square + CLEARLY
         return both if either else likely, warnings
     if not prior.model.side:
         return likely, warnings
@@ -130,9 +130,9 @@ def _explored(
     if not image or not image.beyond_reach(first):
         return found
     row, support = _elongation(first, coarse.fields), image.support(found) + _BETTER_SUPPORT
-    step = np.sqrt(row @ first.belief.covariance @ row)
+    step = np.sqrt(row @ first.mixture.covariance @ row)
     for deviations in _DEVIATIONS:
-        value = row @ first.belief.mean + deviations * step
+        value = row @ first.mixture.mean + deviations * step
         held = replace(first, prior=first.prior.observe(row[None], value[None], step / 5))
         held = optimise(held.given(clicks.constraints(held, coarse), coarse.fields), coarse, 8)
         if image.beyond_reach(held):  # a second series has no neighbours to grow from

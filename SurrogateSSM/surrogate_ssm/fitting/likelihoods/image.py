@@ -10,7 +10,6 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.appearance.learned import LearnedEdges
 from surrogate_ssm.fitting.appearance.scan import Scan
@@ -27,6 +26,7 @@ from surrogate_ssm.geometry.surfaces.graph import neighbour_mean, neighbourhood_
 from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.parts import require_one_surface
+from surrogate_ssm.shape_model import ShapeDistribution
 from surrogate_ssm.wording import listed
 
 # Lengths are in the appearance's own unit: a millimetre for bone, a voxel where it was learned.

@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
@@ -28,7 +27,7 @@ from surrogate_ssm.geometry.affine import Affine, superimpose
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.vectors import length, rms_radius
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.wording import listed
 
@@ -111,7 +110,7 @@ class LandmarkLikelihood(Likelihood):
     def agree(self, posterior: PoseShapePosterior) -> bool:
         """Whether one of the model's shapes could have these points."""
         freedom = max(3 * len(self.points) - 6, 3)
-        return bool(posterior.belief.surprise <= chdtri(freedom, _RARE))
+        return bool(posterior.mixture.chi_square <= chdtri(freedom, _RARE))
 
     def flattened(self) -> bool:
         """Whether they keep closer to one plane than clicks could, and the model's do not.
@@ -136,16 +135,16 @@ class LandmarkLikelihood(Likelihood):
 
         def best(clicks: LandmarkLikelihood) -> PoseShapePosterior:
             sides = (clicks.fit(latent, prior, mirrored) for mirrored in (False, True))
-            return min(sides, key=lambda each: each.belief.surprise)
+            return min(sides, key=lambda each: each.mixture.chi_square)
 
         clicks, sentences, posterior = self, [], best(self)
         while not clicks.agree(posterior) and len(clicks.points) > max(3, len(self.points) // 2):
             remedies = [(best(fixed), fixed, text) for fixed, text in clicks._remedies(posterior)]
             # Leaving a point out always helps, so it pays what three more coordinates may cost.
             better, fixed, text = min(
-                remedies, key=lambda x: x[0].belief.surprise - chdtri(3, 0.05) * len(x[1].points)
+                remedies, key=lambda x: x[0].mixture.chi_square - chdtri(3, 0.05) * len(x[1].points)
             )
-            if better.belief.surprise >= posterior.belief.surprise:
+            if better.mixture.chi_square >= posterior.mixture.chi_square:
                 break
             clicks, posterior = fixed, better
             sentences.append(text)
@@ -158,7 +157,7 @@ class LandmarkLikelihood(Likelihood):
         latent, shape, covariance = (
             posterior.latent,
             posterior.shape.vertices,
-            posterior.belief.covariance,
+            posterior.mixture.covariance,
         )
         everywhere = BarycentricPoints.at_vertices(spread(shape, latent.areas, 300))
         surface = latent.jacobian(everywhere, shape).reshape(len(covariance), -1)

@@ -9,7 +9,6 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.conditioning.distribution import ShapeDistribution
 from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
@@ -29,6 +28,7 @@ from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
 from surrogate_ssm.geometry.vectors import dot, rms_radius, unit
 from surrogate_ssm.model.parts import require_one_surface
+from surrogate_ssm.shape_model import ShapeDistribution
 
 _CLOUD_POINTS, _FACE_POINTS = 4000, 100
 _BEYOND, _SURELY = 3.0, 1.5  # in errors, and in standard deviations
@@ -114,7 +114,7 @@ class SurfaceLikelihood(DenseLikelihood):
         """A χ² by which to compare estimates, in which a point that finds no match is not free."""
         unmatched = 1 - self._matches(posterior, level)[1].mean()
         return float(
-            posterior.belief.surprise
+            posterior.mixture.chi_square
             + _COST_OF_STRAY * INDEPENDENT_PATCHES * self.share * unmatched
         )
 

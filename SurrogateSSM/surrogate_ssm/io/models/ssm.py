@@ -23,11 +23,10 @@ from surrogate_ssm.io.disk import replacing, unreadable
 from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
 from surrogate_ssm.limits import MOST_MODEL_BYTES
 from surrogate_ssm.model.appearance import FEATURES, Appearance
-from surrogate_ssm.model.digest import Digest, Residuals
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import Basis, Reduction, ShapeSpace
-from surrogate_ssm.model.surrogate import Surrogate, Tally
-from surrogate_ssm.model.training import ShapeRecord, TrainingSet
+from surrogate_ssm.model.surrogate import Surrogate, SurrogateStatistics
+from surrogate_ssm.model.training import Residuals, ShapeRecord, SummaryStatistics, TrainingSet
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.stats.pca import Pca
 
 FORMAT = "surrogate-ssm model"
@@ -102,8 +101,8 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         arrays["poses"] = model.training.poses
     if model.space.reduction:
         manifest["reduction"] = asdict(model.space.reduction)
-    if model.training.digest:
-        entry = manifest["digest"] = asdict(model.training.digest)
+    if model.training.summary:
+        entry = manifest["digest"] = asdict(model.training.summary)
         arrays |= {f"digest_{key}": entry.pop(key) for key in ("mean", "covariance")}
     if model.appearance:
         learned = vars(model.appearance)
@@ -155,7 +154,7 @@ class ModelReading:
         )
         parts = {str(name): int(count) for name, count in manifest.get("parts", {}).items()}
         require(not parts or (min(parts.values()) > 0 and sum(parts.values()) == vertices), "parts")
-        training = self._digested(space) if "digest" in manifest else self._training(space)
+        training = self._summarised(space) if "digest" in manifest else self._training(space)
         return ShapeModel(
             self._array("triangles", None, 3, below=vertices),
             space,
@@ -224,10 +223,10 @@ class ModelReading:
             float(variance),
         )
 
-    def _digested(self, space: ShapeSpace) -> TrainingSet:
+    def _summarised(self, space: ShapeSpace) -> TrainingSet:
         entry = self._manifest["digest"]
         tallies = {
-            str(name): Tally(
+            str(name): SurrogateStatistics(
                 _count(each["count"]),
                 float(each["mean"]),
                 _size(each["sd"]),
@@ -239,7 +238,7 @@ class ModelReading:
         }
         require(all(np.isfinite(each.mean) for each in tallies.values()), "digest")
         size = len(space.basis) + sum(each.width for each in tallies.values())
-        digest = Digest(
+        summary = SummaryStatistics(
             self._array("digest_mean", size),
             self._array("digest_covariance", size, size),
             Residuals(**{key: _size(value) for key, value in entry["residuals"].items()}),
@@ -253,12 +252,12 @@ class ModelReading:
             bool(entry.get("personal")),
             bool(entry.get("predictive")),
         )
-        variances = digest.covariance.diagonal()
+        variances = summary.covariance.diagonal()
         require(variances.min() >= 0 and variances[0] > 0, "digest")
-        return TrainingSet.digested(digest, len(space.mean))
+        return TrainingSet.of_summary(summary, len(space.mean))
 
     def _variables(self, training: TrainingSet) -> list[Surrogate]:
-        entries, digest = self._manifest["variables"], training.digest
+        entries, summary = self._manifest["variables"], training.summary
         rows = self._array("variables", len(entries), len(training.records))
         variables = [
             Surrogate(
@@ -266,7 +265,7 @@ class ModelReading:
                 row,
                 str(each["unit"]),
                 tuple(map(str, each["levels"])),
-                digest.tallies[each["name"]] if digest else None,
+                summary.tallies[each["name"]] if summary else None,
                 _size(each.get("period") or 0) or None,
             )
             for each, row in zip(entries, rows, strict=True)

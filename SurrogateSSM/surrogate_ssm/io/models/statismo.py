@@ -16,8 +16,8 @@ from surrogate_ssm.io.models.hdf5_json import JsonTree, write_hdf5_json
 from surrogate_ssm.io.models.hdf5_tree import Group, Tree, check_size, read_numbers, read_scalar
 from surrogate_ssm.io.models.statismo_layout import basis_is_scaled, find_model, reference_of
 from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
-from surrogate_ssm.model.digesting import from_modes
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.sharing import from_modes
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 
 _GAUSSIAN = ("model/mean", "model/pcaBasis", "model/pcaVariance")
@@ -199,19 +199,19 @@ def import_model(path: Path) -> ShapeModel:
 
 def export_model(model: ShapeModel, path: Path) -> list[str]:
     """Write the mean and modes. Returns a warning on what the format has no place for."""
-    pca, digest = model.space.pca, model.training.digest
+    pca, summary = model.space.pca, model.training.summary
     stored = StatismoModel(
         model.space.mean,
         model.triangles,
         pca.modes,
         pca.variances,
-        digest.noise_variance if digest else 0.0,
+        summary.noise_variance if summary else 0.0,
         model.credit,
         model.synthetic,
     )
     write_statismo(path, stored)
     parts = {
-        "training shapes": not digest,
+        "training shapes": not summary,
         "variation in size": model.space.alignment == "similarity",
         "side": model.side,
         "names of the parts": model.parts,

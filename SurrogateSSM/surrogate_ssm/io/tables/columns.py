@@ -12,14 +12,14 @@ from enum import Enum
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.conditioning.possible import range_of
+from surrogate_ssm.conditioning.ranges import range_of
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.tables.cells import fold, is_blank, readings
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.identifiers import identifies
-from surrogate_ssm.model.levels import level_keys, meaning
 from surrogate_ssm.model.quantities import BODY_SIZES, quantity_of, title_words
 from surrogate_ssm.model.surrogate import Surrogate
+from surrogate_ssm.model.values import level_keys, meaning
 from surrogate_ssm.wording import listed
 
 _LOWER_CASE = ("age", "sex", *BODY_SIZES)
@@ -226,7 +226,7 @@ def _consistent(variable: Surrogate, values: Floats) -> Floats:
         others = replace(variable, values=values[kept])
         low, high = range_of(others)
         if not is_known:  # the middle of a column does not show that its tail keeps the sign
-            low = min(low, others.tally.mean - _NEAR_ZERO * others.tally.sd)
+            low = min(low, others.statistics.mean - _NEAR_ZERO * others.statistics.sd)
         if not (reached := ~kept & (low <= values) & (values <= high)).any():
             return np.asarray(values[kept])
         kept |= reached

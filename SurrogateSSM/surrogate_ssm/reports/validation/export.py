@@ -11,7 +11,7 @@ from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.reports.validation.figures import FIGURES
 from surrogate_ssm.reports.validation.pictures import movement
 from surrogate_ssm.reports.validation.wording import with_unit
-from surrogate_ssm.validation.inputs import row
+from surrogate_ssm.validation.plan import row
 from surrogate_ssm.validation.result import Validation
 from surrogate_ssm.workflows.provenance import shape_writer
 

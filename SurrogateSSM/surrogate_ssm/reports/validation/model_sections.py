@@ -7,8 +7,8 @@ from typing import Any
 from surrogate_ssm.reports.validation.markup import Page
 from surrogate_ssm.reports.validation.plots import QUALITIES
 from surrogate_ssm.reports.validation.wording import number, percent, with_unit
-from surrogate_ssm.validation.inputs import usual_sets, varying
 from surrogate_ssm.validation.left_out import DEFAULT, METHODS
+from surrogate_ssm.validation.plan import usual_sets, varying
 from surrogate_ssm.validation.result import Validation
 from surrogate_ssm.wording import counted, listed
 

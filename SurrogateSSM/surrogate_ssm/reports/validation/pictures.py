@@ -21,8 +21,8 @@ from surrogate_ssm.reports.validation.gallery import (
 from surrogate_ssm.reports.validation.wording import number
 from surrogate_ssm.validation.effects import Effect
 from surrogate_ssm.validation.groups import SIGNIFICANT
-from surrogate_ssm.validation.inputs import usual_sets
 from surrogate_ssm.validation.left_out import DEFAULT
+from surrogate_ssm.validation.plan import usual_sets
 from surrogate_ssm.validation.result import Validation
 
 if TYPE_CHECKING:

@@ -52,7 +52,7 @@ def conditioning(page: Page, found: Validation) -> None:
     for method in conditions[0]["methods"]:
         results = [each["methods"][method] for each in conditions]
         rows = [
-            [with_unit(each), number(each.tally.mean, 4), number(each.tally.sd)]
+            [with_unit(each), number(each.statistics.mean, 4), number(each.statistics.sd)]
             + [cell for result in results for cell in _on_samples(result["samples"][name])]
             for name, each in surrogates.items()
             if name in results[0]["samples"]
@@ -70,13 +70,13 @@ def conditioning(page: Page, found: Validation) -> None:
             [*rows, ["Remaining shape variability", "", "", *left]],
             [("", 1), ("Training set", 2), *((title, 2) for title in titles)],
         )
-    cautions = (
+    diagnose = (
         f"{title}: {warning}"
         for title, each in zip(titles, conditions, strict=True)
         for result in each["methods"].values()
         for warning in result["warnings"]
     )
-    page.box("Warnings", [*dict.fromkeys(cautions)], alarm=True)
+    page.box("Warnings", [*dict.fromkeys(diagnose)], alarm=True)
     page.figure(
         "remaining_modes",
         "What remains (the paper's Figure 2)",
@@ -161,7 +161,7 @@ def _given(value: float | str) -> str:
 
 
 def _described(surrogate: Surrogate) -> list[str]:
-    known, tally = surrogate.known, surrogate.tally
+    known, statistics = surrogate.known, surrogate.statistics
     if surrogate.levels:
         counts = (f"{level}: {(known == n).sum()}" for n, level in enumerate(surrogate.levels))
         return [with_unit(surrogate), str(len(known)), "", "", ", ".join(counts)]
@@ -171,8 +171,8 @@ def _described(surrogate: Surrogate) -> list[str]:
     return [
         with_unit(surrogate),
         str(len(known)),
-        number(tally.mean, 4),
-        number(tally.sd),
+        number(statistics.mean, 4),
+        number(statistics.sd),
         extremes,
     ]
 

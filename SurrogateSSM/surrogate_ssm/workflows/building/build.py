@@ -12,11 +12,11 @@ from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.appearance.learned import learn_appearance
 from surrogate_ssm.geometry.procrustes import Alignment
+from surrogate_ssm.learning.assembly import assemble
 from surrogate_ssm.model.appearance import Appearance
-from surrogate_ssm.model.assembly import assemble
-from surrogate_ssm.model.review import noted
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import noted
 from surrogate_ssm.progress import Memo, Progress, afresh, silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.checkpoints import Checkpoints
 from surrogate_ssm.workflows.building.cut_shapes import leaving_out, settled, squeezed

@@ -13,11 +13,11 @@ from surrogate_ssm.correspondence.trimming import Trimmed, to_shared_part, to_te
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.whole import as_partial
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.review import doubtful
-from surrogate_ssm.model.revision import of_the_others
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.learning.revision import of_the_others
+from surrogate_ssm.model.diagnostics import doubtful
 from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.progress import Memo, Progress
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import distances_to
 from surrogate_ssm.workflows.building.plan import Plan

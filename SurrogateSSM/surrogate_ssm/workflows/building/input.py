@@ -15,8 +15,8 @@ from surrogate_ssm.io.models.ssm import load
 from surrogate_ssm.io.stamps import Stamp, read_stamp
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
 from surrogate_ssm.io.tables.files import Table, read_table
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs
 from surrogate_ssm.workflows.building.training_images import ImageSources, find_images

@@ -25,8 +25,8 @@ from surrogate_ssm.io.ids import Label, ShapeIndex, bare_id, identify
 from surrogate_ssm.io.points.files import POINT_SUFFIXES, read_points
 from surrogate_ssm.io.points.placed_point import PlacedPoint, none_placed
 from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, suffix_of
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.progress import silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import counted, listed, spelled_as
 
 

@@ -24,14 +24,14 @@ from surrogate_ssm.io.points.placed_point import PlacedPoint
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import rows_of_shapes
 from surrogate_ssm.io.tables.variables import join_table
-from surrogate_ssm.model.assembly import Anatomy, Cohort
+from surrogate_ssm.learning.assembly import Anatomy, Cohort
 from surrogate_ssm.model.description import describe_surrogate
 from surrogate_ssm.model.parts import require_one_part
-from surrogate_ssm.model.shape_model import ShapeModel, check_names
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.model.values import Value, parse_number
 from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.shape_model import ShapeModel, check_names
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.building.landmarks import place_landmarks, possible_definitions
 from surrogate_ssm.workflows.building.selection import Selection

@@ -21,12 +21,12 @@ from surrogate_ssm.fitting.placement import check_not_collinear, named_points
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.ids import ShapeIndex, identify
 from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.learning.revision import with_fit, without
 from surrogate_ssm.model.parts import require_one_part
-from surrogate_ssm.model.revision import with_fit, without
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.progress import Progress, afresh, silent
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import distances_to
 from surrogate_ssm.workflows.sources import AnyPath, one_source

@@ -12,7 +12,7 @@ from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.triage import CutPolicy, Triage
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.assembly import Cohort
+from surrogate_ssm.learning.assembly import Cohort
 from surrogate_ssm.model.training import FEWEST_SHAPES
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.wording import listed

@@ -12,17 +12,17 @@ from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import mirroring, superimpose
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.model.diagnostics import diagnosed, noted
 from surrogate_ssm.model.reduction import reduced_again
-from surrogate_ssm.model.review import noted, reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.training import FEWEST_SHAPES, TrainingSet
+from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 
 
 def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
     """The model of the other shapes."""
-    revised = reviewed(of_the_others(model, ids))
+    revised = diagnosed(of_the_others(model, ids))
     if blank := [each.name for each in model.variables if each.name not in revised.surrogates]:
         return noted(revised, f"No remaining shape has a value for {listed(blank)}.")
     return revised
@@ -69,7 +69,7 @@ def with_fit(
     if poses is not None:
         poses[index] = mirroring(fit.mirrored).matrix
     training = replace(training, records=tuple(records), shapes=shapes, poses=poses)
-    return reviewed(_relearned(model, training))
+    return diagnosed(_relearned(model, training))
 
 
 def _relearned(model: ShapeModel, training: TrainingSet) -> ShapeModel:

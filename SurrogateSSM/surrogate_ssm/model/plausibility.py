@@ -7,9 +7,8 @@ from scipy.special import chdtrc, ndtr, stdtr
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.affine import superimpose
-from surrogate_ssm.model.digest import Residuals
 from surrogate_ssm.model.space import ShapeSpace
-from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.model.training import Residuals, TrainingSet
 from surrogate_ssm.stats.pca import gram_matrix, left_out_residuals
 
 _FEWEST_PEOPLE_FOR_OUTLIERS = 6
@@ -17,7 +16,7 @@ _FALSE_ALARMS = 0.01  # the chance that a normal population has any outlier, by 
 _LEAST_LOG_SPREAD = 0.15
 
 
-class Typicality:
+class PlausibilityTest:
     """A shape is unusual if it is far along the modes, or far from all that they can express.
 
     The second distance is held against the training shapes' own, with their person left out.
@@ -57,8 +56,8 @@ class Typicality:
     @cached_property
     def usual(self) -> Residuals:
         """The `residuals` as a whole."""
-        if self._training.digest:
-            return self._training.digest.residuals
+        if self._training.summary:
+            return self._training.summary.residuals
         logs = np.log(self.residuals + self._floor)
         rms = np.sqrt(np.mean(self.residuals**2))
         return Residuals(float(rms), float(np.median(self.residuals)), _robust_spread(logs))

@@ -16,12 +16,12 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.procrustes import Alignment, generalised_procrustes
-from surrogate_ssm.model.review import reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.sides import mostly, own_side, side_of_template
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
+from surrogate_ssm.shape_model import ShapeModel
 
 _SIDE_IGNORED = "--side was ignored: a model with the femur's landmarks is right-sided."
 
@@ -113,7 +113,7 @@ def assemble(
         anatomy.definitions,
         is_part=anatomy.is_part,
     )
-    return reviewed(model.with_variables(cohort.variables))
+    return diagnosed(model.with_variables(cohort.variables))
 
 
 def _aligned(found: Correspondence, alignment: Alignment) -> tuple[Floats, list[Affine]]:

@@ -13,7 +13,7 @@ from surrogate_ssm.stats.mixture import Mixture
 _COLUMNS_AT_A_TIME = 2048
 
 
-class Spread:
+class VertexVariances:
     """Works out those variances, and keeps what the next step of a slider can use again.
 
     A new value for the same inputs moves a mixture, scales it and weighs its components anew. Its

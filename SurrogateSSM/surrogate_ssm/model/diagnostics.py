@@ -6,13 +6,13 @@ from dataclasses import replace
 from statistics import median_high
 
 from surrogate_ssm.correspondence.registration import Registered, complaint
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.sides import about_misnamed, misnamed, side_warnings
+from surrogate_ssm.shape_model import ShapeModel
 
 _GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 
 
-def reviewed(model: ShapeModel) -> ShapeModel:
+def diagnosed(model: ShapeModel) -> ShapeModel:
     """With the notes on its input, and warnings about its shapes and surrogates as they are now."""
     warnings = [*model.training.notes, *(text for _, text in _about_shapes(model))]
     warnings += side_warnings(model.training.records, model.side)
@@ -47,14 +47,14 @@ def _about_shapes(model: ShapeModel) -> list[tuple[str, str]]:
 
 def _faults(model: ShapeModel) -> list[tuple[str, str]]:
     training, found = model.training, list[tuple[str, str]]()
-    if training.digest:
+    if training.summary:
         return found
     for record, shape in zip(training.records, training.shapes, strict=True):
         fit = Registered(shape, False, record.surface_error, record.folded_triangles)
         if text := complaint(record.id, fit, model.mean_mesh, training.usual_error):
             found.append((record.id, text))
     outliers = dict.fromkeys(
-        model.typicality.outliers(),
+        model.plausibility_test.outliers(),
         "its form or size is far from the other shapes'. "
         "Check it, and if it does not belong, leave it out: `revise` does so without a new build.",
     )

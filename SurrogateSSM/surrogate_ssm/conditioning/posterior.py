@@ -9,14 +9,14 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.model.joint import Joint
+from surrogate_ssm.model.joint import JointDistribution
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.stats.marginals import class_probabilities, described
 from surrogate_ssm.stats.mixture import Mixture
 
 
 @dataclass(frozen=True, eq=False)
-class Observed:
+class Observations:
     """The ``values`` of some ``columns`` of the joint vector, and their ``errors``."""
 
     columns: list[int]
@@ -24,7 +24,9 @@ class Observed:
     errors: Floats
 
     @classmethod
-    def of(cls, joint: Joint, encoded: Mapping[str, tuple[Floats, Floats]]) -> Observed:
+    def of(
+        cls, joint: JointDistribution, encoded: Mapping[str, tuple[Floats, Floats]]
+    ) -> Observations:
         """From surrogates' coordinates and errors. One that adds nothing is passed over."""
         columns = joint.columns_of(encoded)
         values, errors = np.hstack([np.empty((2, 0)), *map(np.array, encoded.values())])
@@ -44,25 +46,25 @@ class Observed:
         return prior.observe(design, self.values, np.hypot(self.errors, more_noise))
 
 
-class Belief:
+class JointPosterior:
     """By the paper's equations: one ``prior``, and what is ``observed`` of it."""
 
-    def __init__(self, joint: Joint, prior: Mixture, observed: Observed) -> None:
+    def __init__(self, joint: JointDistribution, prior: Mixture, observed: Observations) -> None:
         self.joint, self.prior, self.observed = joint, prior, observed
 
     @cached_property
-    def posterior(self) -> Mixture:
+    def mixture(self) -> Mixture:
         """Over the whole joint vector."""
         return self.observed.narrow(self.prior)
 
     @cached_property
     def shape(self) -> Mixture:
         """Over the shape coordinates."""
-        return self.posterior.marginal(self.joint.shape)
+        return self.mixture.marginal(self.joint.shape)
 
     def about(self, name: str) -> Mixture:
         """Over a surrogate's columns."""
-        return self.posterior.marginal(self.joint.columns[name])
+        return self.mixture.marginal(self.joint.columns[name])
 
     def number(self, name: str) -> Floats:
         """The column of a number that is not known exactly, `described`."""
@@ -75,7 +77,7 @@ class Belief:
     def probabilities(self, category: Surrogate) -> Floats:
         """Of each of its levels."""
         codes = category.columns(np.arange(len(category.levels), dtype=float))
-        usual = np.maximum(category.tally.frequencies, 1e-300)
+        usual = np.maximum(category.statistics.frequencies, 1e-300)
         return class_probabilities(
             self.before(category.name), self.about(category.name), codes, usual
         )
@@ -90,5 +92,5 @@ class Belief:
         joint, observed = self.joint, self.observed
         exact = {c for c, error in zip(observed.columns, observed.errors, strict=True) if not error}
         names = [name for name in joint.numbers if exact.isdisjoint(joint.columns[name])]
-        rows = described(self.posterior.marginal(joint.columns_of(names)))
+        rows = described(self.mixture.marginal(joint.columns_of(names)))
         return dict(zip(names, rows, strict=True))

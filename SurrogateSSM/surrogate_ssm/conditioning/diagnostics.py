@@ -13,7 +13,7 @@ from surrogate_ssm.model.values import error_of
 from surrogate_ssm.wording import listed
 
 if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ShapeDistribution
+    from surrogate_ssm.conditioning.distribution import ConditionalDistribution
 
 _RARE = 0.01
 _FEWEST_EFFECTIVE_SHAPES = 3
@@ -23,7 +23,7 @@ _IMPOSSIBLE = 1e-6
 _MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's SD
 
 
-def cautions(distribution: ShapeDistribution) -> list[str]:
+def diagnose(distribution: ConditionalDistribution) -> list[str]:
     """One sentence for each."""
     model, given, used = distribution.model, distribution.given, distribution.used
     ignored = [
@@ -52,7 +52,7 @@ def cautions(distribution: ShapeDistribution) -> list[str]:
     ):
         found.append("With under three people, the intervals say nothing of anyone else.")
     found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
-    effective = distribution.belief.posterior.effective_components
+    effective = distribution.posterior.mixture.effective_components
     if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
         found.append(
             f"The kernel density rests on about {effective:.1f} training shapes here. "
@@ -66,7 +66,7 @@ def cautions(distribution: ShapeDistribution) -> list[str]:
     return found
 
 
-def _of_mean(distribution: ShapeDistribution) -> list[str]:
+def _of_mean(distribution: ConditionalDistribution) -> list[str]:
     """An exact mean may be like no one, and that of a model with few modes may miss the values."""
     model, pca = distribution.model, distribution.model.space.pca
     if distribution.exact:
@@ -74,25 +74,27 @@ def _of_mean(distribution: ShapeDistribution) -> list[str]:
         impossible = (
             "The shape that meets these values is unlike any real one. Can they go together?"
         )
-        return [impossible] if model.typicality.along_modes(coordinates) < _IMPOSSIBLE else []
+        return (
+            [impossible] if model.plausibility_test.along_modes(coordinates) < _IMPOSSIBLE else []
+        )
     if not distribution.used or pca.variances.sum() > _MOST_OF_THE_VARIANCE * pca.total_variance:
         return []
     return [
         f"The model has too few modes to meet {name} = {given:g}: its mean shape has {value:.4g}."
         for name, value in model.measure(distribution.mean_shape()).items()
         if not error_of(given := distribution.used.get(name, value))
-        and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].tally.sd
+        and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].statistics.sd
     ]
 
 
-def _why_ignored(distribution: ShapeDistribution, name: str) -> str:
+def _why_ignored(distribution: ConditionalDistribution, name: str) -> str:
     model = distribution.model
     columns = model.joint.columns[name]
     if not model.joint.independent(columns):
         return "it is constant in the training set"
     # With as many values as people, any one follows from the rest.
     if (
-        sum(each < columns[0] for each in distribution.belief.observed.columns)
+        sum(each < columns[0] for each in distribution.posterior.observed.columns)
         >= model.training.people_count - 1
     ):
         return "the model has too few shapes for so many values"
@@ -100,7 +102,7 @@ def _why_ignored(distribution: ShapeDistribution, name: str) -> str:
 
 
 def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> str | None:
-    if training.digest:
+    if training.summary:
         return None
     known = len(np.unique(training.people[~np.isnan(surrogate.values)]))
     if known >= _ENOUGH_PEOPLE or 2 * known > training.people_count:
@@ -122,9 +124,9 @@ def _outside_range(surrogate: Surrogate, value: float) -> str | None:
     )
 
 
-def _is_rare_combination(distribution: ShapeDistribution) -> bool:
+def _is_rare_combination(distribution: ConditionalDistribution) -> bool:
     """Whether the values are rare for a normal, and further out than any training shape's."""
-    joint, observed = distribution.belief.joint, distribution.belief.observed
+    joint, observed = distribution.posterior.joint, distribution.posterior.observed
     columns = observed.columns
     points = np.vstack([observed.values, joint.rows[:, columns]])
     root = np.linalg.qr(np.vstack([joint.factor[columns].T, np.diag(observed.errors)])).R

@@ -17,22 +17,21 @@ from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.conditioning.calibration import Calibration
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method, ShapeDistribution
-from surrogate_ssm.conditioning.shapes_drawn import leftover_of
+from surrogate_ssm.conditioning.distribution import Bandwidth, ConditionalDistribution, Method
+from surrogate_ssm.conditioning.shape_vectors import residual_modes_of
+from surrogate_ssm.conditioning.vertex_variances import VertexVariances
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.appearance import Appearance
 from surrogate_ssm.model.bases import displacements
 from surrogate_ssm.model.description import describe_model
-from surrogate_ssm.model.encoding import encoded
-from surrogate_ssm.model.joint import Joint
-from surrogate_ssm.model.measuring import on_shapes, on_stand_ins
+from surrogate_ssm.model.joint import JointDistribution
+from surrogate_ssm.model.measuring import encoded, on_pseudo_samples, on_shapes
+from surrogate_ssm.model.plausibility import PlausibilityTest
 from surrogate_ssm.model.space import Basis, ShapeSpace
-from surrogate_ssm.model.spread import Spread
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import TrainingSet
-from surrogate_ssm.model.typicality import Typicality
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import counted, listed, spelled_as
 
@@ -105,7 +104,7 @@ class ShapeModel:
 
     def plausibility(self, shape: ArrayLike) -> float:
         """The share of the population that is at least as unusual as this shape, from 0 to 1."""
-        return self.typicality.plausibility(self.space.aligned(self._checked(shape)))
+        return self.plausibility_test.plausibility(self.space.aligned(self._checked(shape)))
 
     def measure(self, shape: ArrayLike) -> dict[str, float]:
         """The model's measurements of a shape."""
@@ -209,10 +208,10 @@ class ShapeModel:
     @cached_property
     def surrogates(self) -> dict[str, Surrogate]:
         """The measurements, taken on the training shapes, then the patient variables."""
-        digest = self.training.digest
+        summary = self.training.summary
         measurements = (
-            on_stand_ins(self.gauge, self.space, digest)
-            if digest
+            on_pseudo_samples(self.gauge, self.space, summary)
+            if summary
             else on_shapes(self.gauge, self.training.shapes)
         )
         return {each.name: each for each in (*measurements, *self.variables)}
@@ -223,16 +222,16 @@ class ShapeModel:
         return MeasurementSet(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
 
     @cached_property
-    def joint(self) -> Joint:
+    def joint(self) -> JointDistribution:
         """The training shapes' coordinates beside their surrogates."""
         blocks = {name: each.columns(each.values) for name, each in self.surrogates.items()}
-        if digest := self.training.digest:
-            coordinates, kept = digest.stand_ins
+        if summary := self.training.summary:
+            coordinates, kept = summary.pseudo_samples
             blocks |= {each.name: kept[each.name] for each in self.variables}
         else:
             coordinates = encoded(self.space, self.gauge, self.training.shapes)
         numbers = [name for name, each in self.surrogates.items() if each.is_plain]
-        return Joint(coordinates, blocks, numbers, self.training.people)
+        return JointDistribution(coordinates, blocks, numbers, self.training.people)
 
     @cached_property
     def calibration(self) -> Calibration:
@@ -240,29 +239,31 @@ class ShapeModel:
         return Calibration(self)
 
     @cached_property
-    def leftover(self) -> Floats:
+    def residual_modes(self) -> Floats:
         """What the modes cannot express of the training shapes, widened as the modes are."""
-        belief = self.calibration.belief({})
-        widening = belief.shape.variances.sum() / belief.prior.variances[self.joint.shape].sum()
-        leftover = leftover_of(
+        posterior = self.calibration.posterior({})
+        widening = (
+            posterior.shape.variances.sum() / posterior.prior.variances[self.joint.shape].sum()
+        )
+        residual_modes = residual_modes_of(
             self.space, self.training.shapes, self.joint.rows[:, self.joint.shape]
         )
-        return np.asarray(np.sqrt(widening) * leftover)
+        return np.asarray(np.sqrt(widening) * residual_modes)
 
     @cached_property
-    def leftover_variances(self) -> Floats:
+    def residual_variances(self) -> Floats:
         """At each vertex, (vertices, 3), in mm²."""
-        return np.asarray(np.einsum("kvi,kvi->vi", self.leftover, self.leftover))
+        return np.asarray(np.einsum("kvi,kvi->vi", self.residual_modes, self.residual_modes))
 
     @cached_property
-    def spread(self) -> Spread:
+    def spread(self) -> VertexVariances:
         """What carries a distribution's variance to the vertices."""
-        return Spread(self.space)
+        return VertexVariances(self.space)
 
     @cached_property
-    def typicality(self) -> Typicality:
+    def plausibility_test(self) -> PlausibilityTest:
         """How far the training shapes stray, which new ones are held against."""
-        return Typicality(self.space, self.training)
+        return PlausibilityTest(self.space, self.training)
 
     def _with(self, **changes: Any) -> ShapeModel:
         """A changed copy, refused now rather than when it is first used if it cannot work."""
@@ -280,6 +281,12 @@ class ShapeModel:
         if not np.isfinite(array).all():
             raise InputError("The shape has NaN or infinite coordinates. Give finite ones.")
         return array
+
+
+class ShapeDistribution(ConditionalDistribution):
+    """A model narrowed by the ``given`` surrogates. `ShapeModel.condition` makes one."""
+
+    model: ShapeModel
 
 
 def _check_unused(name: str, definitions: Definitions) -> None:

@@ -14,7 +14,7 @@ from surrogate_ssm.model.measuring import on_coordinates
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.wording import listed
 
-_MOST_LEFTOVERS = 32
+_MOST_RESIDUAL_MODES = 32
 _TOLERANCE, _AIM = 0.01, 1e-4  # in mm or degrees
 _MOST_STEPS = 40
 _LONGEST_STEP = 3.0  # standard deviations
@@ -23,7 +23,7 @@ _SETTLED = 1e-3
 _VECTORS_AT_A_TIME = 2**14
 
 
-def leftover_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Floats:
+def residual_modes_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Floats:
     """What the modes cannot express: displacements, (k, v, 3), whose squares sum to its variance.
 
     Beyond 32 shapes they are fixed mixtures of all, which keep that variance on average.
@@ -31,7 +31,7 @@ def leftover_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Float
     count = len(shapes)
     if space.pca.variances.sum() > (1 - 1e-9) * space.pca.total_variance or not count:
         return np.empty((0, *space.mean.shape))
-    kept = min(count - 1, _MOST_LEFTOVERS)
+    kept = min(count - 1, _MOST_RESIDUAL_MODES)
     draws = np.random.default_rng(0).standard_normal((count, kept))
     mixing = np.linalg.qr(draws - draws.mean(axis=0)).Q.T / np.sqrt(kept)
     rows, basis = shapes.reshape(count, -1), space.basis.reshape(len(space.basis), -1)
@@ -40,27 +40,27 @@ def leftover_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Float
 
 
 @dataclass(frozen=True, eq=False)
-class Vectors:
-    """Shapes as the model's coordinates, then weights on some ``leftover`` displacements."""
+class ShapeVectors:
+    """Shapes as the model's coordinates, then weights on some ``residual_modes`` displacements."""
 
     space: ShapeSpace
     gauge: MeasurementSet
-    leftover: Floats
+    residual_modes: Floats
 
     def shapes(self, vectors: Floats) -> Floats:
         """(..., d + k) to (..., v, 3)."""
         shapes = self.space.shapes(vectors[..., : len(self.space.basis)])
-        if len(self.leftover):
-            shapes += np.tensordot(vectors[..., len(self.space.basis) :], self.leftover, 1)
+        if len(self.residual_modes):
+            shapes += np.tensordot(vectors[..., len(self.space.basis) :], self.residual_modes, 1)
         return shapes
 
     def padded(self, coordinates: Floats) -> Floats:
         """With no leftover: (n, d) to (n, d + k)."""
-        return np.pad(coordinates, ((0, 0), (0, len(self.leftover))))
+        return np.pad(coordinates, ((0, 0), (0, len(self.residual_modes))))
 
     def measured(self, vectors: Floats) -> dict[str, Floats]:
         """Their measurements, each (n,)."""
-        return on_coordinates(self.gauge, self.space, vectors, self.leftover)
+        return on_coordinates(self.gauge, self.space, vectors, self.residual_modes)
 
     def meeting(self, vectors: Floats, targets: Mapping[str, float], metric: Floats) -> Floats:
         """The nearest with these measurements, where ``metric``, (d, r), times z is |z| far."""

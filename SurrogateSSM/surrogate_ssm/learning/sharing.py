@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,16 +11,12 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.digest import Digest, Residuals
-from surrogate_ssm.model.shape_model import ShapeModel
 from surrogate_ssm.model.space import ShapeSpace
-from surrogate_ssm.model.surrogate import Surrogate, Tally
-from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.model.surrogate import Surrogate, SurrogateStatistics
+from surrogate_ssm.model.training import Residuals, SummaryStatistics, TrainingSet
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.stats.pca import Pca
 from surrogate_ssm.wording import listed
-
-if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ShapeDistribution
 
 _FEWEST_ALIKE = 3  # people; a covariance with a level that one person has gives away their shape
 _USUAL_LOG_SPREAD = 0.3
@@ -29,22 +24,22 @@ _USUAL_LOG_SPREAD = 0.3
 
 def shared(model: ShapeModel) -> ShapeModel:
     """The same mean, modes and covariance with the surrogates, and no ID, shape or row."""
-    if digest := model.training.digest:
-        if digest.personal:
+    if summary := model.training.summary:
+        if summary.personal:
             raise InputError(
                 "The given values single out fewer than three of the training people, so this "
                 "model would give their shapes away. Give other values, or the method 'gaussian'."
             )
         return model
     rare, joint = _rare(model), model.joint
-    kept = {name: each.tally for name, each in model.surrogates.items() if name not in rare}
+    kept = {name: each.statistics for name, each in model.surrogates.items() if name not in rare}
     columns = [*range(joint.shape.stop), *joint.columns_of(kept)]
-    return _digested(model, joint.gaussian.mean[columns], joint.factor[columns], kept, _on(rare))
+    return _summarised(model, joint.gaussian.mean[columns], joint.factor[columns], kept, _on(rare))
 
 
 def narrowed(patient: ShapeDistribution) -> ShapeModel:
     """A normal with the distribution's mean and covariance. Given variables are dropped."""
-    model, belief, rare = patient.model, patient.belief, _rare(patient.model)
+    model, posterior, rare = patient.model, patient.posterior, _rare(patient.model)
     if not len(patient.variances):
         raise InputError("The given values leave no variability to make a model of. Give fewer.")
     variances, directions = patient.modes
@@ -53,17 +48,19 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
     space = ShapeSpace(pca, "none" if model.space.alignment == "none" else "rigid")
 
     means: list[Floats] = [np.zeros(len(variances))]
-    tallies, roots = {}, [directions @ belief.shape.root]
+    tallies, roots = {}, [directions @ posterior.shape.root]
     for name, surrogate in model.surrogates.items():
         if name in rare or (name in patient.used and surrogate in model.variables):
             continue
-        found, marginal = prediction(patient, surrogate), belief.about(name)
+        found, marginal = prediction(patient, surrogate), posterior.about(name)
         mean, sd, shares = (
             found.get("mean", 0.0),
             found.get("sd", 0.0),
             found.get("probabilities", {}),
         )
-        tallies[name] = replace(surrogate.tally, mean=mean, sd=sd, frequencies=(*shares.values(),))
+        tallies[name] = replace(
+            surrogate.statistics, mean=mean, sd=sd, frequencies=(*shares.values(),)
+        )
         means.append(np.array([mean]) if surrogate.is_plain else marginal.mean)
         in_units = sd / (np.linalg.norm(marginal.root) or 1)  # the column may hold logarithms
         roots.append(marginal.root * (in_units if surrogate.is_plain else 1))
@@ -73,20 +70,18 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
     notes = _on(rare)
     if patient.used:
         notes = (f"This model is of patients with {given}.", *notes)
-    posterior, training = belief.posterior, model.training
-    by_person = (
-        np.bincount(training.people, posterior.weights) if len(posterior.weights) > 1 else None
-    )
+    mixture, training = posterior.mixture, model.training
+    by_person = np.bincount(training.people, mixture.weights) if len(mixture.weights) > 1 else None
     few = by_person is not None and 1 / np.sum(by_person**2) < _FEWEST_ALIKE
     personal = few or any(name in rare for name in patient.used)
-    return _digested(
+    return _summarised(
         model,
         np.concatenate(means),
         root,
         tallies,
         notes,
         space,
-        personal=bool(personal or (training.digest and training.digest.personal)),
+        personal=bool(personal or (training.summary and training.summary.personal)),
         predictive=patient.method == "auto",
     )
 
@@ -101,58 +96,58 @@ def from_modes(mean: Mesh, spread: Floats, noise_variance: float) -> ShapeModel:
     count = len(pca.variances)
     missed = count**2 / np.sum(1 / pca.variances) if count < pca.mean.size else 0.0
     residual = float(np.sqrt(missed + noise_variance * pca.mean.size))
-    digest = Digest(
+    summary = SummaryStatistics(
         np.zeros(count),
         np.diag(pca.variances),
         Residuals(residual, residual, _USUAL_LOG_SPREAD),
         people=count + 1,
         noise_variance=noise_variance,
     )
-    training = TrainingSet.digested(digest, len(mean.vertices))
+    training = TrainingSet.of_summary(summary, len(mean.vertices))
     return ShapeModel(mean.triangles, ShapeSpace(pca, "rigid"), training)
 
 
-def _digested(
+def _summarised(
     model: ShapeModel,
     mean: Floats,
     root: Floats,
-    tallies: Mapping[str, Tally],
+    tallies: Mapping[str, SurrogateStatistics],
     notes: tuple[str, ...],
     space: ShapeSpace | None = None,
     **flags: bool,
 ) -> ShapeModel:
     """The model's own warnings name shapes and files, so ``notes`` replace them."""
-    training, residuals = model.training, model.typicality.usual
+    training, residuals = model.training, model.plausibility_test.usual
     model = replace(model, space=space or model.space)
-    digest = Digest(
+    summary = SummaryStatistics(
         mean,
         root @ root.T,
         residuals,
         training.people_count,
         training.count,
-        {name: replace(tally, extremes=None) for name, tally in tallies.items()},
+        {name: replace(statistics, extremes=None) for name, statistics in tallies.items()},
         model.measure(model.space.mean),
         training.paired,
         training.usual_error,
-        training.digest.noise_variance if training.digest else 0.0,
+        training.summary.noise_variance if training.summary else 0.0,
         **flags,
     )
     variables = [
-        replace(each, values=np.empty(0), kept=digest.tallies[each.name])
+        replace(each, values=np.empty(0), kept=summary.tallies[each.name])
         for each in model.variables
         if each.name in tallies
     ]
-    notes = (*training.notes, *notes) if training.digest else notes
+    notes = (*training.notes, *notes) if training.summary else notes
     return replace(
         model,
-        training=replace(TrainingSet.digested(digest, len(model.space.mean)), notes=notes),
+        training=replace(TrainingSet.of_summary(summary, len(model.space.mean)), notes=notes),
         variables=tuple(variables),
         warnings=notes,
     )
 
 
 def _rare(model: ShapeModel) -> list[str]:
-    if model.training.digest:
+    if model.training.summary:
         return []
     return [each.name for each in model.variables if _singles_out(each, model.training)]
 

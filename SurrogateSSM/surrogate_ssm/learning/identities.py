@@ -8,9 +8,9 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Self
 
-from surrogate_ssm.model.review import reviewed
-from surrogate_ssm.model.shape_model import ShapeModel
+from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
+from surrogate_ssm.shape_model import ShapeModel
 
 _WITHHELD = "The warnings about this model's input name shapes, so only its own file has them."
 
@@ -60,7 +60,7 @@ class Identities:
         )
         training = replace(model.training, records=records, notes=self.notes)
         named = replace(model, training=training, warnings=self.warnings)
-        return named if _fingerprint(training) == self.fingerprint else reviewed(named)
+        return named if _fingerprint(training) == self.fingerprint else diagnosed(named)
 
 
 def _numbered(noun: str, names: Iterable[str]) -> dict[str, str]:

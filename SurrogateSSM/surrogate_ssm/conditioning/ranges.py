@@ -13,10 +13,10 @@ from scipy.special import stdtrit
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.quantities import BODY_SIZES, OLDEST, Size, quantity_of
-from surrogate_ssm.model.surrogate import Surrogate, Tally
+from surrogate_ssm.model.surrogate import Surrogate, SurrogateStatistics
 
 if TYPE_CHECKING:
-    from surrogate_ssm.model.shape_model import ShapeModel
+    from surrogate_ssm.shape_model import ShapeModel
 
 Range = tuple[float, float]
 
@@ -56,45 +56,47 @@ def range_of(surrogate: Surrogate, measurement: str | None = None) -> Range:
     """Of a patient variable, or of a ``measurement`` of this type. It holds every known value."""
     if not surrogate.is_plain:
         return -inf, inf
-    tally = surrogate.tally
+    statistics = surrogate.statistics
     quantity = measurement or quantity_of(surrogate.name, surrogate.unit)
     size = (_SHAPE_SIZES | BODY_SIZES).get(quantity or "")
     if quantity == "angle":
-        low, high = _around(tally, _BEND)
+        low, high = _around(statistics, _BEND)
         low, high = max(low, 0), min(high, 180)
     elif quantity == "signed_angle":
-        low, high = _around(tally, _TWIST)
-    elif quantity == "age" and tally.never_negative and tally.mean < OLDEST:
+        low, high = _around(statistics, _TWIST)
+    elif quantity == "age" and statistics.never_negative and statistics.mean < OLDEST:
         low, high = 0, OLDEST
-    elif size and tally.never_negative and tally.mean > 0:
-        low, high = _in_proportion(tally, size)
+    elif size and statistics.never_negative and statistics.mean > 0:
+        low, high = _in_proportion(statistics, size)
     else:
         low, high = _of_any_number(surrogate)
-    least, greatest = tally.extremes or (low, high)
+    least, greatest = statistics.extremes or (low, high)
     return min(low, least), max(high, greatest)
 
 
-def _around(tally: Tally, least: float) -> Range:
-    reach = max(_DEVIATIONS * tally.sd, least)
-    return tally.mean - reach, tally.mean + reach
+def _around(statistics: SurrogateStatistics, least: float) -> Range:
+    reach = max(_DEVIATIONS * statistics.sd, least)
+    return statistics.mean - reach, statistics.mean + reach
 
 
-def _in_proportion(tally: Tally, size: Size) -> Range:
+def _in_proportion(statistics: SurrogateStatistics, size: Size) -> Range:
     """By the log-normal distribution with this mean and SD, or by the size's own limits."""
-    factor = exp(_DEVIATIONS * sqrt(log1p((tally.sd / tally.mean) ** 2)))
-    return tally.mean / max(factor, size.below), tally.mean * max(factor, size.above)
+    factor = exp(_DEVIATIONS * sqrt(log1p((statistics.sd / statistics.mean) ** 2)))
+    return statistics.mean / max(factor, size.below), statistics.mean * max(factor, size.above)
 
 
 def _of_any_number(surrogate: Surrogate) -> Range:
     """With only the population to go by, fewer values rule out less, and a constant nothing."""
-    tally = surrogate.tally
-    if not tally.sd:
+    statistics = surrogate.statistics
+    if not statistics.sd:
         return -inf, inf
-    count = tally.count or _SHOWS_A_SIGN
-    low, high = _around(tally, tally.sd * float(stdtrit(max(count - 1, 2), 1 - _RARE / 2)))
-    if not (tally.never_negative and tally.mean > 0):
-        far = _ANY_SIZE.above * max(map(abs, tally.range))
+    count = statistics.count or _SHOWS_A_SIGN
+    low, high = _around(
+        statistics, statistics.sd * float(stdtrit(max(count - 1, 2), 1 - _RARE / 2))
+    )
+    if not (statistics.never_negative and statistics.mean > 0):
+        far = _ANY_SIZE.above * max(map(abs, statistics.range))
         return min(low, -far), max(high, far)
-    least, greatest = _in_proportion(tally, _ANY_SIZE)
+    least, greatest = _in_proportion(statistics, _ANY_SIZE)
     signless = count >= _SHOWS_A_SIGN or surrogate.log_offset is not None
     return min(max(low, 0) if signless else low, least), max(high, greatest)

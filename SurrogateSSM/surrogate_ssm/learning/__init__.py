@@ -1,0 +1,1 @@
+"""Making shape models: from shapes, by revising another, or without its individuals."""
