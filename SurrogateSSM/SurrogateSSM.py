@@ -48,14 +48,14 @@ class SurrogateSSMWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
 
     def setup(self) -> None:
         from SurrogateSSMLib.logic import SurrogateSSMLogic
-        from SurrogateSSMLib.panel.whole import Panel
+        from SurrogateSSMLib.panel.steps import Panel
 
         super().setup()
         self.logic = SurrogateSSMLogic()
         self._panel = Panel(self.layout, self.logic)
 
     def enter(self) -> None:
-        self._panel.desk.update()
+        self._panel.context.update()
 
     def cleanup(self) -> None:
         self._panel.close()

@@ -33,8 +33,8 @@ from surrogate_ssm.workflows.provenance import require_evidence
 from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import shape_sources
 from SurrogateSSMLib.job import Folder, Job, flags, switches
+from SurrogateSSMLib.scene.nodes.shapes import NodeShape
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
-from SurrogateSSMLib.scene.shapes import NodeShape
 
 T = TypeVar("T")
 Summary = dict[str, Any]

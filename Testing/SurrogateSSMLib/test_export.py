@@ -15,7 +15,7 @@ from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.meshes.files import read_mesh
 from SurrogateSSM import SurrogateSSMLogic
-from SurrogateSSMLib.scene.results import read_result
+from SurrogateSSMLib.scene.results.common import read_result
 from toy_shapes import motion, pebbles
 
 

@@ -25,7 +25,7 @@ from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic
-from SurrogateSSMLib.scene.markups import read_points
+from SurrogateSSMLib.scene.nodes.markups import read_points
 
 MOTION = Affine(Rotation.from_rotvec([0.1, -0.15, 0.3]).as_matrix(), np.array([30.0, -20, 55]))
 

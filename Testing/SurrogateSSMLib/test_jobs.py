@@ -16,7 +16,7 @@ from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import silent
 from SurrogateSSM import SurrogateSSMLogic
 from SurrogateSSMLib import child
-from SurrogateSSMLib.scene.volumes import read_volume
+from SurrogateSSMLib.scene.nodes.volumes import read_volume
 from toy_shapes import pebbles
 
 NAMES = ["--out", "a/b: c?", "Zoë 名", "CON"]

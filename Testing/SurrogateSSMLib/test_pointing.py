@@ -12,7 +12,7 @@ from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from SurrogateSSM import SurrogateSSMLogic
-from SurrogateSSMLib.scene.markups import read_points
+from SurrogateSSMLib.scene.nodes.markups import read_points
 from toy_shapes import motion
 
 THREE = ("SFH", "LEC", "MEC")

@@ -10,9 +10,9 @@ from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.vectors import length
 from SurrogateSSM import SurrogateSSMLogic
-from SurrogateSSMLib.scene.fitted import LastFit
-from SurrogateSSMLib.scene.markups import read_points
-from SurrogateSSMLib.scene.measured import LastMeasured
+from SurrogateSSMLib.scene.nodes.markups import read_points
+from SurrogateSSMLib.scene.results.fitted import LastFit
+from SurrogateSSMLib.scene.results.measured import LastMeasured
 from toy_shapes import motion
 
 

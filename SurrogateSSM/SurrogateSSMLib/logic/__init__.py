@@ -6,8 +6,8 @@ from SurrogateSSMLib.logic.measurements import MeasurementLogic
 from SurrogateSSMLib.logic.patient import PatientLogic
 from SurrogateSSMLib.logic.reconstructing import ReconstructingLogic
 from SurrogateSSMLib.logic.validating import ValidatingLogic
-from SurrogateSSMLib.scene.fit_inputs import INPUT_ROLES
-from SurrogateSSMLib.scene.fitted import hide_segmentations
+from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES
+from SurrogateSSMLib.scene.results.fitted import hide_segmentations
 
 
 class SurrogateSSMLogic(ReconstructingLogic, ValidatingLogic, MeasurementLogic, PatientLogic):

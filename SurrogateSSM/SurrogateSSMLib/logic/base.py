@@ -12,14 +12,14 @@ from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
-from SurrogateSSMLib.scene.drawing import MEAN, Drawing
-from SurrogateSSMLib.scene.following import Following
 from SurrogateSSMLib.scene.importing import watch_imports
-from SurrogateSSMLib.scene.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.model.store import STORED_MODEL, ModelStore, StoredModel
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.stored_model import STORED_MODEL, ModelStore, StoredModel
-from SurrogateSSMLib.scene.surfaces import read_surface
+from SurrogateSSMLib.scene.patient.drawing import MEAN, Drawing
+from SurrogateSSMLib.scene.patient.following import Following
+from SurrogateSSMLib.scene.patient.state import State
 
 
 class LogicBase(ScriptedLoadableModuleLogic):  # type: ignore[misc]

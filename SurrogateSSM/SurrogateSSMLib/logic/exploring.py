@@ -12,19 +12,26 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.wording import counted
 from SurrogateSSMLib.logic.base import LogicBase
-from SurrogateSSMLib.scene.exploration import EXPLORED, Exploration, mode_count, show_explored
-from SurrogateSSMLib.scene.hiding import WHILE_EXPLORING, hide, unhide
-from SurrogateSSMLib.scene.origins import Origins
-from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.training_shape import (
+from SurrogateSSMLib.scene.model.exploration import (
+    CHART,
+    EXPLORED,
+    Exploration,
+    mode_count,
+    remove_variance,
+    show_explored,
+    show_variance,
+)
+from SurrogateSSMLib.scene.model.origins import Origins
+from SurrogateSSMLib.scene.model.training_shape import (
     REFIT_POINTS,
     TRAINING,
     TrainingShape,
     show_training_shape,
 )
-from SurrogateSSMLib.scene.unsaved import unsaved_entries
-from SurrogateSSMLib.scene.variance_plot import CHART, remove_variance, show_variance
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.drawing import WHILE_EXPLORING, hide, unhide
+from SurrogateSSMLib.scene.patient.state import State
+from SurrogateSSMLib.scene.stored import unsaved_entries
 
 
 class ExploringLogic(LogicBase):

@@ -17,18 +17,18 @@ from surrogate_ssm.reports.patient import write_report
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.series import SeriesLogic
-from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
-from SurrogateSSMLib.scene.exploration import EXPLORED
-from SurrogateSSMLib.scene.fitted import FITTED_SURFACE, Fitted, fitted_images
-from SurrogateSSMLib.scene.kinds import require
-from SurrogateSSMLib.scene.measured import MEASURED_SURFACE
+from SurrogateSSMLib.scene.model.exploration import EXPLORED
+from SurrogateSSMLib.scene.model.training_shape import TRAINING
+from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.shapes import one_shape
+from SurrogateSSMLib.scene.nodes.surfaces import PREDICTED
+from SurrogateSSMLib.scene.nodes.transforms import save_transform
 from SurrogateSSMLib.scene.outputs import Outputs, is_trusted
-from SurrogateSSMLib.scene.preview import BAND, PREVIEW
-from SurrogateSSMLib.scene.results import own_mesh, point_values
-from SurrogateSSMLib.scene.shapes import one_shape
-from SurrogateSSMLib.scene.stamps import PREDICTED
-from SurrogateSSMLib.scene.training_shape import TRAINING
-from SurrogateSSMLib.scene.transforms import save_transform
+from SurrogateSSMLib.scene.patient.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.results.common import own_mesh, point_values
+from SurrogateSSMLib.scene.results.fitted import FITTED_SURFACE, Fitted, fitted_images
+from SurrogateSSMLib.scene.results.measured import MEASURED_SURFACE
 
 _SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, EXPLORED, *TRAINING
 

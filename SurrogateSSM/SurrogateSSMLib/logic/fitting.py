@@ -17,9 +17,16 @@ from surrogate_ssm.fitting.settings import CLICK_ERROR
 from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.pointing import PointingLogic
-from SurrogateSSMLib.scene.asked import MARKER
-from SurrogateSSMLib.scene.evidence import read_lists, read_with_warnings, several, warned
-from SurrogateSSMLib.scene.fitted import (
+from SurrogateSSMLib.scene.nodes.markups import read_lists, read_with_warnings, several, warned
+from SurrogateSSMLib.scene.nodes.shapes import NodeShape, node_shape, one_shape
+from SurrogateSSMLib.scene.nodes.volumes import read_volumes
+from SurrogateSSMLib.scene.nodes.watch import Watch
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.drawing import WHILE_FITTING, unhide
+from SurrogateSSMLib.scene.patient.fit_inputs import MARKER
+from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.results.common import Latest
+from SurrogateSSMLib.scene.results.fitted import (
     FITTED,
     Fitted,
     LastFit,
@@ -27,8 +34,7 @@ from SurrogateSSMLib.scene.fitted import (
     show_between,
     show_fitted,
 )
-from SurrogateSSMLib.scene.hiding import WHILE_FITTING, unhide
-from SurrogateSSMLib.scene.measured import (
+from SurrogateSSMLib.scene.results.measured import (
     MEASURED_LANDMARKS,
     MEASURED_SURFACE,
     LastMeasured,
@@ -36,15 +42,9 @@ from SurrogateSSMLib.scene.measured import (
     read_measured,
     show_measured,
 )
-from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.predicted import PREDICTED_PARTS
-from SurrogateSSMLib.scene.preview import BAND, PREVIEW
-from SurrogateSSMLib.scene.reconstructed import RECONSTRUCTED_SHAPES
-from SurrogateSSMLib.scene.results import Latest
-from SurrogateSSMLib.scene.sequences import FRAME
-from SurrogateSSMLib.scene.shapes import NodeShape, node_shape, one_shape
-from SurrogateSSMLib.scene.volumes import read_volumes
-from SurrogateSSMLib.scene.watch import Watch
+from SurrogateSSMLib.scene.results.predicted import PREDICTED_PARTS
+from SurrogateSSMLib.scene.results.reconstructed import RECONSTRUCTED_SHAPES
+from SurrogateSSMLib.scene.results.sequences import FRAME
 from SurrogateSSMLib.tasks import FitTask, MeasureTask, Show, Task
 
 _GUESSES = (

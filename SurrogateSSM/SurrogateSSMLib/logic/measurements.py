@@ -17,12 +17,12 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.base import LogicBase
-from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.figures import FIGURES
-from SurrogateSSMLib.scene.following import Following
-from SurrogateSSMLib.scene.landmark_list import LandmarkList
-from SurrogateSSMLib.scene.markups import add_unplaced
+from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
+from SurrogateSSMLib.scene.nodes.markups import add_unplaced
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.drawing import MEAN
+from SurrogateSSMLib.scene.patient.figures import FIGURES
+from SurrogateSSMLib.scene.patient.following import Following
 
 Part = str | Mapping[str, Any]
 """The name of a point or an axis, or its definition as in a JSON file."""

@@ -23,13 +23,13 @@ from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.saving import SavingLogic
 from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes
-from SurrogateSSMLib.scene.drawing import Drawing
-from SurrogateSSMLib.scene.example import Example, show_example
-from SurrogateSSMLib.scene.origins import Origins
+from SurrogateSSMLib.scene.model.example import Example, show_example
+from SurrogateSSMLib.scene.model.origins import Origins
+from SurrogateSSMLib.scene.model.store import StoredModel
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.stored_model import StoredModel
-from SurrogateSSMLib.scene.unsaved import UNSAVED
+from SurrogateSSMLib.scene.patient.drawing import Drawing
+from SurrogateSSMLib.scene.patient.state import State
+from SurrogateSSMLib.scene.stored import UNSAVED
 
 
 class ModelLogic(SavingLogic):

@@ -18,9 +18,10 @@ from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.export import ExportLogic
 from SurrogateSSMLib.logic.model import ModelLogic
-from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide
+from SurrogateSSMLib.scene.nodes.shapes import one_shape, with_segment
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.predicted import (
+from SurrogateSSMLib.scene.patient.drawing import WHILE_FITTING, hide
+from SurrogateSSMLib.scene.results.predicted import (
     PREDICTED_PARTS,
     LastPrediction,
     Predicted,
@@ -28,7 +29,6 @@ from SurrogateSSMLib.scene.predicted import (
     read_predicted,
     show_predicted,
 )
-from SurrogateSSMLib.scene.shapes import one_shape, with_segment
 from SurrogateSSMLib.tasks import PredictTask, Show, Task
 
 Seen = Mapping[str, Any]

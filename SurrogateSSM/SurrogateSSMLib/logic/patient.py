@@ -13,13 +13,17 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeDistribution
 from SurrogateSSMLib.logic.base import LogicBase
-from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
-from SurrogateSSMLib.scene.figures import FIGURES
-from SurrogateSSMLib.scene.following import Following, check_followable, default_sign, read_value
-from SurrogateSSMLib.scene.markups import read_points
-from SurrogateSSMLib.scene.placement import Placement
-from SurrogateSSMLib.scene.rows import Row, rows
-from SurrogateSSMLib.scene.state import State
+from SurrogateSSMLib.scene.nodes.markups import read_points
+from SurrogateSSMLib.scene.patient.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.patient.figures import FIGURES
+from SurrogateSSMLib.scene.patient.following import (
+    Following,
+    check_followable,
+    default_sign,
+    read_value,
+)
+from SurrogateSSMLib.scene.patient.rows import Row, rows
+from SurrogateSSMLib.scene.patient.state import Placement, State
 
 MOST_SAMPLES = 100
 

@@ -23,26 +23,30 @@ from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
 from SurrogateSSMLib.logic.exploring import ExploringLogic
-from SurrogateSSMLib.scene.asked import MARKER, Question, ask, asked, mark, relabel
-from SurrogateSSMLib.scene.drawing import MEAN
-from SurrogateSSMLib.scene.evidence import CORRECTION, read_lists, read_with_warnings, warned
-from SurrogateSSMLib.scene.fit_inputs import (
+from SurrogateSSMLib.scene.nodes.markups import CORRECTION, read_lists, read_with_warnings, warned
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
+from SurrogateSSMLib.scene.nodes.volumes import read_grid
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.drawing import MEAN, WHILE_FITTING, WHILE_PLAYING, hide, unhide
+from SurrogateSSMLib.scene.patient.fit_inputs import (
     INPUT_ROLES,
+    MARKER,
     OWN_POINTS,
     FitChoices,
     FitInputs,
+    Question,
+    ask,
+    asked,
     change_inputs,
+    mark,
     read_inputs,
+    relabel,
 )
-from SurrogateSSMLib.scene.fitted import FITTED_SURFACE
-from SurrogateSSMLib.scene.frames import ras_bounds
-from SurrogateSSMLib.scene.hiding import WHILE_FITTING, WHILE_PLAYING, hide, unhide
-from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.preview import BAND, PREVIEW, Preview, show_band, show_shape
+from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW, Preview, show_band, show_shape
+from SurrogateSSMLib.scene.patient.state import State
+from SurrogateSSMLib.scene.results.fitted import FITTED_SURFACE
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
-from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.surfaces import read_surface
-from SurrogateSSMLib.scene.volumes import read_grid
 
 _ANYWHERE = "Any point of the true surface, where the fit misses it"
 

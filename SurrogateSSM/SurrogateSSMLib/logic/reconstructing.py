@@ -12,10 +12,12 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.settings import CLICK_ERROR
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.logic.parts import PartsLogic
-from SurrogateSSMLib.scene.evidence import read_with_warnings, several, warned
-from SurrogateSSMLib.scene.hiding import WHILE_FITTING, hide
+from SurrogateSSMLib.scene.nodes.markups import read_with_warnings, several, warned
+from SurrogateSSMLib.scene.nodes.shapes import NodeShape, one_shape, with_segment
+from SurrogateSSMLib.scene.nodes.volumes import read_volumes
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.reconstructed import (
+from SurrogateSSMLib.scene.patient.drawing import WHILE_FITTING, hide
+from SurrogateSSMLib.scene.results.reconstructed import (
     RECONSTRUCTED,
     RECONSTRUCTED_SHAPES,
     LastReconstruction,
@@ -24,8 +26,6 @@ from SurrogateSSMLib.scene.reconstructed import (
     read_reconstructed,
     show_reconstructed,
 )
-from SurrogateSSMLib.scene.shapes import NodeShape, one_shape, with_segment
-from SurrogateSSMLib.scene.volumes import read_volumes
 from SurrogateSSMLib.tasks import ReconstructTask
 
 

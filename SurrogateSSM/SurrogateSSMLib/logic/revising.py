@@ -24,10 +24,10 @@ from surrogate_ssm.workflows.building.revise import ShapeSide, refit_hint
 from surrogate_ssm.workflows.sources import AnyPath, one_source
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.exploring import ExploringLogic
-from SurrogateSSMLib.scene.markups import add_unplaced, read_points
-from SurrogateSSMLib.scene.origins import Origins
-from SurrogateSSMLib.scene.shapes import one_shape
-from SurrogateSSMLib.scene.training_shape import REFIT_POINTS
+from SurrogateSSMLib.scene.model.origins import Origins
+from SurrogateSSMLib.scene.model.training_shape import REFIT_POINTS
+from SurrogateSSMLib.scene.nodes.markups import add_unplaced, read_points
+from SurrogateSSMLib.scene.nodes.shapes import one_shape
 
 _REVISED = "revised.ssm"
 

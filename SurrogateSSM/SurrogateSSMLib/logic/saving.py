@@ -14,10 +14,10 @@ from surrogate_ssm.workflows.convert import convert
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.logic.revising import RevisingLogic
 from SurrogateSSMLib.scene.merging import RESCUED
-from SurrogateSSMLib.scene.origins import Origins
-from SurrogateSSMLib.scene.state import State
-from SurrogateSSMLib.scene.stored_model import StoredModel
-from SurrogateSSMLib.scene.unsaved import UNSAVED
+from SurrogateSSMLib.scene.model.origins import Origins
+from SurrogateSSMLib.scene.model.store import StoredModel
+from SurrogateSSMLib.scene.patient.state import State
+from SurrogateSSMLib.scene.stored import UNSAVED
 
 
 class SavingLogic(RevisingLogic):

@@ -18,14 +18,14 @@ from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.workflows.track import frame_file
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.logic.fitting import FitLogic
-from SurrogateSSMLib.scene.evidence import read_with_warnings, several, warned
-from SurrogateSSMLib.scene.hiding import WHILE_PLAYING, hide, unhide
-from SurrogateSSMLib.scene.kinds import require
+from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.markups import read_with_warnings, several, warned
+from SurrogateSSMLib.scene.nodes.shapes import one_shape
+from SurrogateSSMLib.scene.nodes.volumes import read_volume
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results import read_result
-from SurrogateSSMLib.scene.sequences import BROWSER, remove_sequence, show_sequence
-from SurrogateSSMLib.scene.shapes import one_shape
-from SurrogateSSMLib.scene.volumes import read_volume
+from SurrogateSSMLib.scene.patient.drawing import WHILE_PLAYING, hide, unhide
+from SurrogateSSMLib.scene.results.common import read_result
+from SurrogateSSMLib.scene.results.sequences import BROWSER, remove_sequence, show_sequence
 from SurrogateSSMLib.tasks import entries_of
 
 

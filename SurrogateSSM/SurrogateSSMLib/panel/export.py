@@ -11,18 +11,18 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.pointing import Pointing
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
 from SurrogateSSMLib.panel.wording import out_of_date
 
 
-class Export(Part):
-    """The table and the report are of the last result, and the part says which that is."""
+class Export(Section):
+    """The table and the report are of the last result, and the section says which that is."""
 
-    def __init__(self, desk: Desk, pointing: Pointing) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext, pointing: Pointing) -> None:
+        super().__init__(context)
         self._files, self._pointing = dialogs.Files(), pointing
         self._subject, self._stale = self.add_note(), self.add_note("warning")
         self.add_buttons(

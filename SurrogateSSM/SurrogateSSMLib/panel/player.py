@@ -6,16 +6,16 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import set_visible
 
 
-class Player(Part):
+class Player(Section):
     """Shown while there is a sequence. Slicer's own sequence toolbar plays it too."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self._slider = self.add_field(_("Frame:"), qt.QSlider(qt.Qt.Horizontal))
         self._value = self.add_note("hint")
         self.on(self._slider, "valueChanged(int)", self._select)

@@ -10,14 +10,14 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel.whole import Panel, Step
+from SurrogateSSMLib.panel.steps import Panel, Step
 
 _PATIENCE = 600  # seconds for one job
 
 
 def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
     """``tell`` announces each stage."""
-    logic, (model, _measurements, patient, fit, _export) = panel.desk.logic, panel.steps
+    logic, (model, _measurements, patient, fit, _export) = panel.context.logic, panel.steps
 
     tell(_("Making the example"))
     _press(panel, model, "example")
@@ -56,14 +56,14 @@ def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
 def _press(panel: Panel, step: Step, name: str) -> None:
     """Open the step, click a button, and wait for any work that it starts."""
     step.widget.collapsed = False
-    panel.desk.update()
+    panel.context.update()
     buttons = step.widget.findChildren(qt.QAbstractButton)
     button = [each for each in buttons if each.objectName == name][-1]  # not one to be deleted
     assert button.enabled, button.toolTip
     button.click()
     deadline = time.monotonic() + _PATIENCE
-    while panel.desk.runner.missing():
+    while panel.context.runner.missing():
         assert time.monotonic() < deadline, "The work does not end."
         slicer.app.processEvents()
         time.sleep(0.02)
-    panel.desk.update()
+    panel.context.update()

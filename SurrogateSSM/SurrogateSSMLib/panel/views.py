@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 import slicer
 
-from SurrogateSSMLib.scene.fitted import Segment
-from SurrogateSSMLib.scene.frames import ras_bounds
-from SurrogateSSMLib.scene.markups import indices_with
+from SurrogateSSMLib.scene.nodes.markups import indices_with
+from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
+from SurrogateSSMLib.scene.results.fitted import Segment
 
 
 def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:

@@ -1,4 +1,4 @@
-"""What several parts of the panel say alike."""
+"""What several sections of the panel say alike."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.logic import SurrogateSSMLogic
-from SurrogateSSMLib.scene.rows import Row, Scale
+from SurrogateSSMLib.scene.patient.rows import Row, Scale
 
 _SYMBOLS = {"deg": "°", "mm2": " mm²", "mm3": " mm³", "": ""}
 

@@ -24,12 +24,12 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import sources
 from surrogate_ssm.workflows.building.input import is_guess
 from surrogate_ssm.workflows.sources import AnyPath
-from SurrogateSSMLib.scene.markups import training_points
-from SurrogateSSMLib.scene.origins import Origins
-from SurrogateSSMLib.scene.shapes import shape_sources
-from SurrogateSSMLib.scene.surfaces import read_surface
-from SurrogateSSMLib.scene.tables import read_table
-from SurrogateSSMLib.scene.volumes import training_images
+from SurrogateSSMLib.scene.model.origins import Origins
+from SurrogateSSMLib.scene.nodes.markups import training_points
+from SurrogateSSMLib.scene.nodes.shapes import shape_sources
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.tables import read_table
+from SurrogateSSMLib.scene.nodes.volumes import training_images
 
 Shapes: TypeAlias = slicer.vtkMRMLNode | AnyPath | Iterable[slicer.vtkMRMLNode | AnyPath]
 

@@ -15,16 +15,16 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.workflows.download import usual_cache
-from SurrogateSSMLib.scene.asked import MARKER
-from SurrogateSSMLib.scene.drawing import MEAN, MODE, SAMPLES
-from SurrogateSSMLib.scene.exploration import EXPLORED
-from SurrogateSSMLib.scene.figures import FIGURE_PARTS
-from SurrogateSSMLib.scene.landmark_list import LANDMARKS
+from SurrogateSSMLib.scene.model.exploration import EXPLORED
+from SurrogateSSMLib.scene.model.landmark_list import LANDMARKS
+from SurrogateSSMLib.scene.model.store import STORED_MODEL, checksum_of, read_stored, stored_nodes
+from SurrogateSSMLib.scene.model.training_shape import REFIT_POINTS, TRAINING
 from SurrogateSSMLib.scene.outputs import Outputs, remove_node
-from SurrogateSSMLib.scene.preview import BAND, PREVIEW
-from SurrogateSSMLib.scene.stored_model import STORED_MODEL, checksum_of, read_stored, stored_nodes
-from SurrogateSSMLib.scene.training_shape import REFIT_POINTS, TRAINING
-from SurrogateSSMLib.scene.unsaved import UNSAVED, unsaved_entries
+from SurrogateSSMLib.scene.patient.drawing import MEAN, MODE, SAMPLES
+from SurrogateSSMLib.scene.patient.figures import FIGURE_PARTS
+from SurrogateSSMLib.scene.patient.fit_inputs import MARKER
+from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.stored import UNSAVED, unsaved_entries
 
 RESCUED = "Rescued"
 """The unsaved entry that says where a model was put that had no file."""

@@ -1,4 +1,4 @@
-"""Entries that are kept as versioned JSON in the parameter node, and so saved with the scene."""
+"""Entries that are kept as versioned JSON in a parameter node."""
 
 from __future__ import annotations
 
@@ -9,6 +9,8 @@ from typing import Any, ClassVar, Self
 import slicer
 
 from surrogate_ssm.errors import InputError
+
+UNSAVED = "Unsaved"
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,15 @@ class Stored:
     @classmethod
     def _from_json(cls, fields: dict[str, Any]) -> Self:
         return cls(**fields)
+
+
+def unsaved_entries(
+    parameters: slicer.vtkMRMLScriptedModuleNode,
+) -> slicer.vtkMRMLScriptedModuleNode:
+    """A second parameter node, which is made on first use."""
+    if (node := parameters.GetNodeReference(UNSAVED)) is None:
+        node = slicer.vtkMRMLScriptedModuleNode()
+        node.SetSaveWithScene(False)
+        parameters.GetScene().AddNode(node)
+        parameters.SetNodeReferenceID(UNSAVED, node.GetID())
+    return node

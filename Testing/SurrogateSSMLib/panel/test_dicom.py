@@ -10,8 +10,8 @@ from surrogate_ssm import InputError
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.io.images.files import read_volume as read_files
 from surrogate_ssm.samples.phantom import phantom_ct
-from SurrogateSSMLib.scene.segments import read_segment
-from SurrogateSSMLib.scene.volumes import read_grid, read_volume
+from SurrogateSSMLib.scene.nodes.segments import read_segment
+from SurrogateSSMLib.scene.nodes.volumes import read_grid, read_volume
 
 PIXEL = 1.5
 TILT = np.radians(15)

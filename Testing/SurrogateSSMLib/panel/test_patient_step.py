@@ -7,7 +7,7 @@ import pytest
 import slicer
 
 from slicer_rig.nodes import add, flip, put_under, ras_mesh
-from SurrogateSSMLib.scene.state import State
+from SurrogateSSMLib.scene.patient.state import State
 
 
 @pytest.fixture

@@ -12,8 +12,8 @@ from surrogate_ssm import InputError
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.regions import read_region, write_boxes
-from SurrogateSSMLib.scene.reconstructed import read_box
-from SurrogateSSMLib.scene.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
+from SurrogateSSMLib.scene.results.reconstructed import read_box
 from toy_shapes import motion
 
 

@@ -11,7 +11,7 @@ from slicer_rig.nodes import add, model_node
 from surrogate_ssm import save
 from surrogate_ssm.cli.main import execute
 from surrogate_ssm.progress import silent
-from SurrogateSSMLib.scene.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 
 
 def shown_frame(logic):

@@ -20,12 +20,12 @@ from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
-from SurrogateSSMLib.scene.markups import read_points
+from SurrogateSSMLib.scene.nodes.markups import read_points
+from SurrogateSSMLib.scene.nodes.shapes import shape_sources
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.tables import read_table
+from SurrogateSSMLib.scene.nodes.volumes import read_volume
 from SurrogateSSMLib.scene.rewording import reworded
-from SurrogateSSMLib.scene.shapes import shape_sources
-from SurrogateSSMLib.scene.surfaces import read_surface
-from SurrogateSSMLib.scene.tables import read_table
-from SurrogateSSMLib.scene.volumes import read_volume
 
 CORNERS = np.vstack([np.zeros(3), 10 * np.eye(3)]) + np.array([20, 30, 40])
 TETRAHEDRON = Mesh(CORNERS, np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]))

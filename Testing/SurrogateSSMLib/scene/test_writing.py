@@ -7,10 +7,10 @@ from slicer_rig.nodes import add, flip, moved_by, put_under, volume_node
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.geometry.warp import Warp
-from SurrogateSSMLib.scene.editable_segment import write_segment
-from SurrogateSSMLib.scene.markups import write_points
-from SurrogateSSMLib.scene.transforms import write_transform
-from SurrogateSSMLib.scene.volumes import read_volume
+from SurrogateSSMLib.scene.nodes.markups import write_points
+from SurrogateSSMLib.scene.nodes.segments import write_segment
+from SurrogateSSMLib.scene.nodes.transforms import write_transform
+from SurrogateSSMLib.scene.nodes.volumes import read_volume
 
 OBLIQUE = Affine(np.array([[0.8, -1.2, 0], [0.6, 1.6, 0], [0, 0, 1.5]]), np.array([10.0, 20, 30]))
 

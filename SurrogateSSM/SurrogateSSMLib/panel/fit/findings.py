@@ -5,20 +5,20 @@ from __future__ import annotations
 from slicer.i18n import tr as _
 
 from surrogate_ssm.reports.findings import Findings
-from SurrogateSSMLib.panel.part import Part
+from SurrogateSSMLib.panel.section import Section
 from SurrogateSSMLib.panel.widgets import Table
 from SurrogateSSMLib.panel.wording import interval, quantity
 
 
 class FindingsView:
-    """Some rows of a part's form."""
+    """Some rows of a section's form."""
 
-    def __init__(self, part: Part, name: str) -> None:
-        self._logic = part.logic
-        self._title, self._distrust = part.add_note(), part.add_note("failure")
-        self._warnings = part.add_note("warning")
+    def __init__(self, section: Section, name: str) -> None:
+        self._logic = section.logic
+        self._title, self._distrust = section.add_note(), section.add_note("failure")
+        self._warnings = section.add_note("warning")
         self._table = Table(name, [_("Measurement"), _("Value"), _("95 % interval"), _("Status")])
-        part.add_row(self._table.widget)
+        section.add_row(self._table.widget)
 
     def show(self, found: Findings | None, title: str = "") -> None:
         """Nothing, for None. A measurement that the model no longer has is left out."""

@@ -6,19 +6,19 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
 
 _VOLUMES = ["vtkMRMLScalarVolumeNode"]
 
 
-class Images(Part):
+class Images(Section):
     """What nearly every fit needs."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self.add_buttons(
             Button(
                 _("New patient"),
@@ -38,7 +38,7 @@ class Images(Part):
         inputs = self.logic.getFitInputs()
         self._volume.setCurrentNode(inputs.volume)
         self._side.show(inputs.side)
-        self.show_field(self._side.widget, bool(self.desk.model and self.desk.model.side))
+        self.show_field(self._side.widget, bool(self.context.model and self.context.model.side))
 
     def _choose_image(self) -> None:
         """The first image of a patient may follow their values, but not a result."""
@@ -58,11 +58,11 @@ class Images(Part):
             self.logic.newPatient()
 
 
-class MoreInputs(Part):
+class MoreInputs(Section):
     """What only some fits need."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("More inputs"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("More inputs"), folded=True)
         self._second = self.add_nodes(
             _("Second image:"),
             _VOLUMES,

@@ -7,17 +7,17 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.findings import FindingsView
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 
 
-class Measuring(Part):
+class Measuring(Section):
     """It offers the segment of each new fit, which takes the place of the user's last choice."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Measure a segment or model"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Measure a segment or model"), folded=True)
         self._shape = ShapeChoice(self, _("Shape:"), _("Whole or cut, as it is now."))
         help = _("Finds the model's landmarks on the shape, and measures it.")
         self.add_buttons(Button(_("Measure"), self._measure, help, self._missing))
@@ -42,9 +42,9 @@ class Measuring(Part):
     def _missing(self) -> str:
         if self._shape.node is None:
             return _("Choose a segmentation or a model.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _measure(self) -> None:
         with slicer.util.WaitCursor():
             job = self.logic.measureJob(self._shape.node, segment=self._shape.segment)
-        self.desk.runner.start(_("Measuring"), job, lambda found: views.frame(found.surfaceNode))
+        self.context.runner.start(_("Measuring"), job, lambda found: views.frame(found.surfaceNode))

@@ -9,12 +9,12 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
-from SurrogateSSMLib.scene.asked import Question
-from SurrogateSSMLib.scene.evidence import CORRECTION
-from SurrogateSSMLib.scene.preview import Preview
+from SurrogateSSMLib.scene.nodes.markups import CORRECTION
+from SurrogateSSMLib.scene.patient.fit_inputs import Question
+from SurrogateSSMLib.scene.patient.preview import Preview
 
 
 class _Basis(NamedTuple):
@@ -24,11 +24,11 @@ class _Basis(NamedTuple):
     patient: ShapeDistribution
 
 
-class Pointing(Part):
+class Pointing(Section):
     """Clicks follow one another until there is a shape. Then the mouse is free to drag points."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Landmarks on the patient"))
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Landmarks on the patient"))
         self.preview = Preview()
         self._seen: _Basis | None = None
         self._previewed: _Basis | None = None
@@ -83,11 +83,11 @@ class Pointing(Part):
         inputs = self.logic.getFitInputs()
         points = [views.placed(node) for node in inputs.pointLists]
         now = _Basis(points, inputs.side, inputs.showPreview, self.logic.getDistribution())
-        if self.desk.dragging and self._seen and points != self._seen.points:
+        if self.context.dragging and self._seen and points != self._seen.points:
             self.logic.dragPreview()
         if any(points) and self._seen and now.patient is not self._seen.patient:
-            self.desk.update_after_a_pause()
-        if now != self._previewed and not (self.desk.dragging or self.desk.pausing):
+            self.context.update_after_a_pause()
+        if now != self._previewed and not (self.context.dragging or self.context.pausing):
             self._previewed, self.preview = now, self.logic.preview()
         self._seen = now
         if self._awaited and self.logic.getAskedPoint() is None:
@@ -109,7 +109,7 @@ class Pointing(Part):
         self._show.checked = inputs.showPreview
 
     def _no_landmarks(self) -> str:
-        if self.desk.model and self.desk.model.landmarks.names:
+        if self.context.model and self.context.model.landmarks.names:
             return ""
         return _("The model has no landmarks. Place some in step 2.")
 

@@ -6,18 +6,18 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, set_visible
-from SurrogateSSMLib.scene.predicted import Predicted
+from SurrogateSSMLib.scene.results.predicted import Predicted
 
 
-class Predicting(Part):
+class Predicting(Section):
     """Shown only for a model of several parts."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("One organ from another"))
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("One organ from another"))
         self._part = self.add_choice(_("Known organ:"), Choice[str]())
         self._shape = ShapeChoice(self, _("Its shape:"), _("Whole, in any pose, of either side."))
         help = _("Shows the other organs beside it, from its shape and the known values.")
@@ -35,7 +35,7 @@ class Predicting(Part):
         return [self._shape.node]
 
     def refresh(self) -> None:
-        parts = self.desk.model.parts if self.desk.model else {}
+        parts = self.context.model.parts if self.context.model else {}
         set_visible(self.widget, len(parts) > 1)
         self._part.offer({name: name for name in parts})
         self._shape.show(self._shape.node, self._shape.segment)
@@ -53,13 +53,13 @@ class Predicting(Part):
     def _missing(self) -> str:
         if self._shape.node is None:
             return _("Choose the known organ's segmentation or model.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _predict(self) -> None:
         node = self._shape.node
         with slicer.util.WaitCursor():
             job = self.logic.predictPartsJob({str(self._part.value): (node, self._shape.segment)})
-        self.desk.runner.start(
+        self.context.runner.start(
             _("Predicting"), job, lambda found: views.frame(node, *found.nodes.values())
         )
 

@@ -8,18 +8,18 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Table, node_box
-from SurrogateSSMLib.scene.shapes import shape_sources
+from SurrogateSSMLib.scene.nodes.shapes import shape_sources
 
 
-class Reconstructing(Part):
+class Reconstructing(Section):
     """The solids are saved as any shape is, in step 5."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Reconstruct a damaged bone"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Reconstruct a damaged bone"), folded=True)
         self._pieces = self.add_field(
             _("Pieces:"),
             node_box("vtkMRMLModelNode", "vtkMRMLSegmentationNode", several=True),
@@ -62,7 +62,7 @@ class Reconstructing(Part):
     def _missing(self) -> str:
         if not (self._pieces.checkedNodes() or self._opposite.node or self._use_image.checked):
             return _("Choose the bone's pieces, or the opposite side.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _reconstruct(self) -> None:
         opposite, damage = (
@@ -79,7 +79,9 @@ class Reconstructing(Part):
                 volumes=inputs.volumes if seen else None,
                 side=inputs.side,
             )
-        self.desk.runner.start(_("Reconstructing"), job, lambda made: views.frame(made.solidNode))
+        self.context.runner.start(
+            _("Reconstructing"), job, lambda made: views.frame(made.solidNode)
+        )
 
 
 def _rows(fit: dict[str, Any]) -> list[list[str]]:

@@ -6,19 +6,19 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.findings import FindingsView
 from SurrogateSSMLib.panel.fit.pointing import Pointing
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.wording import known_values, out_of_date
-from SurrogateSSMLib.scene.evidence import CORRECTION
+from SurrogateSSMLib.scene.nodes.markups import CORRECTION
 
 
-class Fitting(Part):
+class Fitting(Section):
     """The table is of the shape in the views: the preview while that is shown, and else the fit."""
 
-    def __init__(self, desk: Desk, pointing: Pointing) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext, pointing: Pointing) -> None:
+        super().__init__(context)
         self._pointing, self._also = pointing, self.add_note()
         self.add_buttons(
             Button(
@@ -60,11 +60,11 @@ class Fitting(Part):
             self._findings.show(None)
 
     def _missing(self) -> str:
-        inputs, model = self.logic.getFitInputs(), self.desk.model
+        inputs, model = self.logic.getFitInputs(), self.context.model
         learned = inputs.volumes and model and model.appearance
         if not (learned or inputs.surface or any(map(views.placed, inputs.pointLists))):
             return _("To fit, place landmarks or give a partial bone.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _unfitted(self) -> str:
         return "" if self.logic.getFit() else _("There is no fit yet.")
@@ -81,7 +81,7 @@ class Fitting(Part):
         self._pointing.leave()
         with slicer.util.WaitCursor():
             job = self.logic.fitJob(**self.logic.getFitInputs().arguments)
-        self.desk.runner.start(_("Fitting"), job, lambda fit: views.frame(fit.surfaceNode))
+        self.context.runner.start(_("Fitting"), job, lambda fit: views.frame(fit.surfaceNode))
 
     def _edit(self) -> None:
         if fit := self.logic.getFit():

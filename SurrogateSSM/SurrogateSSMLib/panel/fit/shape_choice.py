@@ -5,21 +5,21 @@ from __future__ import annotations
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel.part import Action, Part, nothing
+from SurrogateSSMLib.panel.section import Action, Section, nothing
 from SurrogateSSMLib.panel.widgets import Choice
 
 
 class ShapeChoice:
-    """Two rows of a part's form. The second appears for a segmentation."""
+    """Two rows of a section's form. The second appears for a segmentation."""
 
-    def __init__(self, part: Part, label: str, help: str, action: Action = nothing) -> None:
+    def __init__(self, section: Section, label: str, help: str, action: Action = nothing) -> None:
         def choose_node() -> None:
             self.show(self.node, None)
             action()
 
         kinds = ["vtkMRMLSegmentationNode", "vtkMRMLModelNode"]
-        self._part, self._nodes = part, part.add_nodes(label, kinds, choose_node, help)
-        self._segments = part.add_choice(_("Segment:"), Choice[str | None](), action)
+        self._section, self._nodes = section, section.add_nodes(label, kinds, choose_node, help)
+        self._segments = section.add_choice(_("Segment:"), Choice[str | None](), action)
 
     @property
     def node(self) -> slicer.vtkMRMLNode | None:
@@ -38,4 +38,4 @@ class ShapeChoice:
         self._nodes.setCurrentNode(node)
         self._segments.offer({None: _("Choose one"), **names} if len(names) > 1 else {**names})
         self._segments.show(next((i for i in names if segment in (i, names[i])), None))
-        self._part.show_field(self._segments.widget, whole is not None)
+        self._section.show_field(self._segments.widget, whole is not None)

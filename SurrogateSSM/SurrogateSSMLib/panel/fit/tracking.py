@@ -9,15 +9,15 @@ from slicer.i18n import tr as _
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.logic.series import Tracked
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 
 
-class Tracking(Part):
+class Tracking(Section):
     """The frames span one period of the model's periodic surrogate, if it has one."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Fit a series of frames"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Fit a series of frames"), folded=True)
         help = _("Images, models or segmentations. The points above are in its first frame.")
         self._frames = self.add_nodes(_("Sequence:"), ["vtkMRMLSequenceNode"], help=help)
         self._first = self.add_field(_("Phase of the first:"), qt.QDoubleSpinBox())
@@ -35,7 +35,9 @@ class Tracking(Part):
             note.say()
 
     def _missing(self) -> str:
-        return self.desk.runner.missing() if self._frames.currentNode() else _("Choose a sequence.")
+        return (
+            self.context.runner.missing() if self._frames.currentNode() else _("Choose a sequence.")
+        )
 
     def _fit(self) -> None:
         inputs = self.logic.getFitInputs()
@@ -47,7 +49,7 @@ class Tracking(Part):
                 side=inputs.side,
                 compare=self._compare.checked,
             )
-        self.desk.runner.start(_("Fitting the frames"), job, self._show)
+        self.context.runner.start(_("Fitting the frames"), job, self._show)
 
     def _show(self, tracked: Tracked) -> None:
         summary, text = tracked.summary, _("{count} frames took {iterations} iterations.")

@@ -9,8 +9,8 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.anatomy.definitions import Definition
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, side_by_side
 
 _MOST_POINTS = 12
@@ -40,11 +40,11 @@ def _recipes() -> dict[_Recipe, str]:
     }
 
 
-class Defining(Part):
+class Defining(Section):
     """Only the fields that the chosen type needs are shown."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Define"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Define"), folded=True)
         self._name = self.add_field(_("Name:"), qt.QLineEdit())
         self.on(self._name, "textChanged(QString)")
         self._type = self.add_choice(_("Type:"), Choice(_recipes()))
@@ -105,7 +105,7 @@ class Defining(Part):
 
     def _define(self) -> None:
         name, options = self._name.text.strip(), self._options()
-        taken = self.desk.model and name in self.desk.model.definitions.named
+        taken = self.context.model and name in self.context.model.definitions.named
         if taken and not dialogs.confirm(_("Replace the definition of {name}?").format(name=name)):
             return
         low, high = (end.value / 100 for end in self._ends)

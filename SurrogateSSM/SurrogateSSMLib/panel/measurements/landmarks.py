@@ -9,16 +9,16 @@ from slicer.i18n import tr as _
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
 
 
-class Landmarks(Part):
+class Landmarks(Section):
     """Edits go to the logic's point list, as those made with Markups do, and apply at once."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Landmarks"))
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Landmarks"))
         self._applied: object = None
         self._note = self.add_note("hint")
         self._name = self.add_field(_("New name:"), qt.QLineEdit())
@@ -56,7 +56,7 @@ class Landmarks(Part):
 
     def follow(self) -> None:
         node = self.logic.getLandmarksNode()
-        if node is None or self.desk.dragging or views.placed(node) == self._applied:
+        if node is None or self.context.dragging or views.placed(node) == self._applied:
             return
         try:
             self.logic.applyLandmarks()
@@ -96,7 +96,7 @@ class Landmarks(Part):
         index = node.GetControlPointIndexByLabel(self._chosen.value)
         name = self._take_name()
         node.SetNthControlPointLabel(index, name)
-        self.desk.update()
+        self.context.update()
         self._chosen.show(name)
 
     def _delete(self) -> None:

@@ -8,17 +8,17 @@ from surrogate_ssm.io.models.definitions import FEMUR
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Table
 from SurrogateSSMLib.panel.wording import interval, quantity
 
 
-class Listing(Part):
+class Listing(Section):
     """A ticked row is drawn on the shape."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Definitions (tick to draw)"))
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Definitions (tick to draw)"))
         self._files = dialogs.Files()
         self._table = Table("Measurements", [_("Name"), _("Value"), _("In the population")])
         self.add_row(self._table.widget)
@@ -65,7 +65,7 @@ class Listing(Part):
 
     def _load(self, source: AnyPath) -> None:
         left_out = self.logic.loadDefinitions(source)
-        self.desk.update()
+        self.context.update()
         self._left_out.say(*left_out)
 
     def _open(self) -> None:

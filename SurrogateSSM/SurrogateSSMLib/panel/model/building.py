@@ -18,21 +18,21 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES
 from SurrogateSSMLib.job import Job
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
+from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.model.matches import Matches
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, node_box, path_box
 
 T = TypeVar("T")
 
 
-class Building(Part):
+class Building(Section):
     """``built`` is called when the new model is in the scene."""
 
     NEEDS_MODEL = False
 
-    def __init__(self, desk: Desk, built: Callable[[], None]) -> None:
-        super().__init__(desk, _("Build a model"), folded=True)
+    def __init__(self, context: PanelContext, built: Callable[[], None]) -> None:
+        super().__init__(context, _("Build a model"), folded=True)
         self._built = built
         self._folder = self.add_field(
             _("Folder of shapes:"),
@@ -53,7 +53,7 @@ class Building(Part):
         self._landmarks = self.add_field(
             _("Landmarks:"), path_box(), _("A file of points on some of the shapes. Optional.")
         )
-        self._more = _Options(desk)
+        self._more = _Options(context)
         self.add_row(self._more.widget)
         help = _("The panel stays usable while the model is built.")
         self.add_buttons(
@@ -65,7 +65,7 @@ class Building(Part):
             ),
             Button(_("Build"), self._build, help, self._missing),
         )
-        self._matches = Matches(desk)
+        self._matches = Matches(context)
         self.add_row(self._matches.widget)
         for box in (self._table_file, self._landmarks):
             self.on(box, "currentPathChanged(QString)")
@@ -88,17 +88,17 @@ class Building(Part):
             return _("Choose a folder of shapes, or nodes.")
         if _path(self._table_file) and self._table_node.currentNode():
             return _("Choose a table file or a table node, not both.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _check(self) -> None:
         if self._readable():
             show = partial(self._matches.show, self._chosen())
-            self.desk.runner.start(_("Checking the files"), self._job(self.logic.checkJob), show)
+            self.context.runner.start(_("Checking the files"), self._job(self.logic.checkJob), show)
 
     def _build(self) -> None:
         if self._readable() and self.may_replace_model():
             job = self._job(self.logic.buildJob)
-            self.desk.runner.start(_("Building the model"), job, lambda _model: self._show())
+            self.context.runner.start(_("Building the model"), job, lambda _model: self._show())
 
     def _readable(self) -> bool:
         suffixes = {Path(_path(box)).suffix.lower() for box in (self._table_file, self._landmarks)}
@@ -122,9 +122,9 @@ class Building(Part):
         self._built()
 
 
-class _Options(Part):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Options"), folded=True)
+class _Options(Section):
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Options"), folded=True)
         self._labels = self.add_field(
             _("Labels:"), qt.QLineEdit(), _("The organ's values in label maps, such as 1, 2.")
         )

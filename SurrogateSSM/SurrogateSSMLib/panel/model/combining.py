@@ -7,15 +7,15 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 
 
-class Combining(Part):
+class Combining(Section):
     """The new part is named after its file, unless the user names it."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Add another organ"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Add another organ"), folded=True)
         self._files, self._parts = dialogs.Files(), self.add_note()
         self._own = self.add_field(
             _("This organ:"), qt.QLineEdit(), _("A name for this model's part, such as femur.")
@@ -31,21 +31,21 @@ class Combining(Part):
         self._own.text = self._other.text = ""
 
     def refresh(self) -> None:
-        parts = self.desk.model.parts if self.desk.model else {}
+        parts = self.context.model.parts if self.context.model else {}
         self._parts.say(_("Parts: {names}.").format(names=", ".join(parts)) if parts else "")
         self.show_field(self._own, not parts)
 
     def _missing(self) -> str:
-        model = self.desk.model
+        model = self.context.model
         if model is None or model.training.summary:
             return _("Only a model that holds its training shapes can take another organ.")
         if not (model.parts or self._own.text.strip()):
             return _("Name this organ first.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _add(self) -> None:
         path = self._files.to_open(_("The other organ's model"), _("Shape models (*.ssm)"))
         if path and self.may_replace_model():
             name = self._other.text.strip() or path.stem
             job = self.logic.addPartJob(path, name, ownName=self._own.text.strip())
-            self.desk.runner.start(_("Combining"), job, lambda _model: self.frame_shapes())
+            self.context.runner.start(_("Combining"), job, lambda _model: self.frame_shapes())

@@ -9,16 +9,16 @@ from typing import Any
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Section
 from SurrogateSSMLib.panel.widgets import Table
 
 
-class Matches(Part):
+class Matches(Section):
     """Each shape's person, side and row. It is shown only while the inputs are those checked."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self._inputs: object = None
         self._table = Table("Matches", [_("Shape"), _("Person"), _("Side"), _("Row"), _("Use")])
         self.add_row(self._table.widget)

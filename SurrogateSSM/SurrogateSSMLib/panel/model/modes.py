@@ -13,19 +13,19 @@ from surrogate_ssm.model.bases import obstacle
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, assign
-from SurrogateSSMLib.scene.exploration import BROWSED, browsed_modes
+from SurrogateSSMLib.scene.model.exploration import BROWSED, browsed_modes
 
 _LIMIT = 3.0
 
 
-class Modes(Part):
+class Modes(Section):
     """A slider for each of the first modes, in standard deviations."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Explore the modes"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Explore the modes"), folded=True)
         self._names: dict[Basis, str] = {
             "pca": _("Principal (PCA)"),
             "varimax": _("Local (varimax)"),
@@ -47,7 +47,7 @@ class Modes(Part):
                 _("Reduce the model"),
                 self._reduce,
                 _("Keeps only so many modes of the kind chosen."),
-                desk.runner.missing,
+                context.runner.missing,
             )
         )
         self._note = self.add_note("hint")
@@ -74,9 +74,9 @@ class Modes(Part):
         weights = self.logic.getModeWeights() or [0.0] * BROWSED
         for slider, weight in zip(self._sliders, weights, strict=False):
             assign(slider, value=weight)
-        if self.desk.model and self._described != self._basis:
+        if self.context.model and self._described != self._basis:
             with suppress(InputError):  # a saved scene may ask for ICA before it is installed
-                self._describe(self.desk.model)
+                self._describe(self.context.model)
 
     @property
     def _basis(self) -> Basis:
@@ -121,8 +121,8 @@ class Modes(Part):
         views.show_chart(self.logic.showVariancePlot())
 
     def _reduce(self) -> None:
-        for_good = self.desk.model and self.desk.model.training.summary
+        for_good = self.context.model and self.context.model.training.summary
         question = _("This model holds no training shapes, so dropped modes are lost. Go on?")
         if self._is_usable() and (not for_good or dialogs.confirm(question)):
             job = self.logic.reduceJob(self._kept.value, self._basis)
-            self.desk.runner.start(_("Reducing the model"), job, lambda _model: self.leave())
+            self.context.runner.start(_("Reducing the model"), job, lambda _model: self.leave())

@@ -9,32 +9,32 @@ from slicer.i18n import tr as _
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.download import notice
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import set_visible
-from SurrogateSSMLib.scene.example import Example
+from SurrogateSSMLib.scene.model.example import Example
 
 
-class Opening(Part):
+class Opening(Section):
     """The first thing that a user sees."""
 
     NEEDS_MODEL = False
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self._files = dialogs.Files()
         self.add_buttons(
             Button(
                 _("Open a model..."),
                 self._open,
                 _("A Statismo or Scalismo model, or a .ssm file, which you can also drop here."),
-                desk.runner.missing,
+                context.runner.missing,
             ),
             Button(
                 _("Try the example"),
                 self._try_example,
                 _("Builds a model of synthetic femurs, and adds a simulated CT to try it on."),
-                desk.runner.missing,
+                context.runner.missing,
                 name="example",
             ),
         )
@@ -43,21 +43,21 @@ class Opening(Part):
                 _("Download real femurs..."),
                 self._download,
                 _("Builds a model of 35 public femurs, for non-commercial use."),
-                desk.runner.missing,
+                context.runner.missing,
             ),
             Button(
                 _("From a copy of them..."),
                 self._use_copy,
                 _("The same without a network, from a folder of the files fetched by hand."),
-                desk.runner.missing,
+                context.runner.missing,
             ),
         )
         self._about, self._warnings = self.add_note(), self.add_note("warning")
-        self._finding = _Finding(desk)
+        self._finding = _Finding(context)
         self.add_row(self._finding.widget)
 
     def refresh(self) -> None:
-        if (model := self.desk.model) is None:
+        if (model := self.context.model) is None:
             self._about.say(_("The scene has no model yet."))
         else:
             self._about.say(_described(model), model.credit)
@@ -75,7 +75,7 @@ class Opening(Part):
         agreed = dialogs.confirm(question) and self.may_replace_model()
         if agreed and dialogs.installed("openpyxl", _("Reading their table")):
             job = self.logic.downloadJob(source=source)
-            self.desk.runner.start(_("Fetching the femurs"), job, lambda _m: self.frame_shapes())
+            self.context.runner.start(_("Fetching the femurs"), job, lambda _m: self.frame_shapes())
 
     def _use_copy(self) -> None:
         if folder := self._files.folder(_("The folder that holds Bones and ManualLandmarks")):
@@ -83,7 +83,7 @@ class Opening(Part):
 
     def _try_example(self) -> None:
         if self.may_replace_model():
-            self.desk.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
+            self.context.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
 
     def _show(self, example: Example) -> None:
         self.logic.setFitInputs(volume=example.volumeNode)
@@ -91,9 +91,9 @@ class Opening(Part):
         views.frame(self.logic.showMean())
 
 
-class _Finding(Part):
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+class _Finding(Section):
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self.add_note("hint").say(
             _("The model's file is not at hand, so its training shapes are numbered, not named.")
         )

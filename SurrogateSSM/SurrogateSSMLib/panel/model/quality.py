@@ -10,16 +10,16 @@ from slicer.i18n import tr as _
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.revise import ShapeSide
 from SurrogateSSMLib.panel import dialogs, views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, Table
 
 
-class Quality(Part):
+class Quality(Section):
     """A click on a row shows that shape against its fit."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Training shapes"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Training shapes"), folded=True)
         headers = [_("Shape"), _("Error (mm)"), _("Folds"), _("Mirrored"), "⚠"]
         self._table, self._files = Table("Quality", headers), dialogs.Files()
         self._remarks: dict[str | None, list[str]] = {}
@@ -77,7 +77,7 @@ class Quality(Part):
         self._side.offer(sides)
 
     def leave(self) -> None:
-        if self.desk.model:
+        if self.context.model:
             self.logic.showTrainingShape(None)
 
     def watched(self) -> list[slicer.vtkMRMLNode]:
@@ -97,7 +97,7 @@ class Quality(Part):
         counts = [len(views.placed(node)) for node in self.logic.getRefitPoints().values()]
         if any(counts) and counts != [3, 3]:
             return _("Place three points on the shape and three on the mean.")
-        return self._unchosen() or self.desk.runner.missing()
+        return self._unchosen() or self.context.runner.missing()
 
     def _show(self) -> None:
         self._side.show(None)
@@ -121,7 +121,7 @@ class Quality(Part):
                 return
         job = self.logic.refitJob(shape, side=self._side.value, original=original, **lists)
         title = _("Fitting {shape} again").format(shape=shape)
-        self.desk.runner.start(title, job, lambda _model: self._absent.clear())
+        self.context.runner.start(title, job, lambda _model: self._absent.clear())
 
     def _leave_out(self) -> None:
         shape = str(self._table.selected)

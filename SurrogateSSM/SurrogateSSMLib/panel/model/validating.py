@@ -12,16 +12,16 @@ from slicer.i18n import tr as _
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.groups import levels_of
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, Table
 
 
-class Validating(Part):
+class Validating(Section):
     """The results are files. The scene stays as it is."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Validation"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Validation"), folded=True)
         self._files = dialogs.Files()
         self._levels: dict[str | None, tuple[str, ...]] = {}
         self._inputs = Table("Inputs", [_("Also predict from these together")])
@@ -89,11 +89,11 @@ class Validating(Part):
             group.show(levels[place] if levels else None)
 
     def _missing(self) -> str:
-        if self.desk.model and self.desk.model.training.summary:
+        if self.context.model and self.context.model.training.summary:
             return _("This model does not hold its training shapes.")
         if self._category.value and self._groups[0].value == self._groups[1].value:
             return _("Choose two different groups.")
-        return self.desk.runner.missing()
+        return self.context.runner.missing()
 
     def _report(self) -> None:
         if path := self._files.to_save(_("Validate"), _("Web pages (*.html)"), "validation.html"):
@@ -123,12 +123,14 @@ class Validating(Part):
             full=self._full.checked,
             overwrite=folder is None,  # the file dialog has asked
         )
-        self.desk.runner.start(_("Validating the model"), job, partial(self._show, self.desk.model))
+        self.context.runner.start(
+            _("Validating the model"), job, partial(self._show, self.context.model)
+        )
 
     def _show(self, model: ShapeModel | None, found: dict[str, Any]) -> None:
         """The figures are left out if the scene has another model by now."""
         lines = [_("Wrote {path}").format(path=found["export"] or found["report"])]
-        if model is not None and model is self.desk.model:
+        if model is not None and model is self.context.model:
             if found["coverage95"] is not None:
                 held = _("The 95 % intervals hold {share:.1f} % of left-out coordinates.")
                 lines.append(held.format(share=100 * found["coverage95"]))

@@ -6,8 +6,8 @@ import qt
 from slicer.i18n import tr as _
 
 from surrogate_ssm.model.values import error_of
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Section
 from SurrogateSSMLib.panel.widgets import Choice, assign, side_by_side
 from SurrogateSSMLib.panel.wording import suffix
 
@@ -15,11 +15,11 @@ _SUGGESTED = 3
 _WORTHWHILE = 0.01
 
 
-class Errors(Part):
+class Errors(Section):
     """A value keeps its error while its slider moves."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self._next, self._name, self._box = self.add_note(), Choice[str](), qt.QDoubleSpinBox()
         self._box.objectName, self._box.prefix = "Error", "± "
         self._box.maximum, self._box.keyboardTracking = 1e6, False

@@ -6,17 +6,17 @@ import slicer
 from slicer.i18n import tr as _
 
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
-from SurrogateSSMLib.scene.rows import Row
+from SurrogateSSMLib.scene.patient.rows import Row
 
 
-class Following(Part):
+class Following(Section):
     """The markup is the user's, also one that is drawn from here."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Take a value from the image"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Take a value from the image"), folded=True)
         self._name = self.add_choice(_("Value:"), Choice[str]())
         self._markup = self.add_nodes(
             _("Follows:"),

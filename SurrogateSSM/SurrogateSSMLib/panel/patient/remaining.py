@@ -7,18 +7,18 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.conditioning.distribution import Bandwidth, Method
 from SurrogateSSMLib.logic.patient import MOST_SAMPLES
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, assign
 
 _SAMPLES = 5
 
 
-class Remaining(Part):
+class Remaining(Section):
     """Samples and the mode follow the values, as the mean does."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("The shapes that remain"))
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("The shapes that remain"))
         methods: dict[tuple[Method, Bandwidth], str] = {
             ("auto", None): _("Automatic"),
             ("gaussian", None): _("Gaussian"),

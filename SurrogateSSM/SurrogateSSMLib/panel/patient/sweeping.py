@@ -5,16 +5,16 @@ from __future__ import annotations
 from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
 
 
-class Sweeping(Part):
+class Sweeping(Section):
     """The other values stay as they are known."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk, _("Sweep a value"), folded=True)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context, _("Sweep a value"), folded=True)
         self._name = self.add_choice(_("Sweep:"), Choice[str]())
         self.add_buttons(
             Button(

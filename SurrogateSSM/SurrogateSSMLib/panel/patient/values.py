@@ -12,24 +12,24 @@ from slicer.i18n import tr as _
 from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.panel import views
-from SurrogateSSMLib.panel.desk import Desk
-from SurrogateSSMLib.panel.part import Button, Part
+from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, Note, assign, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, quantity, suffix
-from SurrogateSSMLib.scene.following import is_finished
-from SurrogateSSMLib.scene.rows import Row, Scale
+from SurrogateSSMLib.scene.patient.following import is_finished
+from SurrogateSSMLib.scene.patient.rows import Row, Scale
 
 _MOVED, _ANY = "valueChanged(double)", 1e12
 _BOX_LINES = 7  # its width, in heights of a line
 
 
-class Values(Part):
+class Values(Section):
     """Moving a slider makes its value known."""
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(desk)
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
         self._holder = side_by_side()
-        self._sheet: Part | None = None
+        self._sheet: Section | None = None
         self._entries: dict[str, _Entry] = {}
         help = _("The share of the population's variability that the known values leave.")
         self._share = self.add_field(_("Remaining variability:"), qt.QProgressBar(), help)
@@ -52,7 +52,7 @@ class Values(Part):
     def refresh(self) -> None:
         rows = self.logic.getRows()
         if self._sheet is None:
-            self._sheet = sheet = Part(self.desk)
+            self._sheet = sheet = Section(self.context)
             sheet.form.setVerticalSpacing(2)
             self._holder.layout().addWidget(sheet.widget)
             self._entries = {
@@ -74,7 +74,7 @@ class Values(Part):
 
 
 class _Entry(ABC):
-    def __init__(self, sheet: Part, row: Row, editor: qt.QWidget) -> None:
+    def __init__(self, sheet: Section, row: Row, editor: qt.QWidget) -> None:
         self._known, self._note = qt.QCheckBox(row.name.replace("&", "&&")), Note("hint")
         self._known.objectName, self._known.toolTip = row.name, tip(row.description)
         sheet.add_row(editor, self._known)
@@ -116,7 +116,7 @@ class _Entry(ABC):
 class _Number(_Entry):
     """The box is not the slider's own, which would drop the digits that lead beyond its ends."""
 
-    def __init__(self, sheet: Part, row: Row, scale: Scale) -> None:
+    def __init__(self, sheet: Section, row: Row, scale: Scale) -> None:
         self._scale = scale
         self._slider = slider = ctk.ctkSliderWidget()
         slider.spinBoxVisible, slider.decimals = False, scale.decimals
@@ -148,7 +148,7 @@ class _Number(_Entry):
 
 
 class _Category(_Entry):
-    def __init__(self, sheet: Part, row: Row) -> None:
+    def __init__(self, sheet: Section, row: Row) -> None:
         self._choice = Choice({level: level for level in row.probabilities})
         super().__init__(sheet, row, self._choice.widget)
         sheet.on(self._choice.widget, "activated(int)", lambda: self._set(self._value()))

@@ -1,0 +1,131 @@
+"""What the sections of the panel share, and the one path by which the scene reaches them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+
+import qt
+import slicer
+from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
+
+from surrogate_ssm.shape_model import ShapeModel
+from SurrogateSSMLib.logic import SurrogateSSMLogic
+from SurrogateSSMLib.panel import dialogs
+from SurrogateSSMLib.panel.runner import Runner
+
+_PAUSE = 250  # ms
+_Markups, _Scene = slicer.vtkMRMLMarkupsNode, slicer.vtkMRMLScene
+_SCENE_CHANGES = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
+_NODE_CHANGES = (
+    vtkCommand.ModifiedEvent,
+    slicer.vtkMRMLTransformableNode.TransformModifiedEvent,
+    _Markups.PointAddedEvent,
+    _Markups.PointModifiedEvent,
+    _Markups.PointRemovedEvent,
+    slicer.vtkSegmentation.SegmentAdded,
+    slicer.vtkSegmentation.SegmentModified,
+    slicer.vtkSegmentation.SegmentRemoved,
+)
+
+
+class Observers:
+    """The same callbacks, by event, on a set of objects that changes."""
+
+    def __init__(self, callbacks: dict[int, Callable[[], object]]) -> None:
+        self._callbacks = callbacks
+        self._tags: dict[vtkObject, list[int]] = {}
+
+    def observe(self, subjects: Iterable[vtkObject]) -> None:
+        """These, and no others."""
+        wanted = set(subjects)
+        for subject in self._tags.keys() - wanted:
+            for tag in self._tags.pop(subject):
+                subject.RemoveObserver(tag)
+        for subject in wanted - self._tags.keys():
+            self._tags[subject] = [
+                subject.AddObserver(event, lambda *_, callback=callback: callback())
+                for event, callback in self._callbacks.items()
+            ]
+
+
+class PanelContext:
+    """An observer only asks for an update, which runs once the scene has settled.
+
+    ``update`` shows the scene in the panel, and returns the nodes to observe.
+    """
+
+    def __init__(
+        self, logic: SurrogateSSMLogic, update: Callable[[], Sequence[slicer.vtkMRMLNode]]
+    ) -> None:
+        self.logic, self.runner, self.dragging = logic, Runner(self.update_soon), False
+        self.model: ShapeModel | None = None  # as of the last update
+        self._update, self._updating = update, False
+        self._timer, self._pause = qt.QTimer(), qt.QTimer()
+        for timer in (self._timer, self._pause):
+            timer.setSingleShot(True)
+            timer.connect("timeout()", self.update)
+        self._nodes = Observers(
+            dict.fromkeys(_NODE_CHANGES, self.update_soon)
+            | {
+                _Markups.PointStartInteractionEvent: lambda: self._drag(True),
+                _Markups.PointEndInteractionEvent: lambda: self._drag(False),
+            }
+        )
+        self._scene = Observers(
+            dict.fromkeys(_SCENE_CHANGES, self.update_soon) | {_Scene.StartCloseEvent: self._let_go}
+        )
+        self._scene.observe([slicer.mrmlScene])
+
+    def slot(self, action: Callable[[], object]) -> Callable[..., None]:
+        """For a signal. Errors become dialogs, and what an update does to a widget is ignored."""
+
+        def act(*_: object) -> None:
+            if not self._updating:
+                with dialogs.reporting():
+                    action()
+                self.update()
+
+        return act
+
+    def update_soon(self) -> None:
+        """Any number of calls make one update."""
+        self._timer.start(0)
+
+    def update_after_a_pause(self) -> None:
+        """For what is too slow to do at every step of a slider. Each call starts the pause anew."""
+        self._pause.start(_PAUSE)
+
+    @property
+    def pausing(self) -> bool:
+        """Whether that update is still to come."""
+        return bool(self._pause.active)
+
+    def update(self) -> None:
+        """Now, unless the scene is being loaded or closed."""
+        self._timer.stop()
+        if self._updating or slicer.mrmlScene.IsBatchProcessing():
+            return
+        self._updating = True
+        try:
+            with dialogs.reporting():
+                placing = slicer.app.applicationLogic().GetInteractionNode()
+                self._nodes.observe([self.logic.getParameterNode(), placing, *self._update()])
+        finally:
+            self._updating = False
+
+    def close(self) -> None:
+        """For good."""
+        self._let_go()
+        self._scene.observe(())
+        self._timer.stop()
+        self._pause.stop()
+        self.model = None
+
+    def _let_go(self) -> None:
+        self.runner.cancel()
+        self._nodes.observe(())
+        self.dragging = False
+
+    def _drag(self, dragging: bool) -> None:
+        self.dragging = dragging
+        self.update_soon()

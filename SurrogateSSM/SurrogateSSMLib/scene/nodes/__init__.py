@@ -1,0 +1,1 @@
+"""Each kind of MRML node to and from the library's objects."""

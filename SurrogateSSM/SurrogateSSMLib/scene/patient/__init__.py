@@ -1,0 +1,1 @@
+"""What is entered for the patient, and the shapes that follow from it."""

@@ -1,0 +1,85 @@
+"""Measurements drawn on a shape in 3D views: three nodes, however many there are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+import slicer
+from scipy.optimize import isotonic_regression
+
+from surrogate_ssm.anatomy.figures import figure
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.shape_model import ShapeModel
+from SurrogateSSMLib.scene.appearance import labels_in_3d
+from SurrogateSSMLib.scene.nodes.markups import write_points
+from SurrogateSSMLib.scene.nodes.surfaces import write_lines
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.rows import Scale
+
+FIGURE_PARTS = FIGURES, _LEADERS, _LABELS = "Figures", "FigureLeaders", "FigureLabels"
+
+_CRIMSON = (0.55, 0.0, 0.2)  # shows through the surface, and on a light or a black background
+_GAP = 0.06  # between labels, and from them to the shape, as a share of its diagonal
+
+
+def draw_figures(
+    outputs: Outputs, model: ShapeModel, shape: Floats, values: Mapping[str, float | None]
+) -> None:
+    """These definitions on a shape in world LPS, and no others. A point or axis has no value."""
+    figures = [figure(model.gauge, shape, name) for name in values]
+    targets = np.array([each.label_at for each in figures])
+    places = _beside(shape, targets)
+    leaders = list(np.stack([targets, places], axis=1))
+    # An area has no lines, and a model without points is not saved.
+    lines = [line for each in figures for line in each.lines] or leaders
+    write_lines(_lines_node(outputs, FIGURES, "SSM measurements", width=3), lines)
+    write_lines(_lines_node(outputs, _LEADERS, "SSM measurement leaders", width=1), leaders)
+    (labels,) = outputs.provide(
+        _LABELS, "vtkMRMLMarkupsFiducialNode", ["SSM measurement labels"], _dress_labels
+    )
+    texts = [_label(model, name, value) for name, value in values.items()]
+    write_points(labels, dict(zip(texts, places, strict=True)))
+
+
+def remove_figures(outputs: Outputs) -> None:
+    """With their labels."""
+    for role in FIGURE_PARTS:
+        outputs.remove(role)
+
+
+def _label(model: ShapeModel, name: str, value: float | None) -> str:
+    if value is None:
+        return name
+    surrogate = model.surrogates[name]
+    scale = Scale.of(surrogate)
+    population = f"{scale.text(scale.low)} to {scale.text(scale.high)}"
+    return f"{name}: {scale.text(value)} {surrogate.unit} ({population})"
+
+
+def _beside(shape: Floats, targets: Floats) -> Floats:
+    """A column to the right of the shape as seen from the front, each near its target's height."""
+    gap = _GAP * float(length(np.ptp(shape, axis=0)))
+    order, steps = np.argsort(targets[:, 2]), gap * np.arange(len(targets))
+    places = np.tile([shape[:, 0].max() + gap / 2, shape[:, 1].mean(), 0], (len(targets), 1))
+    places[order, 2] = isotonic_regression(targets[order, 2] - steps).x + steps
+    return places
+
+
+def _lines_node(outputs: Outputs, role: str, name: str, width: int) -> slicer.vtkMRMLModelNode:
+    def dress(node: slicer.vtkMRMLModelNode) -> None:
+        node.SetSelectable(False)  # so that a click lands on the shape
+        node.GetDisplayNode().SetColor(_CRIMSON)
+        node.GetDisplayNode().SetLineWidth(width)
+        node.GetDisplayNode().SetLighting(False)
+
+    return outputs.provide(role, "vtkMRMLModelNode", [name], dress)[0]
+
+
+def _dress_labels(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
+    labels_in_3d(node, (1, 1, 1), glyph=0.7, text=2.5, occluded=1)
+    text = node.GetDisplayNode().GetTextProperty()
+    text.ShadowOff()
+    text.SetBackgroundColor(0, 0, 0)
+    text.SetBackgroundOpacity(0.6)

@@ -1,0 +1,195 @@
+"""What the user has chosen for the fit, and the point that they are asked to place next."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any
+
+import slicer
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.errors import InputError
+from SurrogateSSMLib.scene.appearance import labels_in_3d
+from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.markups import CORRECTION, add_unplaced, indices_with, write_points
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.stored import Stored
+
+OWN_POINTS = "FitPoints"
+"""The role of the module's own point list."""
+
+_NODES = {
+    "volume": ("vtkMRMLScalarVolumeNode", "a scalar volume"),
+    "secondVolume": ("vtkMRMLScalarVolumeNode", "a scalar volume"),
+    "points": ("vtkMRMLMarkupsNode", "a Markups point list"),
+    "surface": ("vtkMRMLModelNode", "a model node or a segmentation node"),
+}
+INPUT_ROLES = {name: f"FitInput{name.title()}" for name in _NODES}
+
+MARKER = "AskedMarker"
+
+
+@dataclass(frozen=True)
+class FitChoices(Stored):
+    """The entries that are no nodes. ``skipped`` are the points not to ask for."""
+
+    segment: str | None = None
+    side: Side | None = None
+    freeForm: bool = True
+    showPreview: bool = True
+    skipped: Sequence[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitInputs(FitChoices):
+    """``points`` is a list of the user's, and ``ownPoints`` the module's. They count together."""
+
+    volume: slicer.vtkMRMLScalarVolumeNode | None
+    secondVolume: slicer.vtkMRMLScalarVolumeNode | None
+    points: slicer.vtkMRMLMarkupsNode | None
+    ownPoints: slicer.vtkMRMLMarkupsFiducialNode | None
+    surface: slicer.vtkMRMLNode | None
+
+    @property
+    def volumes(self) -> list[slicer.vtkMRMLScalarVolumeNode]:
+        """Those that are chosen, each once."""
+        return _distinct(self.volume, self.secondVolume)
+
+    @property
+    def pointLists(self) -> list[slicer.vtkMRMLMarkupsNode]:
+        """Those that there are, each once."""
+        return _distinct(self.points, self.ownPoints)
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """For ``fit`` and ``fitJob``."""
+        return {
+            "points": self.pointLists,
+            "surface": self.surface,
+            "segment": self.segment,
+            "volumes": self.volumes,
+            "side": self.side,
+            "freeForm": self.freeForm,
+        }
+
+
+def read_inputs(parameters: slicer.vtkMRMLScriptedModuleNode) -> FitInputs:
+    """A node or segment that was deleted reads as None."""
+    roles = {**INPUT_ROLES, "ownPoints": OWN_POINTS}
+    nodes = {name: parameters.GetNodeReference(role) for name, role in roles.items()}
+    choices = FitChoices.read(parameters)
+    if not _holds(nodes["surface"], choices.segment):
+        choices = replace(choices, segment=None)
+    return FitInputs(**vars(choices), **nodes)
+
+
+def change_inputs(parameters: slicer.vtkMRMLScriptedModuleNode, **changes: Any) -> None:
+    """All of the changes, or if one is wrong none."""
+    entries, choices = vars(read_inputs(parameters)), [each.name for each in fields(FitChoices)]
+    if unknown := [name for name in changes if name not in (*_NODES, *choices)]:
+        raise InputError(
+            f"There is no input '{unknown[0]}', only {', '.join([*_NODES, *choices])}."
+        )
+    entries = entries | changes
+    for name, kind in _NODES.items():
+        segmentation = isinstance(entries[name], slicer.vtkMRMLSegmentationNode)
+        if entries[name] is not None and not (name == "surface" and segmentation):
+            require(entries[name], *kind)
+    if changes.get("segment") and not _holds(entries["surface"], entries["segment"]):
+        raise InputError(
+            f"Give the segmentation node that holds '{entries['segment']}' as surface=."
+        )
+    with slicer.util.NodeModify(parameters):
+        for name, role in INPUT_ROLES.items():
+            node = entries[name]
+            parameters.SetNodeReferenceID(role, None if node is None else node.GetID())
+        FitChoices(**{name: entries[name] for name in choices}).write(parameters)
+
+
+def _holds(node: slicer.vtkMRMLNode | None, segment: str | None) -> bool:
+    if not (segment and isinstance(node, slicer.vtkMRMLSegmentationNode)):
+        return False
+    whole = node.GetSegmentation()
+    return segment in whole.GetSegmentIDs() or bool(whole.GetSegmentIdBySegmentName(segment))
+
+
+def _distinct(*nodes: slicer.vtkMRMLNode | None) -> list[slicer.vtkMRMLNode]:
+    return [node for node in dict.fromkeys(nodes) if node is not None]
+
+
+@dataclass(frozen=True)
+class Question:
+    """In place mode on ``pointsNode``, the next click places this point."""
+
+    name: str
+    description: str
+    pointsNode: slicer.vtkMRMLMarkupsFiducialNode
+
+
+@dataclass(frozen=True)
+class TakenBack(Stored):
+    """Where the point that waits lay before it was asked for again."""
+
+    name: str | None = None
+    position: Sequence[float] = ()
+
+
+def asked(outputs: Outputs) -> str | None:
+    """The name of the point that waits to be placed."""
+    if (node := outputs.only(OWN_POINTS)) is None:
+        return None
+    return next((str(node.GetNthControlPointLabel(index)) for index in _waiting(node)), None)
+
+
+def ask(outputs: Outputs, name: str | None) -> None:
+    """Make this the only point that waits, since Slicer gives a click to the first that does.
+
+    A landmark that was placed before is taken back, and returns if no click follows.
+    """
+    if (node := outputs.only(OWN_POINTS)) is None:
+        if name is None:
+            return
+        node = outputs.add(OWN_POINTS, "vtkMRMLMarkupsFiducialNode", "SSM points")
+    last, taken = TakenBack.read(outputs.parameters), TakenBack()
+    with slicer.util.NodeModify(node):
+        for index in _waiting(node)[::-1]:
+            unanswered = node.GetNthControlPointLabel(index) == last.name
+            node.RemoveNthControlPoint(index)
+            if unanswered:
+                node.AddControlPoint(last.position, last.name)
+        if name is not None:
+            if name != CORRECTION and (earlier := node.GetControlPointIndexByLabel(name)) >= 0:
+                taken = TakenBack(name, [*node.GetNthControlPointPosition(earlier)])
+                node.RemoveNthControlPoint(earlier)
+            add_unplaced(node, name)
+    taken.write(outputs.parameters)
+
+
+def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:
+    """Give the module's points other labels, by their present ones. None removes a point."""
+    for node in outputs.nodes(OWN_POINTS):
+        with slicer.util.NodeModify(node):
+            for index in reversed(range(node.GetNumberOfControlPoints())):
+                label = node.GetNthControlPointLabel(index)
+                if (name := names.get(label, label)) is None:
+                    node.RemoveNthControlPoint(index)
+                elif name != label:
+                    node.SetNthControlPointLabel(index, name)
+
+
+def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
+    """In 3D alone, and also from behind. With no points the marker goes."""
+    names = ["SSM point to place"] if points else []
+    for node in outputs.provide(MARKER, "vtkMRMLMarkupsFiducialNode", names, _dress):
+        write_points(node, points)
+
+
+def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
+    labels_in_3d(node, (0.1, 1.0, 0.3), glyph=4, text=4, occluded=0.6)
+
+
+def _waiting(node: slicer.vtkMRMLMarkupsNode) -> list[int]:
+    """A point that follows the mouse still waits."""
+    return indices_with(node, node.PositionUndefined, node.PositionPreview)

@@ -1,0 +1,69 @@
+"""The shape that the points placed so far give, with a band for its uncertainty."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import slicer
+from scipy.spatial import KDTree
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.reports.findings import Findings
+from SurrogateSSMLib.scene.appearance import outline
+from SurrogateSSMLib.scene.nodes.surfaces import write_surface
+from SurrogateSSMLib.scene.outputs import Outputs
+
+PREVIEW, BAND = "PreviewSurface", "PreviewBand"
+
+_DEVIATIONS = (-2, 2)
+_CLEARANCE = 0.8  # of a vertex's step: nearer to the surface, it has crossed the shape's middle
+
+
+@dataclass(frozen=True, kw_only=True)
+class Preview(Findings):
+    """From the points alone, whose measurements are ``observed``; or a ``message`` on why not."""
+
+    message: str = ""
+
+
+def show_shape(outputs: Outputs, mesh: Mesh | None, *, on_slices: bool = False) -> None:
+    """Unless it is ``on_slices``, it is only there to point at. None removes it."""
+    if mesh is None:
+        outputs.remove(PREVIEW)
+        return
+    (node,) = _provide(outputs, PREVIEW, ["SSM preview"], (1.0, 0.85, 0.3), 2)
+    write_surface(node, mesh)
+    node.GetDisplayNode().SetVisibility2D(on_slices)
+
+
+def show_band(outputs: Outputs, mesh: Mesh | None, spread: Floats | None) -> None:
+    """Two outlines on the slices, within which the true surface should lie. None removes them."""
+    meshes = [] if mesh is None or spread is None else _band(mesh, spread)
+    names = [f"SSM preview at {step:+d} SD" for step in _DEVIATIONS[: len(meshes)]]
+    nodes = _provide(outputs, BAND, names, (0.3, 0.8, 1.0), 1)
+    for node, offset in zip(nodes, meshes, strict=True):
+        write_surface(node, offset)
+        node.GetDisplayNode().SetVisibility3D(False)
+
+
+def _provide(
+    outputs: Outputs, role: str, names: list[str], colour: tuple[float, float, float], width: int
+) -> list[slicer.vtkMRMLModelNode]:
+    def dress(node: slicer.vtkMRMLModelNode) -> None:
+        outline(node, colour, opacity=1, width=width)
+        node.SetSelectable(False)  # a point that snapped to it would be evidence for itself
+
+    return outputs.provide(role, "vtkMRMLModelNode", names, dress)
+
+
+def _band(mesh: Mesh, spread: Floats) -> list[Mesh]:
+    tree = KDTree(mesh.vertices)
+
+    def offset(steps: Floats) -> Mesh:
+        moved = mesh.vertices + steps[:, None] * mesh.vertex_normals
+        clear = tree.query(moved, eps=0.1)[0] >= _CLEARANCE * np.abs(steps)
+        return mesh.with_vertices(moved).subset(clear[mesh.triangles].all(axis=1))
+
+    return [offset(step * spread) for step in _DEVIATIONS]
