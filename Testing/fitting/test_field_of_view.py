@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import ndimage
 
 from patients import ALONG_BONE, clicks, ct_of, padded_below, voxel_positions
 from surrogate_ssm.fitting.appearance.scan import Scan
@@ -9,11 +10,22 @@ from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 
 
-@pytest.mark.parametrize("value", [np.nan, -1024, -3024])
+@pytest.mark.parametrize(
+    ("value", "spoil"),
+    [
+        (np.nan, np.asarray),
+        (-1024, np.asarray),
+        (-3024, np.asarray),
+        (-1024, lambda voxels: voxels.clip(-200, 1500)),
+        (-1024, lambda voxels: ndimage.shift(voxels, (0.4, 0, 0), order=3, mode="nearest")),
+    ],
+    ids=["NaN", "-1024", "-3024", "clipped", "resampled by a spline"],
+)
 def test_a_bone_that_runs_into_padding_does_not_end_there(
-    anyone, new_femur, true_measurements, value
+    anyone, new_femur, true_measurements, value, spoil
 ):
     image = padded_below(ct_of(new_femur), new_femur.mesh.vertices[:, 2].min() + 15, value)
+    image = Volume(spoil(image.voxels), image.index_to_lps)
     fit = fit_patient(anyone, PatientData(points=clicks(new_femur, ALONG_BONE), images=[image]))
     low, high = fit.intervals95["femur_length"]
     assert (fit.trusted, fit.status["femur_length"]) == (True, "predicted")

@@ -13,6 +13,7 @@ from surrogate_ssm.cli.main import main
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import read_mesh, write_mesh
@@ -204,3 +205,8 @@ def test_the_command_shows_who_is_left_out_and_keeps_on_request(tmp_path, capsys
     assert main([*command, "nobody"]) == 2
     assert main([*command, "b"]) == 0
     assert ids_of(load(tmp_path / "m.ssm")) == ids_of(build(tmp_path, keep="b")) == [*"abcd"]
+
+
+def test_a_surface_in_another_mesh_is_no_further_person(femurs):
+    model = build_from(sources([*femurs[:3], remesh(femurs[0], 5000)]), vertices=2000)
+    assert [each.person for each in model.training.records] == ["p000", "p001", "p002", "p000"]

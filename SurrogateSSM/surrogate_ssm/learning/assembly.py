@@ -15,7 +15,9 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.geometry.affine import Affine, mirroring
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment, generalised_procrustes
+from surrogate_ssm.geometry.vectors import dot, rms_radius
 from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.sides import mostly, own_side, side_of_template
 from surrogate_ssm.model.space import ShapeSpace
@@ -24,6 +26,9 @@ from surrogate_ssm.model.training import ShapeRecord, TrainingSet
 from surrogate_ssm.shape_model import ShapeModel
 
 _SIDE_IGNORED = "--side was ignored: a model with the femur's landmarks is right-sided."
+
+_COPIES = "Some shapes are one surface in different meshes. They count as one person."
+_SAME_SURFACE = 0.002  # of the RMS radius: 0.3 mm on a femur, where two sides differ by 0.6 or more
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +79,10 @@ def assemble(
     placements = ((found.fits[i].mesh(mean), points) for i, points in cohort.placed.items())
     landmarks = anatomy.landmarks | Landmarks.consensus(mean, placements)
 
+    people = cohort.people
+    if alignment != "none" and all(fit.surface_error for fit in found.fits):
+        people = _one_person_each(people, shapes, mean)
+
     mirrored = [fit.mirrored for fit in found.fits]
     femur = femur_frame(
         MeasurementSet(mean, landmarks, anatomy.definitions).read(mean.vertices).points()
@@ -93,7 +102,7 @@ def assemble(
     records = tuple(
         ShapeRecord(
             cohort.ids[index],
-            cohort.people[index],
+            people[index],
             fit.mirrored != flip,
             fit.surface_error,
             fit.folded_triangles,
@@ -107,13 +116,31 @@ def assemble(
     model = ShapeModel(
         mean.transformed(last).triangles,
         ShapeSpace.fit(shapes, alignment, variance),
-        TrainingSet(records, shapes, poses, variance, (_SIDE_IGNORED,) if ignored else ()),
+        TrainingSet(
+            records,
+            shapes,
+            poses,
+            variance,
+            (_SIDE_IGNORED,) * ignored + (_COPIES,) * (people != cohort.people),
+        ),
         side_now,
         landmarks,
         anatomy.definitions,
         is_part=anatomy.is_part,
     )
     return diagnosed(model.with_variables(cohort.variables))
+
+
+def _one_person_each(people: Sequence[str], shapes: Floats, mean: Mesh) -> Sequence[str]:
+    """Join the people whose aligned surfaces differ by no more than meshing one again does."""
+    heights = np.array([dot(shape - mean.vertices, mean.vertex_normals) for shape in shapes])
+    limit = _SAME_SURFACE * rms_radius(mean.vertices) * np.sqrt(len(mean.vertices))
+    products, joined = heights @ heights.T, people
+    squared = np.diag(products) + np.diag(products)[:, None] - 2 * products
+    for one, other in np.argwhere(np.triu(squared < limit**2, 1)):
+        if joined[one] != joined[other]:
+            joined = [joined[one] if each == joined[other] else each for each in joined]
+    return joined
 
 
 def _aligned(found: Correspondence, alignment: Alignment) -> tuple[Floats, list[Affine]]:

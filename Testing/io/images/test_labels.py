@@ -33,6 +33,14 @@ def test_a_soft_edge_lies_at_half_the_value(blur, value, kind):
     assert_close(label_mask(voxels, [value]), LEFT)
 
 
+@pytest.mark.parametrize("value", [2, 3])
+def test_a_small_label_has_a_soft_edge_too(value):
+    voxels = BLURS["gaussian"](value * LEFT.astype(float)).round().astype(np.uint8)
+    assert label_mask(voxels, [value]).sum() == pytest.approx(LEFT.sum(), rel=0.05)
+    capped = np.where(LEFT, value, ndimage.binary_dilation(LEFT) & (Z > 22))
+    assert np.array_equal(label_mask(capped, [value]), LEFT)
+
+
 def test_each_soft_label_has_its_own_half():
     voxels = BLURS["linear"]((20 * LEFT + 76 * RIGHT).astype(np.uint8))
     assert_close(label_mask(voxels, [20]), LEFT)

@@ -10,6 +10,7 @@ from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.mesh import Mesh
 
+_AIR = -500.0  # Hounsfield units, and less
 _FAT = -100.0  # Hounsfield units; air counts as this, so that its edges do not
 # Denser cortex counts as this. Its edge then lies near 450 and not at half its own height, which
 # is nearer to where the usual thresholds, and so the training surfaces, put it.
@@ -50,7 +51,7 @@ class BoneEdges:
         """The `scores` of any points, (n, 3)."""
         step = offsets[1] - offsets[0]
         near, neighbour = round(_NEAR / step), round(_NEIGHBOUR / step)
-        density = self._density(points, normals, offsets, near, neighbour)
+        density, air = self._density(points, normals, offsets, near, neighbour)
 
         fall = np.maximum(-gaussian_filter1d(density, 0.6, order=1, mode="nearest", axis=0), 0)
         steepest = _most(fall, -(near // 2), near // 2)
@@ -59,6 +60,8 @@ class BoneEdges:
         scores *= _ramp(inside, *_FAINT_BONE) * (1 - _ramp(outside, *_JOINT_SPACE))
         joint = _ramp(_most(density, near, neighbour) - outside, *_PLATE)
         scores *= 1 - _AGAINST * _ramp(outside, *_FAINT_BONE) * (1 - joint)
+        if self.scan.of_a_body and air.any():  # bone meets air only where padding was blurred in
+            scores *= 1 - _most(air, 0, round(_FLANK / step))
         earlier = _most(np.pad(scores, ((1, 0), (0, 0))), -neighbour, -near)[1:]
         return np.asarray(scores * (1 - _AGAINST * earlier))[near:-neighbour].T
 
@@ -69,7 +72,7 @@ class BoneEdges:
         """
         step = offsets[1] - offsets[0]
         shell, neighbour, flank = (round(mm / step) for mm in (_SHELL, _NEIGHBOUR, _FLANK))
-        density = self._density(points, normals, offsets, neighbour, 0)
+        density = self._density(points, normals, offsets, neighbour, 0)[0]
         rise = density + _most(-density, -flank, 0)
         return _ramp(_most(rise, -neighbour, -shell), *_PLATE)[neighbour:].T
 
@@ -82,13 +85,14 @@ class BoneEdges:
 
     def _density(
         self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int
-    ) -> Floats:
-        """At the offsets and so many more steps to either side of them, (steps, n)."""
+    ) -> tuple[Floats, Floats]:
+        """At the offsets and so many more steps to either side, (steps, n); and 1 where is air."""
         step = offsets[1] - offsets[0]
         along = offsets[0] + step * np.arange(-before, len(offsets) + after)
-        density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None]).clip(_FAT)
-        density = _sharpened(density, step, self.scan.resolution(points, normals))
-        return np.ascontiguousarray(density.clip(_FAT, _SOLID_BONE).T, np.float32)
+        density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None])
+        air = (density.T < _AIR).astype(np.float32)
+        density = _sharpened(density.clip(_FAT), step, self.scan.resolution(points, normals))
+        return np.ascontiguousarray(density.clip(_FAT, _SOLID_BONE).T, np.float32), air
 
 
 def _most(profiles: Floats, first: int, last: int) -> Floats:

@@ -17,14 +17,21 @@ _GLANCE = 50_000  # voxels
 
 
 class Hounsfield:
-    """An image in Hounsfield units, with NaN where the scanner saw nothing. It is not copied."""
+    """An image in Hounsfield units, with NaN where the scanner saw nothing. It is not copied.
+
+    It is ``of_a_body`` unless it shows a dry or masked bone, whose background is no padding.
+    """
 
     def __init__(self, image: Volume) -> None:
         self.image = image
         stride = max(round((image.voxels.size / _GLANCE) ** (1 / 3)), 1)
         glance = np.array(image.voxels[::stride, ::stride, ::stride], float).ravel()
         self.offset = _UNSIGNED if _is_unsigned(glance) else 0.0
-        self._view = self._field_of_view(glance - self.offset)
+        glance -= self.offset
+        fills = self._fills()
+        tissue = glance[(glance > _AIR / 2) & ~np.isin(glance, fills)]
+        self.of_a_body = bool(np.sum(tissue > _SOFT_TISSUE[1]) < _MOST_BONE * len(tissue))
+        self._view = self._field_of_view(fills) if self.of_a_body else None
 
     def sample(self, points: Floats) -> Floats:
         """At LPS points, (n, ..., 3)."""
@@ -39,23 +46,26 @@ class Hounsfield:
         i, (j, k) = index[..., 0], np.moveaxis(index[..., 1:].astype(int), -1, 0)
         return np.asarray((i < self._view[0, k, j]) | (i > self._view[1, k, j]))
 
-    def _field_of_view(self, glance: Floats) -> Ints | None:
+    def _fills(self) -> Floats:
+        """The values under water's that fill a corner of the image evenly."""
+        voxels, ends = self.image.voxels, product((0, -1), (1, -1), (1, -1))
+        corners = np.array([voxels[k, ::j, ::i][:2, :2].ravel() for k, j, i in ends])
+        even = corners[(corners == corners[:, :1]).all(axis=1), 0].astype(float) - self.offset
+        return np.unique(even[even <= 0])
+
+    def _field_of_view(self, fills: Floats) -> Ints | None:
         """The first and last column between each four rows that no padding reaches, (2, k, j).
 
         A field of view is convex, so padding is one value that runs in from the end of a row.
+        Resampling leaves it uneven, so a slice with nothing in it but air is unseen too.
         """
         voxels = self.image.voxels
-        corners = np.array(
-            [voxels[k, ::j, ::i][:2, :2].ravel() for k, j, i in product((0, -1), (1, -1), (1, -1))]
-        )
-        even = corners[(corners == corners[:, :1]).all(axis=1), 0].astype(float) - self.offset
-        fills = np.unique(even[(even <= _AIR) | (even == 0)])
-        rest = glance[~np.isin(glance, fills)]
-        if not len(fills) or np.sum(rest > _SOFT_TISSUE[1]) > _MOST_BONE * len(rest):
-            return None
-        runs = np.array(
-            [[self._runs(rows, fills) for rows in voxels[..., ::way]] for way in (1, -1)]
-        )
+        runs = np.zeros((2, *voxels.shape[:2]), int)
+        for k, rows in enumerate(voxels):
+            if rows.max() < self.offset + _AIR / 2:
+                runs[:, k] = rows.shape[1]
+            elif len(fills):
+                runs[:, k] = self._runs(rows, fills), self._runs(rows[:, ::-1], fills)
         runs[:, :-1] = np.maximum(runs[:, :-1], runs[:, 1:])
         runs[..., :-1] = np.maximum(runs[..., :-1], runs[..., 1:])
         return np.array([runs[0], voxels.shape[2] - 1 - runs[1]]) if runs.any() else None
@@ -68,7 +78,7 @@ class Hounsfield:
         start = rows[:, 0].astype(float) - self.offset
         ends = np.argmax(rows != rows[:, :1], axis=1)  # zero if the row is all one value
         after = rows[np.arange(len(rows)), ends].astype(float) - self.offset
-        cuts = (ends > 1) & (after > _AIR / 2) | (start < _BELOW_AIR)
+        cuts = (ends > 1) & (after > start / 2) | (start < _BELOW_AIR)
         runs = np.where(ends > 0, cuts * (ends + 1), rows.shape[1])
         return np.asarray(runs * np.isin(start, fills))
 

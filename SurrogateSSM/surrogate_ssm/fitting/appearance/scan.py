@@ -35,6 +35,11 @@ class Scan:
             ),
         ]
 
+    @property
+    def of_a_body(self) -> bool:
+        """Whether these are CTs in which bone lies in soft tissue."""
+        return all(isinstance(each, Hounsfield) and each.of_a_body for each in self._values)
+
     def holds(self, point: Floats) -> bool:
         """Whether a point lies within the bounds of any of the images."""
         return any(image.contains(point) for image in self.images)

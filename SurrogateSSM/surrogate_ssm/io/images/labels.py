@@ -74,7 +74,7 @@ def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
     if voxels.dtype.kind == "f" and np.isnan(voxels.min()):  # how some tools mark the background
         voxels = np.nan_to_num(voxels)
     present = _values_in(voxels)
-    may_be_blurred = present is None or len(present) > FEWEST_BLENDS
+    may_be_blurred = present is None or len(present) > FEWEST_BLENDS or present == [0, 1, 2]
     if may_be_blurred and (sharp := sharpened(voxels)) is not None:
         voxels, present = sharp, _values_in(sharp)
     if present is None:
@@ -143,9 +143,10 @@ def sharpened(voxels: NDArray[Any]) -> NDArray[Any] | None:
     box = bounds(np.array([section > 0.01 for section in voxels]), margin=1)
     values = voxels[box]
     plateaus, blends = _plateaus_and_blends(values, round(high))
-    if blends < FEWEST_BLENDS:
+    small = plateaus.tolist() == [blends + 1] == [high]  # a 2 or a 3 has no room for more blends
+    if blends < FEWEST_BLENDS and not small:
         return None
-    if np.isin(values[_outline(values > 0)], plateaus).mean() > 0.9:
+    if np.isin(values[_outline(values > 0)], plateaus).mean() > (0.5 if small else 0.9):
         return None  # the outline is crisp, so the blends are thin labels
     plateaus = np.setdiff1d(plateaus, _terraces(values, plateaus))
     if len(plateaus) > 1:
@@ -161,6 +162,8 @@ def sharpened(voxels: NDArray[Any]) -> NDArray[Any] | None:
         return None  # the values between do not keep to the edges
     levels[levels == 0] = plateaus.max()
     labels = np.zeros(voxels.shape, np.min_scalar_type(plateaus.max()))
+    if small:  # so few steps leave a whole layer at about half, which its neighbours must decide
+        values = ndimage.gaussian_filter(values, 0.4, output=np.float32).round(2)
     labels[box] = np.where(values >= levels / np.float32(2), levels, 0)
     return labels
 
