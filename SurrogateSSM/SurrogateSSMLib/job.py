@@ -13,6 +13,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Generic, Self, TypeVar
 
 from surrogate_ssm.cli.main import NOT_TRUSTED, USERS_MISTAKE, execute
+from surrogate_ssm.cli.options import as_flag
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress, silent
 from SurrogateSSMLib import child
@@ -103,7 +104,7 @@ class Job(Generic[T]):
         try:
             return self.take(execute([*map(str, self.arguments)], progress))
         except InputError as error:
-            raise InputError(self._for_the_user(str(error))) from error
+            raise InputError(self._for_the_user(error.diagnostic.worded(as_flag))) from error
         finally:
             self.folder.discard()
 

@@ -35,6 +35,7 @@ from surrogate_ssm.workflows.sources import shape_sources
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.scene.nodes.shapes import NodeShape
 from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 T = TypeVar("T")
 Summary = dict[str, Any]
@@ -64,7 +65,9 @@ class Task(ABC):
         try:
             return self._take(show, folder.path, self._work(folder.path, progress))
         except InputError as error:
-            raise InputError(reworded(folder.unnamed_in(str(error)), self._names())) from error
+            raise InputError(
+                reworded(folder.unnamed_in(for_slicer(error.diagnostic)), self._names())
+            ) from error
         finally:
             folder.discard()
 

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, get_args
 
 
 @dataclass(frozen=True)
@@ -31,8 +31,20 @@ class Position:
         return f"LPS ({self.left:z.0f}, {self.posterior:z.0f}, {self.superior:z.0f})"
 
 
-Term: TypeAlias = Option | Position | Path
+@dataclass(frozen=True)
+class Subject:
+    """The shape, frame or bone that has the problem, where there are several."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Term: TypeAlias = Option | Position | Subject | Path
 """What a sentence mentions that the command, the panel and Python each call differently."""
+
+_TERMS = {kind.__name__: kind for kind in get_args(Term)}
 
 Part: TypeAlias = str | Term
 Vocabulary: TypeAlias = Callable[[Term], Part]
@@ -73,16 +85,51 @@ class Diagnostic(str):
     def positions(self) -> list[list[float]]:
         """The places that the sentence mentions, in LPS millimetres."""
         places = (part for part in self.parts if isinstance(part, Position))
-        return [[float(at.left), float(at.posterior), float(at.superior)] for at in places]
+        return [[*astuple(each)] for each in places]
 
-    def about(self, subject: str | Path) -> Diagnostic:
+    def encoded(self) -> list[Any]:
+        """Give the code and the parts as JSON values, from which `decoded` makes it again."""
+        return [self.code, *map(_encoded, self.parts)]
+
+    @classmethod
+    def decoded(cls, value: Any) -> Diagnostic:
+        """Undo `encoded`. A bare sentence, as older files hold, gets the code ``stored``."""
+        code, *parts = ["stored", value] if isinstance(value, str) else value
+        return cls(str(code), *(x if isinstance(x, str) else _TERMS[x[0]](*x[1:]) for x in parts))
+
+    def summary(self) -> dict[str, Any]:
+        """Give the code, the sentence and its data as JSON values."""
+        return {
+            "code": self.code,
+            "message": self,
+            "options": self.options,
+            "positions": self.positions,
+        }
+
+    def about(self, name: str) -> Diagnostic:
         """Say which of several things has the problem, before the sentence."""
-        return Diagnostic(self.code, subject, ": ", self)
+        return Diagnostic(self.code, Subject(name), ": ", self)
 
     def worded(self, vocabulary: Vocabulary) -> Diagnostic:
         """Put the vocabulary's words in place of the terms."""
         parts = (part if isinstance(part, str) else vocabulary(part) for part in self.parts)
         return Diagnostic(self.code, *parts)
+
+
+NO_NOTE = Diagnostic("")
+"""The empty sentence, for something that has nothing to be said about it."""
+
+
+def together(notes: Iterable[Diagnostic]) -> Diagnostic:
+    """Join sentences about one thing, under the code of the first."""
+    said = [*filter(None, notes)]
+    return Diagnostic(said[0].code, *joined(" ", said)) if said else NO_NOTE
+
+
+def reported(warnings: Iterable[Diagnostic]) -> dict[str, Any]:
+    """Give a summary's ``warnings``, and in the same order their codes and data."""
+    sentences = [*warnings]
+    return {"warnings": sentences, "diagnostics": [each.summary() for each in sentences]}
 
 
 def worded(value: Any, vocabulary: Vocabulary) -> Any:
@@ -100,3 +147,11 @@ def worded(value: Any, vocabulary: Vocabulary) -> Any:
 def joined(separator: str, sentences: Iterable[Part]) -> list[Part]:
     """Put a separator between sentences, as ``str.join`` does, without losing their terms."""
     return [part for each in sentences for part in (separator, each)][1:]
+
+
+def _encoded(part: Part) -> str | list[Any]:
+    if isinstance(part, str):
+        return part
+    if isinstance(part, Path):
+        return ["Path", str(part)]
+    return [type(part).__name__, *astuple(part)]

@@ -20,6 +20,7 @@ from surrogate_ssm.conditioning.calibration import Calibration
 from surrogate_ssm.conditioning.distribution import Bandwidth, ConditionalDistribution, Method
 from surrogate_ssm.conditioning.shape_vectors import residual_modes_of
 from surrogate_ssm.conditioning.vertex_variances import VertexVariances
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
@@ -52,7 +53,7 @@ class ShapeModel:
     definitions: Definitions = field(default_factory=Definitions)
     variables: tuple[Surrogate, ...] = ()
     synthetic: bool = False
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
     appearance: Appearance | None = None
     credit: str = ""  # the source and licence of public data that it was made from
     is_part: bool = False  # its shapes were trimmed, so new ones must be
@@ -131,7 +132,7 @@ class ShapeModel:
         return ShapeDistribution.prior(self, method, bandwidth, exact).condition(given or {})
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm info --json`` prints."""
+        """What ``surrogate-ssm info`` prints as JSON."""
         return describe_model(self)
 
     def with_landmarks(self, points: Mapping[str, ArrayLike]) -> ShapeModel:
@@ -196,7 +197,9 @@ class ShapeModel:
         if side and not self.side:
             raise InputError(
                 f"The model's own side is unknown, so it cannot give a {side} shape. "
-                "Build it with --side, or leave the side out."
+                "Build it with ",
+                Option("side"),
+                ", or leave the side out.",
             )
         return mirroring(bool(side) and side != self.side)
 

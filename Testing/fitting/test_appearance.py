@@ -70,7 +70,7 @@ def test_an_image_unlike_those_learned_from_is_not_trusted(model, image, spoil):
 
 def test_an_image_that_is_no_crop_needs_a_point(model, image):
     wide = Volume(np.pad(image.voxels, 80, "edge"), image.index_to_lps)
-    with pytest.raises(InputError, match="--points"):
+    with pytest.raises(InputError, match="`points`"):
         fit_patient(model.condition(), PatientData(images=[wide]))
 
 

@@ -84,7 +84,7 @@ def test_intervals_hold_the_vertices_of_shapes_that_the_model_draws(anyone, name
 @pytest.mark.parametrize("names", [["head_centre"], ["head_centre", "LEC"]])
 def test_one_or_two_points_take_the_scanners_axes_and_a_side(anyone, new_femur, names):
     points = clicks(new_femur, names)
-    with pytest.raises(InputError, match="--side"):
+    with pytest.raises(InputError, match="`side`"):
         fit_patient(anyone, PatientData(points=points))
     fit = fit_patient(anyone, PatientData(points=points, side="left"))
     assert fit.side == "left"

@@ -185,5 +185,5 @@ def test_points_outside_the_image_are_explained(anyone, new_femur):
 
 
 def test_a_ct_alone_does_not_say_where_the_bone_is(anyone, new_femur):
-    with pytest.raises(InputError, match="--points"):
+    with pytest.raises(InputError, match="`points`"):
         fit_patient(anyone, PatientData(images=[ct_of(new_femur)]))

@@ -117,7 +117,7 @@ def test_the_side_comes_from_the_option_or_the_names(names, stated, side, mirror
 
 
 def test_a_model_of_unknown_side_cannot_give_a_left_shape(model):
-    with pytest.raises(InputError, match="--side"):
+    with pytest.raises(InputError, match="`side`"):
         model.to_side("left")
 
 

@@ -147,7 +147,7 @@ def test_uneven_dicom_slices_keep_their_places(small_femur_model, new_femur, tmp
         writer.Execute(section)
     write_slices(tmp_path / "knee", along_z(0, 1, 2), number=7)
     points = clicks(new_femur, AT_HIP)
-    with pytest.raises(InputError, match=r"2 volumes.*--series"):
+    with pytest.raises(InputError, match=r"2 volumes.*`series`"):
         surrogate_ssm.fit(small_femur_model, points=points, image=tmp_path)
     fit = surrogate_ssm.fit(small_femur_model, points=points, image=tmp_path, series=2)
     assert fit.trusted

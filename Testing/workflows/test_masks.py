@@ -58,7 +58,7 @@ def test_the_mask_has_the_bones_volume(faults, whole, name, labels):
 
 
 def test_bone_and_cartilage_need_a_choice(faults):
-    with pytest.raises(InputError, match="--label from 1, 2"):
+    with pytest.raises(InputError, match="`labels` from 1, 2"):
         read_shape(faults / "masks" / "bone1_cartilage2.nii.gz")
 
 

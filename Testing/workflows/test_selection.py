@@ -59,7 +59,7 @@ class TestAnotherUnit:
         (warning,) = model.warnings
         assert warning.startswith("p000 was left out")
         assert ("larger" if factor > 1 else "smaller") in warning
-        assert "--keep p000" in warning
+        assert "`keep='p000'`" in warning
 
     def test_children_and_adults_are_one_population(self):
         sizes = [0.15, 0.3, 0.6, 1, 1, 1, 1]
@@ -71,7 +71,7 @@ class TestAnotherUnit:
 
     def test_only_a_majority_decides_and_not_against_the_template(self):
         meshes = [*map(scaled, pebbles(7), [1, 1, 1, 0.1, 0.1, 0.1, 0.1])]
-        with pytest.raises(InputError, match=r"not of one kind.*--keep all"):
+        with pytest.raises(InputError, match=r"not of one kind.*`keep='all'`"):
             left_out(meshes[:6])
         with pytest.raises(InputError, match="each of p003, p004, p005 and p006 is about"):
             left_out(meshes, template=pebble())

@@ -212,7 +212,7 @@ class PointingLogic(ExploringLogic):
             points, warnings = read_with_warnings(inputs.pointLists)
             fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
         except InputError as error:
-            return None, Preview(message=reworded(str(error)))
+            return None, Preview(message=reworded(error.diagnostic))
         summary = warned(reworded_summary(fit.summary()), warnings)
         return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
 

@@ -14,6 +14,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from surrogate_ssm.errors import InputError
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def reporting() -> Iterator[None]:
     try:
         yield
     except InputError as mistake:
-        error(without_flags(str(mistake)))
+        error(without_flags(mistake.diagnostic))
     except Exception as fault:
         cause = str(fault).partition("\n")[0] or type(fault).__name__
         sentence = _("SurrogateSSM could not finish this: {cause}").format(cause=cause)
@@ -46,7 +47,7 @@ def without_flags(message: str) -> str:
         "vertices": _("Vertices"),
     }
     flag = rf"(?<!\S)--({'|'.join(fields)})\b"
-    message = message.replace("with segment=", f"under '{fields['segment']}'")
+    message = for_slicer(message).replace("with segment=", f"under '{fields['segment']}'")
     message = re.sub("another --out(, or add --overwrite)?", "another place", message)
     return re.sub(flag, lambda found: f"'{fields[found[1]]}'", message)
 

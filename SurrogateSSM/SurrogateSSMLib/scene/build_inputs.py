@@ -14,6 +14,7 @@ import slicer
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.models.definitions import FEMUR, write_definitions
@@ -63,7 +64,7 @@ class BuildInputs:
             for i, each in enumerate(self._nodes)
         )
         self.shapes = [*paths, parcel.pack_shapes(folder / "shapes", checked)]
-        self.warnings: list[str] = []
+        self.warnings: list[Diagnostic] = []
 
     def origins(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> Origins:
         """For the scene to keep, once the model is built."""

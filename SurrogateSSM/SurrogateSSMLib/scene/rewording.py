@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from SurrogateSSMLib.scene.vocabulary import for_slicer
+
 _FLAGS = {
     "--side": "the side",
     "a --surface": "a partial surface",
@@ -16,6 +18,7 @@ _FLAGS = {
 
 def reworded(text: str, names: Mapping[str, str] | None = None) -> str:
     """A message of the command's, without its flags, with RAS, and with nodes' names for files'."""
+    text = for_slicer(text)
     text = re.sub(
         r"LPS \((-?\d+), (-?\d+),", lambda at: f"RAS ({-int(at[1])}, {-int(at[2])},", text
     )

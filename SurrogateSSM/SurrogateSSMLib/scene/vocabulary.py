@@ -32,6 +32,7 @@ def _control(option: str) -> str:
         "labels": _("Labels"),
         "landmarks": _("Landmarks"),
         "periodic": _("Periodic"),
+        "points": _("Points"),
         "segments": _("Segment"),
         "side": _("Side"),
         "source": _("From a copy of them"),

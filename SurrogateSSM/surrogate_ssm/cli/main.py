@@ -92,7 +92,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def execute(arguments: Sequence[str], progress: Progress) -> Result:
     """Run one command inside another program: nothing is printed, and a mistake is raised."""
     options = _parser(_RaisingParser).parse_args(arguments)
-    result: Result = _COMMANDS[options.command].run(options, progress)
+    result: Result = worded(_COMMANDS[options.command].run(options, progress), as_flag)
     return result
 
 

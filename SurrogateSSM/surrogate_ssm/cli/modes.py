@@ -5,6 +5,7 @@ from pathlib import Path
 
 from surrogate_ssm.cli import options
 from surrogate_ssm.cli.layout import Result, paragraphs, percent, table
+from surrogate_ssm.diagnostics import reported
 from surrogate_ssm.progress import Progress
 
 BASES = ("pca", "varimax", "ica", "anatomy")
@@ -38,7 +39,7 @@ def run(given: Namespace, _progress: Progress) -> Result:
         "changes": [{name: high[name] - low[name] for name in low} for low, high in ends],
         "units": {name: model.surrogates[name].unit for name in ends[0][0]},
         "synthetic": model.synthetic,
-        "warnings": [],
+        **reported([]),
     }
 
 

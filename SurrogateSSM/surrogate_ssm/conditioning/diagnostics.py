@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import chdtri
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.values import error_of
@@ -23,11 +24,11 @@ _IMPOSSIBLE = 1e-6
 _MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's SD
 
 
-def diagnose(distribution: ConditionalDistribution) -> list[str]:
+def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
     """One sentence for each."""
     model, given, used = distribution.model, distribution.given, distribution.used
     ignored = [
-        f"{name} was ignored: {_why_ignored(distribution, name)}."
+        Diagnostic("value_not_used", f"{name} was ignored: {_why_ignored(distribution, name)}.")
         for name in given
         if name not in used
     ]
@@ -39,8 +40,11 @@ def diagnose(distribution: ConditionalDistribution) -> list[str]:
     ]
     if not outside and len(used) > 1 and _is_rare_combination(distribution):
         outside.append(
-            f"No training shape comes near this combination of {listed(used)}, "
-            "so the result is an extrapolation."
+            Diagnostic(
+                "extrapolation",
+                f"No training shape comes near this combination of {listed(used)}, "
+                "so the result is an extrapolation.",
+            )
         )
     found = (
         ignored + outside + ([] if outside and not distribution.exact else _of_mean(distribution))
@@ -50,29 +54,40 @@ def diagnose(distribution: ConditionalDistribution) -> list[str]:
         and distribution.method == "auto"
         and model.training.people_count < _FEWEST_TO_CALIBRATE
     ):
-        found.append("With under three people, the intervals say nothing of anyone else.")
+        found.append(
+            Diagnostic(
+                "few_people", "With under three people, the intervals say nothing of anyone else."
+            )
+        )
     found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
     effective = distribution.posterior.mixture.effective_components
     if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
         found.append(
-            f"The kernel density rests on about {effective:.1f} training shapes here. "
-            "Try a larger bandwidth, or the method 'gaussian'."
+            Diagnostic(
+                "few_effective_shapes",
+                f"The kernel density rests on about {effective:.1f} training shapes here. "
+                "Try a larger bandwidth, or the method 'gaussian'.",
+            )
         )
     if used and distribution.remaining_variability < 1e-9:
         found.append(
-            "The given values leave no variability, because the model has too few shapes for so "
-            "many of them. Give fewer."
+            Diagnostic(
+                "no_variability",
+                "The given values leave no variability, because the model has too few shapes for "
+                "so many of them. Give fewer.",
+            )
         )
     return found
 
 
-def _of_mean(distribution: ConditionalDistribution) -> list[str]:
+def _of_mean(distribution: ConditionalDistribution) -> list[Diagnostic]:
     """An exact mean may be like no one, and that of a model with few modes may miss the values."""
     model, pca = distribution.model, distribution.model.space.pca
     if distribution.exact:
         coordinates = model.space.coordinates(distribution.mean_shape())
-        impossible = (
-            "The shape that meets these values is unlike any real one. Can they go together?"
+        impossible = Diagnostic(
+            "implausible_shape",
+            "The shape that meets these values is unlike any real one. Can they go together?",
         )
         return (
             [impossible] if model.plausibility_test.along_modes(coordinates) < _IMPOSSIBLE else []
@@ -80,7 +95,11 @@ def _of_mean(distribution: ConditionalDistribution) -> list[str]:
     if not distribution.used or pca.variances.sum() > _MOST_OF_THE_VARIANCE * pca.total_variance:
         return []
     return [
-        f"The model has too few modes to meet {name} = {given:g}: its mean shape has {value:.4g}."
+        Diagnostic(
+            "too_few_modes",
+            f"The model has too few modes to meet {name} = {given:g}: "
+            f"its mean shape has {value:.4g}.",
+        )
         for name, value in model.measure(distribution.mean_shape()).items()
         if not error_of(given := distribution.used.get(name, value))
         and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].statistics.sd
@@ -101,26 +120,28 @@ def _why_ignored(distribution: ConditionalDistribution, name: str) -> str:
     return "in the training set it follows from the others given"
 
 
-def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> str | None:
+def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> Diagnostic | None:
     if training.summary:
         return None
     known = len(np.unique(training.people[~np.isnan(surrogate.values)]))
     if known >= _ENOUGH_PEOPLE or 2 * known > training.people_count:
         return None
-    return (
+    return Diagnostic(
+        "surrogate_seldom_known",
         f"{surrogate.name} is known for only {known} of the {training.people_count} people, "
-        "so its effect on the shape is unreliable."
+        "so its effect on the shape is unreliable.",
     )
 
 
-def _outside_range(surrogate: Surrogate, value: float) -> str | None:
+def _outside_range(surrogate: Surrogate, value: float) -> Diagnostic | None:
     low, high = surrogate.range
     if surrogate.period or low <= value <= high:
         return None
-    return (
+    return Diagnostic(
+        "extrapolation",
         f"{surrogate.name} = {value:g} lies outside the training data "
         f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
-        "extrapolation."
+        "extrapolation.",
     )
 
 

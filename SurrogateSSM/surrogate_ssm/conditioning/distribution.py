@@ -16,6 +16,7 @@ from surrogate_ssm.conditioning.posterior import JointPosterior, Observations
 from surrogate_ssm.conditioning.ranges import check_possible, possible_range
 from surrogate_ssm.conditioning.shape_vectors import ShapeVectors
 from surrogate_ssm.conditioning.usefulness import variance_reduction
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.description import describe_distribution
@@ -167,12 +168,12 @@ class ConditionalDistribution:
         return self._drawn[count, seed]
 
     @cached_property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Diagnostic]:
         """Reasons to doubt the result."""
         return diagnose(self)
 
     def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
-        """What ``surrogate-ssm condition --json`` prints."""
+        """What ``surrogate-ssm condition`` prints as JSON."""
         return describe_distribution(self, samples, seed)
 
     @cached_property

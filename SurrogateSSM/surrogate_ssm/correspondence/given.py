@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -112,12 +113,16 @@ def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
             which = f"points {names} lie" if len(strays) > 1 else f"point {names} lies"
             raise InputError(
                 f"In {source.origin}, {which} far from where the other shapes have that landmark. "
-                "Place it again, or if it is right, use --correspondence given."
+                "Place it again, or if it is right, use ",
+                Option("correspondence", "given"),
+                ".",
             )
         if not given.corresponds(shape):
             raise InputError(
                 f"{source.origin} holds bare points that are not in correspondence with the rest. "
-                "Give the same points in the same order, or else use --correspondence given."
+                "Give the same points in the same order, or else use ",
+                Option("correspondence", "given"),
+                ".",
             )
 
     each_or_all_faults(check, range(count), "shapes")

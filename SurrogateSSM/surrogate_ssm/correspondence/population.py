@@ -13,6 +13,7 @@ from surrogate_ssm.correspondence.given import Given
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.template import make_template
+from surrogate_ssm.diagnostics import Diagnostic, Option, Part
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import outward, repaired
@@ -32,7 +33,7 @@ class Correspondence:
 
     template: Mesh
     fits: list[Registered]
-    notes: dict[int, str]
+    notes: dict[int, Diagnostic]
 
     def subset(self, kept: Sequence[int]) -> Correspondence:
         """Of some of the shapes."""
@@ -100,11 +101,16 @@ def _as_given(shapes: ShapeSet, reference: Mesh, doubtful: list[int]) -> Corresp
         _check_counts(shapes, reference)
     given = Given(reference)
     fits = [given.register(shapes.as_given(index)) for index in range(len(shapes))]
-    warning = (
-        "The vertices of {} do not seem to correspond to the others'. "
-        "If their order differs, use --correspondence surface."
-    )
-    doubts = {index: warning.format(shapes.ids[index]) for index in doubtful}
+    doubts = {
+        index: Diagnostic(
+            "correspondence_doubtful",
+            f"The vertices of {shapes.ids[index]} do not seem to correspond to the others'. "
+            "If their order differs, use ",
+            Option("correspondence", "surface"),
+            ".",
+        )
+        for index in doubtful
+    }
     return Correspondence(reference, fits, shapes.notes | doubts)
 
 
@@ -112,11 +118,13 @@ def _check_counts(shapes: ShapeSet, reference: Mesh) -> None:
     def check(index: int) -> None:
         shape = shapes.as_given(index)
         if len(shape.vertices) != len(reference.vertices):
-            surfaces = shape.is_surface and reference.is_surface
+            advice: list[Part] = ["Bare points must be."]
+            if shape.is_surface and reference.is_surface:
+                advice = ["Use ", Option("correspondence", "surface"), "."]
             raise InputError(
                 f"{shapes.sources[index].origin} has {len(shape.vertices)} vertices where "
-                f"{len(reference.vertices)} are expected, so it is not in correspondence. "
-                + ("Use --correspondence surface." if surfaces else "Bare points must be.")
+                f"{len(reference.vertices)} are expected, so it is not in correspondence. ",
+                *advice,
             )
 
     each_or_all_faults(check, range(len(shapes)), "shapes")
@@ -129,9 +137,12 @@ def _check_options(method: str, template: Mesh | None, vertices: int | None) -> 
         return
     if template is not None or method == "given":
         raise InputError(
-            "A template or given meshes keep their own vertices. Leave out --vertices."
+            "A template or given meshes keep their own vertices. Leave out ",
+            Option("vertices"),
+            ".",
         )
     if not _FEWEST_VERTICES <= vertices <= MOST_VERTICES:
         raise InputError(
-            f"--vertices must be from {_FEWEST_VERTICES} to {MOST_VERTICES}, not {vertices}."
+            Option("vertices"),
+            f" must be from {_FEWEST_VERTICES} to {MOST_VERTICES}, not {vertices}.",
         )

@@ -12,6 +12,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
 from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.correspondence.pose import NO_HINT, Hint, PoseSearch
+from surrogate_ssm.diagnostics import Diagnostic, Subject
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.folds import folded, unfolded
@@ -157,7 +158,7 @@ def _pull_into_gaps(mesh: Mesh, cloud: Cloud, otherwise: Floats) -> Floats:
     return np.asarray(total / (1 + np.bincount(vertex, minlength=len(total)))[:, None])
 
 
-def complaint(name: str, fit: Registered, template: Mesh, usual_error: float) -> str | None:
+def complaint(name: str, fit: Registered, template: Mesh, usual_error: float) -> Diagnostic | None:
     """A warning if a patch is folded, or the fit is far off by itself or beside the usual one."""
     faults = []
     if fit.surface_error:
@@ -170,7 +171,9 @@ def complaint(name: str, fit: Registered, template: Mesh, usual_error: float) ->
         faults.append(f"has {counted(fit.folded_triangles, 'folded triangle')}")
     if not faults:
         return None
-    return (
-        f"Poor fit to {name}: the mesh {' and '.join(faults)}. "
-        "Check that the shape is whole and of the same organ."
+    return Diagnostic(
+        "poor_fit",
+        "Poor fit to ",
+        Subject(name),
+        f": the mesh {' and '.join(faults)}. Check that the shape is whole and of the same organ.",
     )

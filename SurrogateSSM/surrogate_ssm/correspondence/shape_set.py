@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from surrogate_ssm.diagnostics import NO_NOTE, Diagnostic, together
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.limits import MOST_SHAPES
@@ -34,12 +35,12 @@ class ShapeSource:
     names: tuple[str, ...] = ()
     parent: str = ""
     scale: float = 1.0
-    note: str = ""
+    note: Diagnostic = NO_NOTE
     guessed: bool = False
 
-    def noting(self, note: str) -> ShapeSource:
+    def noting(self, note: Diagnostic) -> ShapeSource:
         """With this added to its note, unless that says it already."""
-        return self if note in self.note else replace(self, note=f"{self.note} {note}".strip())
+        return self if note in self.note else replace(self, note=together([self.note, note]))
 
 
 class ShapeSet:
@@ -97,7 +98,10 @@ class ShapeSet:
         """The largest of those. If there are others, that goes into the ``notes``."""
         largest, *others = self.pieces(index)
         if others:
-            note = f"{self.ids[index]} has {len(others) + 1} separate pieces; the largest was used."
+            note = Diagnostic(
+                "largest_piece_used",
+                f"{self.ids[index]} has {len(others) + 1} separate pieces; the largest was used.",
+            )
             self.notes[index] = self.sources[index].noting(note).note
         return largest
 
@@ -108,7 +112,7 @@ class ShapeSet:
         if len(mesh.vertices) < 3 or not (extent := np.ptp(mesh.vertices, axis=0).max()):
             raise InputError(f"{origin} has fewer than three distinct points. Check it.")
         if mesh.warnings:
-            mended = f"{self.ids[index]}: {' '.join(mesh.warnings)}"
+            mended = together(mesh.warnings).about(self.ids[index])
             self.sources[index] = self.sources[index].noting(mended)
         self._room -= mesh.vertices.nbytes + mesh.triangles.nbytes
         if self._room > 0:

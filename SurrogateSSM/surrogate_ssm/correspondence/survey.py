@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.correspondence.icp import Cloud, Poses
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import each_or_all_faults
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.mesh import Mesh
@@ -32,7 +33,10 @@ def in_millimetres(shapes: ShapeSet, template: Mesh | None) -> ShapeSet:
         own = shapes.source(index)
         if shapes.extents[index] > min(_LARGEST_IN_METRES, largest / _THOUSANDFOLD):
             return own
-        note = f"{own.id} is a thousand times too small for millimetres, and was read as metres."
+        note = Diagnostic(
+            "read_as_metres",
+            f"{own.id} is a thousand times too small for millimetres, and was read as metres.",
+        )
         return replace(
             own.noting(note),
             read=lambda: own.read().transformed(Affine(1000 * np.eye(3))),
@@ -56,7 +60,11 @@ def with_twins_apart(
             for side, number in zip(("left", "right"), numbers, strict=True)
         }
         if named := side_of(own.id):
-            return [halves[named].noting(f"{own.id} holds both sides; the {named} was used.")]
+            return [
+                halves[named].noting(
+                    Diagnostic("one_side_used", f"{own.id} holds both sides; the {named} was used.")
+                )
+            ]
         return [replace(half, id=f"{own.id}_{side[0].upper()}") for side, half in halves.items()]
 
     found = each_or_all_faults(sources, progress(range(len(shapes)), "Checking shapes"), "shapes")

@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import numpy as np
 
 from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.cuts.faces import cut_faces
 from surrogate_ssm.geometry.cuts.stumps import Stump, extents, stumps
@@ -28,9 +29,14 @@ _LONG = 12  # a hippocampus has about 9
 _BULKY = 4  # radii wide. A plain tube has 2, and a femur at the hip 6
 _FEW = 1 / 3
 _LONG_RIM = 0.3  # square roots of the area
-_OWN_FORM = (
+_OWN_FORM = Diagnostic(
+    "flat_ends_kept",
     "Most shapes end in a flat face or an open rim, which was taken for the organ's own form. "
-    "If a scan cut them, use --cut trim; --cut keep silences this."
+    "If a scan cut them, use ",
+    Option("cut", "trim"),
+    "; ",
+    Option("cut", "keep"),
+    " silences this.",
 )
 
 
@@ -79,7 +85,7 @@ class Triage:
     cut: Sequence[int] = ()
     trims: bool = False
     suspects: Sequence[str] = ()
-    warnings: Sequence[str] = ()
+    warnings: Sequence[Diagnostic] = ()
 
     @classmethod
     def of(
@@ -87,7 +93,9 @@ class Triage:
     ) -> Triage:
         """From each shape's own geometry, how many end so, and whether a template does."""
         if policy not in get_args(CutPolicy):
-            raise InputError(f"--cut is one of {listed(get_args(CutPolicy))}, not '{policy}'.")
+            raise InputError(
+                Option("cut"), f" is one of {listed(get_args(CutPolicy))}, not '{policy}'."
+            )
         if policy == "keep":
             return cls()
         looks = [

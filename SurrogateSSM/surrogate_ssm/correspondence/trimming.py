@@ -19,6 +19,7 @@ from surrogate_ssm.correspondence.icp import Cloud
 from surrogate_ssm.correspondence.locate import PieceSearch
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.triage import Triage
+from surrogate_ssm.diagnostics import NO_NOTE, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.cuts.faces import Plane
@@ -143,7 +144,9 @@ def _poses(
 def _too_little(name: str) -> InputError:
     return InputError(
         f"The shapes are cut, and have too little in common with {name} for a model of one part. "
-        "Give pieces of one end, or whole shapes, or use --cut keep."
+        "Give pieces of one end, or whole shapes, or use ",
+        Option("cut", "keep"),
+        ".",
     )
 
 
@@ -162,7 +165,7 @@ def _trimmed(
         return whole if index in short else repaired(severed(whole, own[index], is_open))
 
     def source(index: int) -> ShapeSource:
-        note = shapes.notes.get(index, "")
+        note = shapes.notes.get(index, NO_NOTE)
         return replace(shapes.sources[index], read=partial(read, index), note=note)
 
     return Trimmed(ShapeSet([*map(source, range(len(shapes)))], None), own, template, short)

@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.special import chdtri
 
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.freeform import refine_free_form
@@ -68,7 +69,9 @@ def problem_of(
     mirrored = prior.model.to_side(data.side).mirrors if data.side else None
     if prior.pose:
         if mirrored == (not prior.pose.mirrors):
-            raise InputError(f"The opposite shape is a {data.side} one too. Check it, and --side.")
+            raise InputError(
+                f"The opposite shape is a {data.side} one too. Check it and ", Option("side"), "."
+            )
         mirrored = prior.pose.mirrors
     return Problem(prior, likelihoods_of(prior, data, settings), settings, mirrored)
 
@@ -109,7 +112,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
 
 def _against_the_prior(
     patient: ShapeDistribution, posterior: PoseShapePosterior, seen: Likelihoods
-) -> Iterator[str]:
+) -> Iterator[Diagnostic]:
     model, mean, coordinates = patient.model, posterior.mixture.mean, posterior.latent.coordinates
     for name, value in model.measure(posterior.shape.vertices).items():
         given = float(patient.used.get(name, value))
@@ -117,11 +120,17 @@ def _against_the_prior(
             patient.used.get(name)
         )
         if abs(value - given) > slack:
-            yield f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it."
+            yield Diagnostic(
+                "values_contradicted",
+                f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it.",
+            )
     squared = np.sum(model.space.coefficients(mean[coordinates]) ** 2 / model.variances)
     along_modes = squared > _SMALL_SAMPLE * chdtri(len(model.variances), _IMPLAUSIBLE)
     fields = mean[coordinates.stop :] ** 2
     patches = INDEPENDENT_PATCHES * sum(each.share for each in seen.dense)
     strained = patches and squared + fields.sum() > _USUAL_STRAIN + _STRAIN_PER_PATCH * patches
     if along_modes or strained or fields.mean() > _MOST_FIELDS:
-        yield "The fitted shape is implausible for this model. Check the organ, side and units."
+        yield Diagnostic(
+            "implausible_shape",
+            "The fitted shape is implausible for this model. Check the organ, side and units.",
+        )

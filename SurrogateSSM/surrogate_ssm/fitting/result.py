@@ -13,6 +13,7 @@ from surrogate_ssm.anatomy.definitions import KINDS, Definition
 from surrogate_ssm.anatomy.measurements import Reading
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
@@ -52,8 +53,8 @@ class FittedShape:
     seen: Bools
     clicks: LandmarkLikelihood
     settings: FitSettings
-    reasons: tuple[str, ...] = ()
-    remarks: tuple[str, ...] = ()
+    reasons: tuple[Diagnostic, ...] = ()
+    remarks: tuple[Diagnostic, ...] = ()
     placeable: tuple[str, ...] = ()
     pieces: tuple[Piece, ...] = ()
     intact: SurfaceLikelihood | None = None  # what gave evidence of those, put back
@@ -73,11 +74,12 @@ class FittedShape:
         return not self.reasons
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Diagnostic]:
         """The reasons for distrust, then anything else to know."""
-        usual = "what the opposite side allows" if self.opposite else "the training data"
-        diagnose = (each.replace("the training data", usual) for each in self.patient.warnings)
-        return [*self.reasons, *self.remarks, *diagnose]
+        of_values = self.patient.warnings
+        if self.opposite:  # which has narrowed the range that the values are held against
+            of_values = [each.about("Given the opposite side") for each in of_values]
+        return [*self.reasons, *self.remarks, *of_values]
 
     @property
     def model(self) -> ShapeModel:
@@ -195,7 +197,7 @@ class FittedShape:
         return Warp(other.mesh.vertices if other else mean, self.mesh.vertices)
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm fit --json`` prints."""
+        """What ``surrogate-ssm fit`` prints as JSON."""
         definitions = self.patient.model.definitions.named
         return {
             "trusted": self.trusted,
@@ -212,7 +214,7 @@ class FittedShape:
             "next_point": self.next_point,
             "iterations": self.posterior.steps,
             "settings": asdict(self.settings),
-            "warnings": self.warnings,
+            **reported(self.warnings),
         }
 
     @property

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
@@ -32,12 +33,16 @@ class Timing:
         """By default the model's one periodic surrogate, of which the frames span one period."""
         periodic = [each.name for each in model.variables if each.period]
         if phase is None and len(periodic) > 1:
-            raise InputError(f"Choose the frames' phase with --phase: {listed(periodic)}.")
+            raise InputError(
+                "Choose the frames' phase with ", Option("phase"), f": {listed(periodic)}."
+            )
         if (name := phase or next(iter(periodic), None)) is None:
             return cls(None, [first + (step or 1) * number for number in range(frames)])
         surrogate = model.surrogate(name)
         if not (step := step or (surrogate.period or 0) / frames):
-            raise InputError(f"{surrogate.name} has no period. Give --step, its change per frame.")
+            raise InputError(
+                f"{surrogate.name} has no period. Give ", Option("step"), ", its change per frame."
+            )
         return cls(surrogate.name, [first + step * number for number in range(frames)])
 
 

@@ -10,6 +10,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.settings import Level
@@ -50,12 +51,12 @@ class Likelihood(ABC):
 
     def objections(
         self, patient: ShapeDistribution, posterior: PoseShapePosterior
-    ) -> Iterable[str]:
+    ) -> Iterable[Diagnostic]:
         """Give reasons for distrust, before the free-form step, which can follow anything."""
         return ()
 
     @property
-    def remarks(self) -> Sequence[str]:
+    def remarks(self) -> Sequence[Diagnostic]:
         """Warnings about the evidence itself."""
         return ()
 

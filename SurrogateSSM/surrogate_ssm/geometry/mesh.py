@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import dot, length, unit
 
@@ -27,7 +28,7 @@ class Mesh:
     vertices: Floats
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
     voxel: Floats = field(default_factory=NO_VOXEL.copy)
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
 
     @property
     def is_surface(self) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length
 
@@ -22,7 +23,7 @@ class Volume:
 
     voxels: NDArray[Any]
     index_to_lps: Affine
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
 
     @property
     def size(self) -> tuple[int, ...]:

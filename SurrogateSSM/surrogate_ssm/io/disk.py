@@ -29,9 +29,11 @@ def check_writable(path: Path) -> None:
     """Say now, rather than after long work, if a file could not be written there."""
     folder = next(parent for parent in path.absolute().parents if parent.exists())
     if path.is_dir():
-        raise InputError(f"Cannot write {path}: it is a folder. Give the name of a file.")
+        raise InputError("Cannot write ", path, ": it is a folder. Give the name of a file.")
     if not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"Cannot write {path}: {folder} takes no new files. Choose another place.")
+        raise InputError(
+            "Cannot write ", path, ": ", folder, " takes no new files. Choose another place."
+        )
     if path.is_file():
         try:
             path.open("r+b").close()
@@ -43,10 +45,12 @@ def unwritable(path: Path, error: OSError) -> InputError:
     """With the system's own reason. Windows denies access to a file that is open elsewhere."""
     if isinstance(error, PermissionError) and path.is_file():
         return InputError(
-            f"Cannot write {path}: it is read-only, or open in another program such as Excel. "
-            "If it is open, close it and try again."
+            "Cannot write ",
+            path,
+            ": it is read-only, or open in another program such as Excel. "
+            "If it is open, close it and try again.",
         )
-    return InputError(f"Cannot write {path}: {error.strerror}. Choose another place.")
+    return InputError("Cannot write ", path, f": {error.strerror}. Choose another place.")
 
 
 def unreadable(path: str | PathLike[str], error: OSError) -> InputError:

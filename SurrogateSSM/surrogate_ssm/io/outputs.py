@@ -17,6 +17,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import TypeVar
 
+from surrogate_ssm.diagnostics import Option, Term
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.disk import check_writable, replacing, unwritable
 from surrogate_ssm.io.shapes import shape_id
@@ -92,6 +93,12 @@ class _Place:
     @contextmanager
     def claimed(self, names: set[str], out: Path) -> Iterator[Path]:
         staging = self._hidden("new")
+
+        def unstaged(term: Term) -> Term:
+            if isinstance(term, Path) and term.is_relative_to(staging):
+                return self.folder / term.relative_to(staging)
+            return term
+
         with ExitStack() as stack:
             with _blaming(out):
                 stack.enter_context(_made(self.folder))
@@ -104,8 +111,7 @@ class _Place:
             try:
                 yield staging
             except InputError as error:
-                message = str(error).replace(f"{staging}{os.sep}", f"{self.folder}{os.sep}")
-                raise InputError(message) from error
+                raise InputError(error.diagnostic.worded(unstaged)) from error
             with _blaming(out):
                 self._commit(staging)
 
@@ -118,14 +124,20 @@ class _Place:
         inputs = {str(each.resolve()).casefold(): each for each in self.inputs if each.exists()}
         for path in there.values():
             if (twin := inputs.get(str(path.resolve()).casefold())) and twin.samefile(path):
-                raise InputError(f"Writing {path} would replace an input. Choose another --out.")
+                raise InputError(
+                    f"Writing {path} would replace an input. Choose another ", Option("out"), "."
+                )
             check_writable(path)
         if self.overwrite:
             return
         if others := [str(x) for name, x in there.items() if digest(x) not in own.get(name, ())]:
             raise InputError(
                 f"{listed(others)} would be lost: `{self.command}` replaces only files that it "
-                "wrote and that are unchanged. Choose another --out, or add --overwrite."
+                "wrote and that are unchanged. Choose another ",
+                Option("out"),
+                ", or add ",
+                Option("overwrite"),
+                ".",
             )
 
     def _commit(self, staging: Path) -> None:
@@ -163,7 +175,9 @@ def _blaming(out: Path) -> Iterator[None]:
         yield
     except BusyError as error:
         raise InputError(
-            f"Another run is writing {out}. Wait for it to end, or choose another --out."
+            f"Another run is writing {out}. Wait for it to end, or choose another ",
+            Option("out"),
+            ".",
         ) from error
     except OSError as error:
         raise unwritable(out, error) from error

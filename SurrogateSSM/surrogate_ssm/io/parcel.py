@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -33,16 +34,18 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
         _write_arrays(
             path, index, vertices=mesh.vertices, triangles=mesh.triangles, voxel=mesh.voxel
         )
-        labels.append((source.id, source.origin, mesh.warnings, source.guessed))
+        labels.append(
+            (source.id, source.origin, [*map(Diagnostic.encoded, mesh.warnings)], source.guessed)
+        )
     return _write(path, labels)
 
 
 def unpack_shapes(path: Path) -> list[ShapeSource]:
     """They are read as they are needed."""
 
-    def read(index: int, warnings: list[str]) -> Mesh:
+    def read(index: int, warnings: list[object]) -> Mesh:
         with np.load(_arrays(path, index)) as arrays:
-            return Mesh(**arrays, warnings=tuple(warnings))
+            return Mesh(**arrays, warnings=tuple(map(Diagnostic.decoded, warnings)))
 
     return [
         ShapeSource(name, partial(read, index, warnings), origin, guessed=guessed)

@@ -97,7 +97,7 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
         read_volume(path)
     except InputError as error:
         raise InputError(
-            f"Cannot write {path}: the disk may be full. Choose another place."
+            "Cannot write ", path, ": the disk may be full. Choose another place."
         ) from error
 
 

@@ -18,7 +18,7 @@ def write_warp(path: Path, warp: Warp) -> None:
     By ITK's convention the file itself holds the way back, with which images are resampled.
     """
     if path.suffix != ".h5":
-        raise InputError(f"Cannot write {path}. End the transform's name with .h5.")
+        raise InputError("Cannot write ", path, ". End the transform's name with .h5.")
     back = warp.inverse()
     field = back.field()
     image = sitk.GetImageFromArray(field.voxels, isVector=True)

@@ -14,6 +14,7 @@ from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence
+from surrogate_ssm.diagnostics import NO_NOTE, Diagnostic, Option
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment, generalised_procrustes
@@ -25,7 +26,12 @@ from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
 from surrogate_ssm.shape_model import ShapeModel
 
-_SIDE_IGNORED = "--side was ignored: a model with the femur's landmarks is right-sided."
+_SIDE_IGNORED = Diagnostic(
+    "side_ignored",
+    "The option ",
+    Option("side"),
+    " was ignored: a model with the femur's landmarks is right-sided.",
+)
 
 _COPIES = "Some shapes are one surface in different meshes. They count as one person."
 _SAME_SURFACE = 0.002  # of the RMS radius: 0.3 mm on a femur, where two sides differ by 0.6 or more
@@ -107,7 +113,7 @@ def assemble(
             fit.surface_error,
             fit.folded_triangles,
             cohort.sides[index],
-            found.notes.get(index, ""),
+            found.notes.get(index, NO_NOTE),
         )
         for index, fit in enumerate(found.fits)
     )

@@ -8,11 +8,15 @@ from functools import cached_property
 from hashlib import sha256
 from typing import Self
 
+from surrogate_ssm.diagnostics import NO_NOTE, Diagnostic
 from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.training import ShapeRecord, TrainingSet
 from surrogate_ssm.shape_model import ShapeModel
 
-_WITHHELD = "The warnings about this model's input name shapes, so only its own file has them."
+_WITHHELD = Diagnostic(
+    "warnings_withheld",
+    "The warnings about this model's input name shapes, so only its own file has them.",
+)
 
 
 @dataclass(frozen=True)
@@ -23,8 +27,8 @@ class Identities:
     """
 
     records: tuple[ShapeRecord, ...]
-    notes: tuple[str, ...]
-    warnings: tuple[str, ...]
+    notes: tuple[Diagnostic, ...]
+    warnings: tuple[Diagnostic, ...]
     fingerprint: str  # of the shapes alone
 
     @classmethod
@@ -42,7 +46,7 @@ class Identities:
         """With the same numbers, pseudonyms for all IDs, and no free text about the input."""
         people = _numbered("person", sorted({record.person for record in self.records}))
         records = tuple(
-            replace(each, id=self.pseudonyms[each.id], person=people[each.person], note="")
+            replace(each, id=self.pseudonyms[each.id], person=people[each.person], note=NO_NOTE)
             for each in model.training.records
         )
         noted = self.notes or any(record.note for record in self.records)

@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import mirroring, superimpose
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
@@ -24,7 +25,12 @@ def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
     """The model of the other shapes."""
     revised = diagnosed(of_the_others(model, ids))
     if blank := [each.name for each in model.variables if each.name not in revised.surrogates]:
-        return noted(revised, f"No remaining shape has a value for {listed(blank)}.")
+        return noted(
+            revised,
+            Diagnostic(
+                "surrogates_left_out", f"No remaining shape has a value for {listed(blank)}."
+            ),
+        )
     return revised
 
 
@@ -51,7 +57,7 @@ def of_the_others(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
 
 
 def with_fit(
-    model: ShapeModel, shape_id: str, fit: Registered, side: Side | None, note: str
+    model: ShapeModel, shape_id: str, fit: Registered, side: Side | None, note: Diagnostic
 ) -> ShapeModel:
     """With a new fit of the model's mesh to one shape. A ``side`` overrules that of its name."""
     training, index = model.training, model.training.index(shape_id)

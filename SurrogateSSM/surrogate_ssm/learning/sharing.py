@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.predictions import prediction
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.space import ShapeSpace
@@ -69,7 +70,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
     given = listed(f"{name} = {value}" for name, value in patient.used.items())
     notes = _on(rare)
     if patient.used:
-        notes = (f"This model is of patients with {given}.", *notes)
+        notes = (Diagnostic("model_narrowed", f"This model is of patients with {given}."), *notes)
     mixture, training = posterior.mixture, model.training
     by_person = np.bincount(training.people, mixture.weights) if len(mixture.weights) > 1 else None
     few = by_person is not None and 1 / np.sum(by_person**2) < _FEWEST_ALIKE
@@ -112,7 +113,7 @@ def _summarised(
     mean: Floats,
     root: Floats,
     tallies: Mapping[str, SurrogateStatistics],
-    notes: tuple[str, ...],
+    notes: tuple[Diagnostic, ...],
     space: ShapeSpace | None = None,
     **flags: bool,
 ) -> ShapeModel:
@@ -152,8 +153,11 @@ def _rare(model: ShapeModel) -> list[str]:
     return [each.name for each in model.variables if _singles_out(each, model.training)]
 
 
-def _on(rare: list[str]) -> tuple[str, ...]:
-    note = f"Left out, since fewer than three people have a value or a level: {listed(rare)}."
+def _on(rare: list[str]) -> tuple[Diagnostic, ...]:
+    note = Diagnostic(
+        "surrogates_left_out",
+        f"Left out, since fewer than three people have a value or a level: {listed(rare)}.",
+    )
     return (note,) if rare else ()
 
 

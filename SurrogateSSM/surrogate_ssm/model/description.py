@@ -1,4 +1,4 @@
-"""Models and distributions as plain data: what the commands print with ``--json``."""
+"""Models and distributions as plain data: what the commands print as JSON."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogate_ssm.conditioning.calibration import CalibratedPosterior
 from surrogate_ssm.conditioning.predictions import prediction, real
+from surrogate_ssm.diagnostics import reported
 from surrogate_ssm.model.surrogate import Surrogate
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def describe_model(model: ShapeModel) -> dict[str, Any]:
         "landmarks": [*model.locate(model.space.mean)],
         "surrogates": {name: describe_surrogate(each) for name, each in model.surrogates.items()},
         "quality": [asdict(record) for record in model.training.records],
-        "warnings": list(model.warnings),
+        **reported(model.warnings),
     }
 
 
@@ -57,7 +58,7 @@ def describe_distribution(
         "surrogates": {name: prediction(patient, each) for name, each in model.surrogates.items()},
         "remaining_variability": patient.remaining_variability,
         "remaining_variances": patient.variances.tolist(),
-        "warnings": list(patient.warnings),
+        **reported(patient.warnings),
     }
     if isinstance(posterior, CalibratedPosterior):
         description["chosen"] = {

@@ -6,6 +6,7 @@ from dataclasses import replace
 from statistics import median_high
 
 from surrogate_ssm.correspondence.registration import Registered, complaint
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.model.sides import about_misnamed, misnamed, side_warnings
 from surrogate_ssm.shape_model import ShapeModel
 
@@ -19,15 +20,15 @@ def diagnosed(model: ShapeModel) -> ShapeModel:
     return replace(model, warnings=(*dict.fromkeys(warnings), *_about_surrogates(model)))
 
 
-def noted(model: ShapeModel, *notes: str) -> ShapeModel:
+def noted(model: ShapeModel, *notes: Diagnostic) -> ShapeModel:
     """With further warnings about its input, which come first and outlast any revision."""
     training = replace(model.training, notes=(*notes, *model.training.notes))
     return replace(model, training=training, warnings=(*notes, *model.warnings))
 
 
-def warnings_by_shape(model: ShapeModel) -> dict[str, list[str]]:
+def warnings_by_shape(model: ShapeModel) -> dict[str, list[Diagnostic]]:
     """For each training shape's ID, the warnings that concern it alone."""
-    found: dict[str, list[str]] = {record.id: [] for record in model.training.records}
+    found: dict[str, list[Diagnostic]] = {record.id: [] for record in model.training.records}
     for name, text in _about_shapes(model):
         found[name].append(text)
     for name in misnamed(model.training.records, model.side):
@@ -40,13 +41,13 @@ def doubtful(model: ShapeModel) -> list[str]:
     return sorted({name for name, _ in _faults(model)})
 
 
-def _about_shapes(model: ShapeModel) -> list[tuple[str, str]]:
+def _about_shapes(model: ShapeModel) -> list[tuple[str, Diagnostic]]:
     notes = [(record.id, record.note) for record in model.training.records if record.note]
     return notes + _faults(model)
 
 
-def _faults(model: ShapeModel) -> list[tuple[str, str]]:
-    training, found = model.training, list[tuple[str, str]]()
+def _faults(model: ShapeModel) -> list[tuple[str, Diagnostic]]:
+    training, found = model.training, list[tuple[str, Diagnostic]]()
     if training.summary:
         return found
     for record, shape in zip(training.records, training.shapes, strict=True):
@@ -65,10 +66,13 @@ def _faults(model: ShapeModel) -> list[tuple[str, str]]:
                 f"it is {times:.0f} times {'larger' if ratio > 1 else 'smaller'} than the median "
                 "shape. Check the units: every shape must be in millimetres, not m, cm or inches."
             )
-    return found + [(name, f"{name} is an outlier: {why}") for name, why in outliers.items()]
+    return found + [
+        (name, Diagnostic("outlier", f"{name} is an outlier: {why}"))
+        for name, why in outliers.items()
+    ]
 
 
-def _about_surrogates(model: ShapeModel) -> list[str]:
+def _about_surrogates(model: ShapeModel) -> list[Diagnostic]:
     joint, warnings = model.joint, []
     complete = [
         name for name, each in model.surrogates.items() if len(each.known) == len(each.values)
@@ -76,7 +80,11 @@ def _about_surrogates(model: ShapeModel) -> list[str]:
     free = joint.independent(joint.columns_of(complete))
     for name, columns in joint.columns.items():
         if not joint.independent(columns):
-            warnings.append(f"{name} is constant, so it is dropped when conditioning.")
+            warnings.append(
+                Diagnostic(
+                    "surrogate_constant", f"{name} is constant, so it is dropped when conditioning."
+                )
+            )
         # With as many surrogates as people, any one follows from the rest.
         elif (
             name in complete
@@ -84,6 +92,10 @@ def _about_surrogates(model: ShapeModel) -> list[str]:
             and len(free) < model.training.people_count - 1
         ):
             warnings.append(
-                f"{name} is collinear with other surrogates, so it is dropped when they are given."
+                Diagnostic(
+                    "surrogate_collinear",
+                    f"{name} is collinear with other surrogates, "
+                    "so it is dropped when they are given.",
+                )
             )
     return warnings

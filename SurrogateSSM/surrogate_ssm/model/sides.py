@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from surrogate_ssm.anatomy.side import Side, opposite
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.model.training import ShapeRecord
 from surrogate_ssm.wording import listed
 
@@ -31,15 +32,16 @@ def misnamed(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
     ]
 
 
-def about_misnamed(ids: Sequence[str]) -> str:
+def about_misnamed(ids: Sequence[str]) -> Diagnostic:
     """The warning about such shapes."""
-    return (
+    return Diagnostic(
+        "side_misnamed",
         f"The side given for {listed(ids)} is not the side of the geometry, which was used. "
-        "Check for a wrong name or a mirrored scan: the row and the person still go by the name."
+        "Check for a wrong name or a mirrored scan: the row and the person still go by the name.",
     )
 
 
-def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
+def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[Diagnostic]:
     """Of names that the geometry contradicts, also where it cannot tell which of them are wrong."""
     if wrong := misnamed(records, side):
         return [about_misnamed(wrong)]
@@ -49,8 +51,13 @@ def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[str
         and (rest := misnamed(records, "left"))
     ):
         return [
-            f"The sides given contradict the geometry: those of {listed(some)} are wrong, or else "
-            f"those of {listed(rest)}. So the model has no side. Correct them, or give --side."
+            Diagnostic(
+                "sides_contradictory",
+                f"The sides given contradict the geometry: those of {listed(some)} are wrong, or "
+                f"else those of {listed(rest)}. So the model has no side. Correct them, or give ",
+                Option("side"),
+                ".",
+            )
         ]
     return []
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.diagnostics import NO_NOTE, Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.model.surrogate import SurrogateStatistics
@@ -83,7 +84,7 @@ class ShapeRecord:
     surface_error: float = 0.0
     folded_triangles: int = 0
     stated_side: Side | None = None
-    note: str = ""
+    note: Diagnostic = NO_NOTE
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +100,7 @@ class TrainingSet:
     shapes: Floats
     poses: Floats | None = None
     variance: float = 0.999
-    notes: tuple[str, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()
     summary: SummaryStatistics | None = None
 
     @classmethod

@@ -12,6 +12,7 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.population import Correspondence
 from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh, joined
@@ -93,11 +94,20 @@ def combined(models: Mapping[str, ShapeModel]) -> ShapeModel:
     for name, organ in [*zip(models, organs, strict=True)][1:]:
         if _adrift(first, organ):
             notes.append(
-                f"The place of {name} varies by more than its size, so the shapes do not seem to "
-                "share each person's frame. Its predicted form can be used, but not its place."
+                Diagnostic(
+                    "parts_adrift",
+                    f"The place of {name} varies by more than its size, so the shapes do not seem "
+                    "to share each person's frame. Its predicted form can be used, "
+                    "but not its place.",
+                )
             )
     if any(each.appearance for each in models.values()):
-        notes.append("The appearance learned from images stays with the model of each part.")
+        notes.append(
+            Diagnostic(
+                "appearance_left_out",
+                "The appearance learned from images stays with the model of each part.",
+            )
+        )
     return noted(with_surrogates(model, definitions, surrogates), *notes)
 
 
@@ -125,7 +135,7 @@ def check_part_name(name: str, taken: Sequence[str] = ()) -> None:
         raise InputError(f"Two parts are named '{name}'. Give each a name of its own.")
 
 
-def _matched(models: Mapping[str, ShapeModel]) -> tuple[list[_Organ], list[str]]:
+def _matched(models: Mapping[str, ShapeModel]) -> tuple[list[_Organ], list[Diagnostic]]:
     first, *others = models.values()
     records = first.training.records
     pairs, flips = [{index: index for index in range(len(records))}], [False]
@@ -150,7 +160,10 @@ def _matched(models: Mapping[str, ShapeModel]) -> tuple[list[_Organ], list[str]]
         for model, pair, flipped in zip(models.values(), pairs, flips, strict=True)
     ]
     notes = [
-        f"Left out of {name}, for want of the other parts on the same side: {listed(lost)}."
+        Diagnostic(
+            "shapes_left_out",
+            f"Left out of {name}, for want of the other parts on the same side: {listed(lost)}.",
+        )
         for name, organ in zip(models, organs, strict=True)
         if (lost := organ.lost)
     ]

@@ -9,6 +9,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.model.diagnostics import diagnosed, noted
 from surrogate_ssm.model.surrogate import Surrogate
@@ -53,15 +54,23 @@ def with_surrogates(
         name = spelled_as(each.name, pooled) or each.name
         pooled[name], differ = _merged(pooled[name], each) if name in pooled else (each, False)
         if differ:
-            notes.append(f"The models disagree on {name}. The first one's values were kept.")
+            notes.append(
+                Diagnostic(
+                    "surrogates_disagree",
+                    f"The models disagree on {name}. The first one's values were kept.",
+                )
+            )
     measured = replace(model, definitions=definitions).surrogates
     changed = [
         name for name in measured if not (name in pooled and _alike(measured[name], pooled[name]))
     ]
     if changed:
         notes.append(
-            "These would change with the other parts beside them, so they keep their values as "
-            f"variables, and are no longer measured on shapes: {listed(changed)}."
+            Diagnostic(
+                "measurements_frozen",
+                "These would change with the other parts beside them, so they keep their values as "
+                f"variables, and are no longer measured on shapes: {listed(changed)}.",
+            )
         )
     kept = {name: each for name, each in definitions.named.items() if name not in changed}
     model = replace(model, definitions=Definitions(kept))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import finished, fit_patient, problem_of
@@ -23,7 +24,10 @@ from surrogate_ssm.reconstruction.fragments import reduce_fragments
 from surrogate_ssm.shape_model import ShapeDistribution
 
 _UNLIKE = 2.5  # ten people's own femurs reached 2.3, and a stranger's was mostly over this
-_MISSED = "The region to ignore touches none of the surface. Check that it is in its frame."
+_MISSED = Diagnostic(
+    "ignored_region_missed",
+    "The region to ignore touches none of the surface. Check that it is in its frame.",
+)
 _DEFAULTS = FitSettings()
 
 
@@ -58,7 +62,7 @@ def fit_damaged(
     )
     healthy = fitted(contralateral_prior(other, patient) if other else patient, data)
     if other:
-        theirs = (f"The opposite side: {reason}" for reason in other.reasons)
+        theirs = (reason.about("The opposite side") for reason in other.reasons)
         healthy = replace(healthy, opposite=other, reasons=(*healthy.reasons, *theirs))
         if not healthy.trusted and healthy.intact and patient.model.side:
             alone = fitted(patient, replace(whole, side=None))
@@ -69,8 +73,12 @@ def fit_damaged(
         if (times := unlikeness(healthy, other)) > _UNLIKE:
             healthy = _remarking(
                 healthy,
-                f"The bone differs from its opposite {times:.1f} times as much as two sides "
-                "usually do. Check that both are of one patient, and that any damage is ignored.",
+                Diagnostic(
+                    "unlike_opposite",
+                    f"The bone differs from its opposite {times:.1f} times as much as two sides "
+                    "usually do. Check that both are of one patient, "
+                    "and that any damage is ignored.",
+                ),
             )
     if data.ignored is nowhere:
         return healthy
@@ -81,5 +89,5 @@ def fit_damaged(
     return healthy
 
 
-def _remarking(fit: FittedShape, remark: str) -> FittedShape:
+def _remarking(fit: FittedShape, remark: Diagnostic) -> FittedShape:
     return replace(fit, remarks=(*fit.remarks, remark))

@@ -9,6 +9,7 @@ from itertools import combinations, product
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.initialisation import initialise
 from surrogate_ssm.fitting.initialisation.start import Problem, Start
@@ -49,7 +50,11 @@ def reduce_fragments(
         alone = initialise(Problem(prior, Likelihoods([piece]), settings, posterior.pose.mirrors))
         motions.append(posterior.pose @ alone.posterior.pose.inverse())
         if alone.doubts:
-            doubts.append(f"Piece {number} fits in more than one place. Check it.")
+            doubts.append(
+                Diagnostic(
+                    "pose_ambiguous", f"Piece {number} fits in more than one place. Check it."
+                )
+            )
     for level in levels:
         for _ in range(2 * level.most_steps):
             before = motions
@@ -85,9 +90,19 @@ def reduce_fragments(
         posterior = seen.optimise(seen.optimise(posterior, levels[1]), levels[2])
         posterior = replace(posterior, mixture=replace(posterior.mixture, factor=factor))
         closed = listed([str(index + 1) for index in sorted(corrections)])
-        remarks.append(f"No bone was taken to be lost at the break of piece {closed}.")
+        remarks.append(
+            Diagnostic(
+                "no_bone_loss_assumed",
+                f"No bone was taken to be lost at the break of piece {closed}.",
+            )
+        )
         if not all(each.interlocks for each in joints.values()):
-            remarks.append("Flat faces cannot show that, so the intervals allow for a loss.")
+            remarks.append(
+                Diagnostic(
+                    "flat_fracture",
+                    "Flat faces cannot show that, so the intervals allow for a loss.",
+                )
+            )
     pieces = [*map(Piece, given, motions, slides)]
     return Start(posterior, seen, [*doubts, *_overlaps(placed)], remarks), pieces
 
@@ -133,10 +148,13 @@ def _slides(
     return slides_of(posterior, first, own, joint.motion if joint else None)
 
 
-def _overlaps(pieces: Sequence[SurfaceLikelihood]) -> list[str]:
+def _overlaps(pieces: Sequence[SurfaceLikelihood]) -> list[Diagnostic]:
     return [
-        f"Pieces {first + 1} and {second + 1} overlap once they are put back. "
-        "Check that they are different parts of one bone."
+        Diagnostic(
+            "pieces_overlap",
+            f"Pieces {first + 1} and {second + 1} overlap once they are put back. "
+            "Check that they are different parts of one bone.",
+        )
         for (first, one), (second, other) in combinations(enumerate(pieces), 2)
         if max(one.share_on(other), other.share_on(one)) > _MOST_OVERLAP
     ]

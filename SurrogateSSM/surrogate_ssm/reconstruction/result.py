@@ -98,7 +98,7 @@ class Reconstruction:
         return {name: value for name, value in fit.as_it_lies.items() if fit.was_seen(name)}
 
     def summary(self) -> dict[str, Any]:
-        """Its part of what ``surrogate-ssm fit --json`` prints."""
+        """Its part of what ``surrogate-ssm fit`` prints as JSON."""
         healthy, opposite, areas = self.fit.measurements, self.fit.opposite, self.bone.vertex_areas
         theirs = {} if opposite is None else opposite.measurements
         return {

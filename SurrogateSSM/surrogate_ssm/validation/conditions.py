@@ -8,6 +8,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.diagnostics import reported
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeModel
@@ -52,7 +53,7 @@ def effectiveness(model: ShapeModel, given: Mapping[str, Value], seed: int) -> d
         methods[method] = {
             "samples": summary.get("samples", {}),
             "remaining_variability": summary["remaining_variability"],
-            "warnings": summary["warnings"],
+            **reported(summary["warnings"]),
         }
     return {"given": dict(given), "methods": methods}
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.shape_model import ShapeModel
@@ -104,7 +105,9 @@ def _members(model: ShapeModel, surrogate: Surrogate, typed: Sequence[str]) -> d
     chosen = [str(category.parse(each)) for each in typed or levels]
     if len(chosen) != 2 or chosen[0] == chosen[1]:
         raise InputError(
-            f"Name two different groups of {name} with --groups. Its choices: {listed(levels)}."
+            f"Name two different groups of {name} with ",
+            Option("groups"),
+            f". Its choices: {listed(levels)}.",
         )
     return {level: surrogate.values == codes[levels.index(level)] for level in chosen}
 

@@ -11,6 +11,7 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import Method
 from surrogate_ssm.conditioning.ranges import possible_range
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.learning.revision import of_the_others
 from surrogate_ssm.model.values import Value
@@ -33,16 +34,30 @@ class LeftOut:
     reconstructions: dict[int, Floats]
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Diagnostic]:
         """What was skipped, and why."""
         why = "the rest would be fewer than three shapes that differ"
         if not self.reconstructions:
-            return [f"Nobody can be left out, since {why}. Errors and coverage are unknown."]
+            return [
+                Diagnostic(
+                    "validation_incomplete",
+                    f"Nobody can be left out, since {why}. Errors and coverage are unknown.",
+                )
+            ]
         found = list(self.plan.warnings)
         if skipped := len(self.plan.units) - len(self.reconstructions):
-            found.append(f"{skipped} of the shapes cannot be left out, since {why}.")
+            found.append(
+                Diagnostic(
+                    "validation_incomplete",
+                    f"{skipped} of the shapes cannot be left out, since {why}.",
+                )
+            )
         found += [
-            f"The set '{label}' was skipped: no left-out shape has a value that the others share."
+            Diagnostic(
+                "validation_incomplete",
+                f"The set '{label}' was skipped: no left-out shape has a value that the others "
+                "share.",
+            )
             for label in self.plan.sets
             if label not in self.scores
         ]

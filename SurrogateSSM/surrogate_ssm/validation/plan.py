@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Ints
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
@@ -79,7 +80,7 @@ class Plan:
     folds: Ints
     scored: Bools
     by_person: bool
-    warnings: tuple[str, ...]
+    warnings: tuple[Diagnostic, ...]
 
     @classmethod
     def of(
@@ -93,8 +94,11 @@ class Plan:
         units = training.people if by_person else np.arange(len(training.records))
         if not by_person:
             warnings.append(
-                "All the shapes are of one person, so shapes are left out instead of people. "
-                "The figures hold for that person's other shapes, and for nobody else."
+                Diagnostic(
+                    "one_person",
+                    "All the shapes are of one person, so shapes are left out instead of people. "
+                    "The figures hold for that person's other shapes, and for nobody else.",
+                )
             )
         count = int(units.max()) + 1
         rank = np.random.default_rng(seed).permutation(count)[units]
@@ -105,12 +109,24 @@ class Plan:
         if _predictions(model, sets | alone, fold) <= affordable:
             sets |= alone
         elif alone.keys() - sets.keys():
-            warnings.append("To save time, no surrogate is tried alone. --full tries each.")
+            warnings.append(
+                Diagnostic(
+                    "validation_shortened",
+                    "To save time, no surrogate is tried alone. ",
+                    Option("full", True),
+                    " tries each.",
+                )
+            )
         scored = rank < max(count * affordable / _predictions(model, sets, fold), _FEWEST_SCORED)
         if not scored.all():
             warnings.append(
-                f"To save time, {scored.sum()} of the {len(units)} shapes are predicted, chosen at "
-                "random by person. --full predicts all."
+                Diagnostic(
+                    "validation_shortened",
+                    f"To save time, {scored.sum()} of the {len(units)} shapes are predicted, "
+                    "chosen at random by person. ",
+                    Option("full", True),
+                    " predicts all.",
+                )
             )
         return cls(sets, units, fold, scored, by_person, tuple(warnings))
 

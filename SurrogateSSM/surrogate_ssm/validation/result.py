@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import DEVIATIONS
+from surrogate_ssm.diagnostics import reported
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.effects import Effect
 from surrogate_ssm.validation.groups import Comparison
@@ -39,7 +40,7 @@ class Validation:
 
     @cached_property
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm validate --json`` prints."""
+        """What ``surrogate-ssm validate`` prints as JSON."""
         model, reconstructions = self.model, self.left_out.reconstructions
         return {
             "shapes": model.training.count,
@@ -55,7 +56,7 @@ class Validation:
             "conditions": self.conditions,
             "explained": {name: each.explains for name, each in self.effects.items()},
             "comparison": self.comparison.summary() if self.comparison else None,
-            "warnings": [*model.warnings, *self.left_out.warnings],
+            **reported([*model.warnings, *self.left_out.warnings]),
         }
 
     @cached_property

@@ -9,6 +9,7 @@ from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions
 from surrogate_ssm.io.models.ssm import load, save
@@ -22,10 +23,11 @@ from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import points_on_mean, possible_definitions
 from surrogate_ssm.workflows.sources import AnyPath
 
-_WITHOUT_ROWS = (
+_WITHOUT_ROWS = Diagnostic(
+    "no_training_shapes",
     "Without the training shapes and rows, this model cannot be conditioned by 'kde', revised, "
     "validated or joined to a table. It still conditions, samples, measures and fits, takes new "
-    "landmarks and measurements, and serves as a template."
+    "landmarks and measurements, and serves as a template.",
 )
 
 
@@ -44,7 +46,7 @@ def convert(
 ) -> ShapeModel:
     """Write a model in the format that ``out`` ends in. Its ``warnings`` say what was lost.
 
-    The arguments are those of ``surrogate-ssm convert``, with ``given`` for ``--set``.
+    The arguments are those of ``surrogate-ssm convert``.
     """
     out = Path(out)
     if not out.name.lower().endswith(MODEL_SUFFIXES):
@@ -73,16 +75,18 @@ def _of_side(model: ShapeModel, side: Side | None) -> ShapeModel:
     check_side(side)
     if side and model.side not in (None, side):
         raise InputError(
-            f"The model is {model.side}-sided. --side only names the side of one that has none."
+            f"The model is {model.side}-sided. ",
+            Option("side"),
+            " only names the side of one that has none.",
         )
     return replace(model, side=model.side or side)
 
 
 def _annotated(
     model: ShapeModel, landmarks: AnyPath | None, measurements: AnyPath | None
-) -> tuple[ShapeModel, list[str]]:
+) -> tuple[ShapeModel, list[Diagnostic]]:
     wanted = read_definitions(measurements) if measurements else Definitions()
-    warnings: list[str] = []
+    warnings: list[Diagnostic] = []
     if landmarks:
         placed = points_on_mean(Path(landmarks), model, model.definitions | wanted)
         added = Landmarks.consensus(model.mean_mesh, [(model.mean_mesh, placed.on_template)])

@@ -1,11 +1,11 @@
 """Reading what is known of a damaged bone: its pieces, its opposite and what to ignore."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side, opposite
+from surrogate_ssm.diagnostics import Option, Term
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Region, union
@@ -22,8 +22,13 @@ def read_pieces(
     if len({*paths}) > 1 or len(paths) != len(choices):
         if twice := [path for path in paths if paths.count(path) > 1]:
             raise InputError(
-                f"{twice[0]} is given twice. Give each --surface once, "
-                "or once for each --label or --segment."
+                f"{twice[0]} is given twice. Give each ",
+                Option("surface"),
+                " once, or once for each ",
+                Option("labels"),
+                " or ",
+                Option("segments"),
+                ".",
             )
         choices = [(labels, segments)] * len(paths)
     return [read_surface(path, *each, side) for path, each in zip(paths, choices, strict=True)]
@@ -44,9 +49,15 @@ def read_opposite(
 
 
 @contextmanager
-def _advising(flag: str) -> Iterator[None]:
-    """A reader's advice on ``--label`` and ``--segment``, for the file of another flag."""
+def _advising(option: str) -> Iterator[None]:
+    """Turn a reader's advice on labels and segments into that for the file of this option."""
+
+    def own(term: Term) -> Term:
+        if isinstance(term, Option) and term.name in ("labels", "segments"):
+            return Option(f"{option}_{term.name}")
+        return term
+
     try:
         yield
     except InputError as error:
-        raise InputError(re.sub(r"--(label|segment)\b", rf"--{flag}-\1", str(error))) from error
+        raise InputError(error.diagnostic.worded(own)) from error

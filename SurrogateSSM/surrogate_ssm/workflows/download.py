@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from surrogate_ssm.anatomy.femur import femur_definitions
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.fetch import fetch, verify
 from surrogate_ssm.progress import Memo, Progress
@@ -27,16 +28,19 @@ def download(
         try:
             verify(folder := Path(source), vsd.published())
         except InputError as error:
-            raise InputError(f"{error} The published files are at {vsd.PAGE}") from error
+            raise InputError(error.diagnostic, f" The published files are at {vsd.PAGE}") from error
     else:
         folder = (cache or usual_cache()) / vsd.NAME
         try:
             fetch(source or vsd.URL, folder, vsd.published(), progress)
         except InputError as error:
             raise InputError(
-                f"{error} Try again, which carries on from there. Or fetch the folders Bones, "
+                error.diagnostic,
+                " Try again, which carries on from there. Or fetch the folders Bones, "
                 f"ManualLandmarks and MATLAB of {vsd.PAGE} by hand, and give the folder that holds "
-                "them as --source."
+                "them as ",
+                Option("source"),
+                ".",
             ) from error
     model = build_from(
         vsd.femurs(folder),

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import reported
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.volume import Volume
@@ -52,7 +53,7 @@ def quick_example(folder: Path, progress: Progress, overwrite: bool = False) -> 
     with output_folder(folder, "demo", example_files(folder), overwrite=overwrite) as staging:
         model = make_example(staging, progress, quick=True).model
     paths = {key: str(folder / name) for key, name in files.items()}
-    return paths | {"synthetic": True, "warnings": list(model.warnings)}
+    return paths | {"synthetic": True, **reported(model.warnings)}
 
 
 def example_files(folder: Path) -> list[str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.result import FittedShape
@@ -70,10 +71,17 @@ def fit(
     ``points`` is a file, or LPS positions by name. The rest is as for ``surrogate-ssm fit``.
     """
     if (labels or segments) and not (surface or opposite):
-        raise InputError("--label and --segment choose from a label map. Give it with --surface.")
+        raise InputError(
+            Option("labels"),
+            " and ",
+            Option("segments"),
+            " choose from a label map. Give it with ",
+            Option("surface"),
+            ".",
+        )
     settings = FitSettings(click_error, free_form)
     images, surfaces, others, ignored = map(paths_of, (image, surface, opposite, ignore))
-    files, warnings = [*images, *surfaces], list[str]()
+    files, warnings = [*images, *surfaces], list[Diagnostic]()
     clicks = paths_of(points) if isinstance(points, str | PathLike) else []
     for each in (*surfaces, *others):
         require_evidence(each, allow_fitted=each not in surfaces)
@@ -116,7 +124,10 @@ def fit(
             )
             _write(result, findings, volumes, folder)
     if out and (others_labels := {*present(Path(out), _LABEL_FILES)} - {*names}):
-        remark = f"{listed(sorted(others_labels))} in {out} is not from this fit, and was left."
+        remark = Diagnostic(
+            "stale_file",
+            f"{listed(sorted(others_labels))} in {out} is not from this fit, and was left.",
+        )
         return replace(result, remarks=(*result.remarks, remark))
     return result
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from surrogate_ssm.anatomy.side import Side, opposite
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.survey import twins
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
@@ -33,14 +34,16 @@ def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
     if not (numbers := twins(parts)):
         return mesh
     if side is None:
-        raise InputError(f"{origin} holds a left and a right shape. Choose one with --side.")
+        raise InputError(
+            f"{origin} holds a left and a right shape. Choose one with ", Option("side"), "."
+        )
     left, right = numbers
     return parts[right if side == "right" else left]
 
 
 def read_clicks(
     path: Path, files: Sequence[Path], side: Side | None
-) -> tuple[dict[str, Floats], Side | None, list[str]]:
+) -> tuple[dict[str, Floats], Side | None, list[Diagnostic]]:
     """A file's points, the side that it gives them, and any warning.
 
     Of a table of several patients or sides, those of the patient's ``files`` and side are taken.
@@ -57,7 +60,9 @@ def read_clicks(
             )
     if len({point.side for point in points} - {None}) > 1:
         if not side:
-            raise InputError(f"{path} holds points of both sides. Choose one with --side.")
+            raise InputError(
+                f"{path} holds points of both sides. Choose one with ", Option("side"), "."
+            )
         points = [point for point in points if point.side in (side, None)]
     if not points:
         raise none_placed(path)
@@ -84,14 +89,17 @@ def held_against_names(
     named = [identify(name).side == other for name in own]
     if not any([*named, *(identify(name).side == fit.side for name in opposites)]):
         return fit
-    reason = (
+    reason = Diagnostic(
+        "side_misnamed",
         f"By the files' names this is a {other} one, but it has the form of a {fit.side} one. "
-        "Check whether the scan is mirrored. If not, correct the name or give --side."
+        "Check whether the scan is mirrored. If not, correct the name or give ",
+        Option("side"),
+        ".",
     )
     return replace(fit, reasons=(*fit.reasons, reason))
 
 
-def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[str]:
+def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[Diagnostic]:
     """The warning that these points were left out. It is an error if there are no ``others``."""
     if not guesses:
         return []
@@ -100,4 +108,9 @@ def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[str]
         raise InputError(
             f"All points of {origin} are marked as predicted or untrusted, so none counts. {advice}"
         )
-    return [f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}"]
+    return [
+        Diagnostic(
+            "predicted_points_left_out",
+            f"Points that are marked as predicted were left out: {listed(guesses)}. {advice}",
+        )
+    ]

@@ -13,6 +13,7 @@ from surrogate_ssm.correspondence.registration import Registered, complaint
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.trimming import to_template
+from surrogate_ssm.diagnostics import Diagnostic, Subject, reported
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.whole import as_partial, as_whole
@@ -43,7 +44,7 @@ class Unread(NamedTuple):
 
     id: str
     file: str
-    error: str
+    error: Diagnostic
 
 
 def measure(
@@ -116,7 +117,13 @@ def measure_from(
         for index in progress(range(len(shapes)), "Measuring")
     )
     return [
-        each.distrusted(f"{each.id} is unlike the model's shapes. Check its landmarks by eye.")
+        each.distrusted(
+            Diagnostic(
+                "implausible_shape",
+                Subject(each.id),
+                " is unlike the model's shapes. Check its landmarks by eye.",
+            )
+        )
         if must_be_plausible and each.plausibility < _IMPLAUSIBLE
         else each
         for each in measured
@@ -126,7 +133,7 @@ def measure_from(
 def summarise(
     model: ShapeModel, shapes: Sequence[MeasuredShape], unread: Sequence[Unread] = ()
 ) -> dict[str, Any]:
-    """What ``surrogate-ssm measure --json`` prints."""
+    """What ``surrogate-ssm measure`` prints as JSON."""
     errors = [each.error for each in unread]
     return {
         "trusted": all(shape.trusted for shape in shapes) and not unread,
@@ -135,7 +142,7 @@ def summarise(
         "units": {name: model.surrogates[name].unit for name in shapes[0].measurements},
         "shapes": [shape.summary() for shape in shapes],
         "unread": [each._asdict() for each in unread],
-        "warnings": [*(warning for shape in shapes for warning in shape.warnings), *errors],
+        **reported([*(warning for shape in shapes for warning in shape.warnings), *errors]),
     }
 
 
@@ -193,12 +200,12 @@ def _earlier(model: ShapeModel, source: ShapeSource) -> MeasuredShape | None:
     )
 
 
-def _fault(model: ShapeModel, source: ShapeSource) -> str | None:
+def _fault(model: ShapeModel, source: ShapeSource) -> Diagnostic | None:
     try:
         if not _earlier(model, source):
             ShapeSet([source], silent)
     except InputError as error:
-        return str(error)
+        return error.diagnostic
     return None
 
 
@@ -211,9 +218,13 @@ def _measured(
         known = SurfaceLikelihood(shapes.as_given(index), fit.posterior.latent)
         error = float(known.distances(fit.mesh).mean())
         remarks.append(
-            f"{source.id} is only {fit.share_seen:.0%} of a whole shape. The rest is predicted."
+            Diagnostic(
+                "partial_shape",
+                f"{source.id} is only {fit.share_seen:.0%} of a whole shape. "
+                "The rest is predicted.",
+            )
         )
-        reasons, scalars = [f"{source.id}: {reason}" for reason in fit.reasons], scalars_of(fit)
+        reasons, scalars = [reason.about(source.id) for reason in fit.reasons], scalars_of(fit)
     else:
         fit = as_whole(model, registered, shapes.as_given(index).voxel)
         usual = model.training.usual_error or np.inf

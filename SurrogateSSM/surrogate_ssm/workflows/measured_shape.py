@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 from math import isclose
 from typing import Any
@@ -12,6 +11,7 @@ import numpy as np
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic, Subject, worded
 from surrogate_ssm.fitting.result import Status
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.mesh import Mesh
@@ -44,8 +44,8 @@ class MeasuredShape:
     surface_error: float
     plausibility: float
     scalars: dict[str, Floats]
-    remarks: tuple[str, ...] = ()
-    reasons: tuple[str, ...] = ()
+    remarks: tuple[Diagnostic, ...] = ()
+    reasons: tuple[Diagnostic, ...] = ()
 
     @property
     def trusted(self) -> bool:
@@ -53,11 +53,11 @@ class MeasuredShape:
         return not self.reasons
 
     @property
-    def warnings(self) -> tuple[str, ...]:
+    def warnings(self) -> tuple[Diagnostic, ...]:
         """Anything to know, then the reasons for distrust."""
         return *self.remarks, *self.reasons
 
-    def distrusted(self, *reasons: str) -> MeasuredShape:
+    def distrusted(self, *reasons: Diagnostic) -> MeasuredShape:
         """With these reasons too. If there are any, no status holds."""
         if not reasons:
             return self
@@ -70,12 +70,16 @@ class MeasuredShape:
         if not (named and self.side) or named == self.side:
             return self
         return self.distrusted(
-            f"{self.id} is named as a {named} one, but has the form of a {self.side} one. "
-            "Check whether the scan is mirrored. If not, correct the name."
+            Diagnostic(
+                "side_misnamed",
+                Subject(self.id),
+                f" is named as a {named} one, but has the form of a {self.side} one. "
+                "Check whether the scan is mirrored. If not, correct the name.",
+            )
         )
 
     def summary(self) -> dict[str, Any]:
-        """Its entry in what ``surrogate-ssm measure --json`` prints."""
+        """Its entry in what ``surrogate-ssm measure`` prints as JSON."""
         return {
             "id": self.id,
             "file": self.file,
@@ -93,10 +97,11 @@ class MeasuredShape:
 
     def stamp(self, synthetic: bool) -> Stamp:
         """It holds no ID, which would outlast the renaming of the file."""
-        own_id = re.compile(rf"(?<!\S){re.escape(self.id)}(?=[: ])")
         keys = (*RECORDED, "mirrored", "surface_error", "plausibility")
         record = {key: getattr(self, key) for key in keys}
-        record["reasons"] = [own_id.sub("the shape", each, count=1) for each in self.reasons]
+        record["reasons"] = worded(
+            self.reasons, lambda term: "the shape" if term == Subject(self.id) else term
+        )
         return Stamp(self.basis, self.trusted, synthetic, record)
 
 
@@ -132,6 +137,11 @@ def as_written(model: ShapeModel, source: ShapeSource, stamp: Stamp) -> Measured
         surface_error=record.get("surface_error", 0.0),
         plausibility=record.get("plausibility", model.plausibility(shape)),
         scalars={},
-        remarks=(f"{source.id} is {described(stamp)}. It keeps its status and intervals.",),
-        reasons=tuple(record["reasons"]),
+        remarks=(
+            Diagnostic(
+                "earlier_result",
+                f"{source.id} is {described(stamp)}. It keeps its status and intervals.",
+            ),
+        ),
+        reasons=tuple(map(Diagnostic.decoded, record["reasons"])),
     )

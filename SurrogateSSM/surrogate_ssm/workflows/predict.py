@@ -12,6 +12,7 @@ import numpy as np
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import MIRROR, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
@@ -59,8 +60,8 @@ class Prediction:
     observed: dict[str, MeasuredShape]
     parts: dict[str, PredictedPart]
     side: Side | None
-    reasons: tuple[str, ...]
-    warnings: tuple[str, ...]
+    reasons: tuple[Diagnostic, ...]
+    warnings: tuple[Diagnostic, ...]
 
     @property
     def trusted(self) -> bool:
@@ -68,7 +69,7 @@ class Prediction:
         return not self.reasons
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm predict --json`` prints."""
+        """What ``surrogate-ssm predict`` prints as JSON."""
         return {
             "synthetic": self.patient.model.synthetic,
             "side": self.side,
@@ -87,7 +88,7 @@ class Prediction:
             },
             "trusted": self.trusted,
             "reasons": [*self.reasons],
-            "warnings": [*self.warnings],
+            **reported(self.warnings),
         }
 
 
@@ -150,17 +151,30 @@ def predict_from(
     reasons, warnings = _doubts(observed)
     flip = mirroring(_mirrored(observed))
     if flip.mirrors and not model.training.paired:
-        warnings.append("The patient is a mirror image of all the model's shapes. Check the frame.")
+        warnings.append(
+            Diagnostic(
+                "mirror_image",
+                "The patient is a mirror image of all the model's shapes. Check the frame.",
+            )
+        )
     named = any(identify(each.id).side for each in observed.values())
     if model.training.paired and not (flip.mirrors or named or _tell_side(model, sources)):
         reasons.append(
-            f"The {listed(observed)} fits both sides alike, so the prediction may be of the wrong "
-            "one. Give a part that differs between left and right."
+            Diagnostic(
+                "side_ambiguous",
+                f"The {listed(observed)} fits both sides alike, so the prediction may be of the "
+                "wrong one. Give a part that differs between left and right.",
+            )
         )
     if known := [name for name in measured_on(model, *observed) if name in patient.given]:
         rest = {name: value for name, value in patient.given.items() if name not in known}
         patient = model.condition(rest, patient.method, bandwidth=patient.bandwidth)
-        warnings.append(f"Not used, since the observed shape itself shows it: {listed(known)}.")
+        warnings.append(
+            Diagnostic(
+                "value_not_used",
+                f"Not used, since the observed shape itself shows it: {listed(known)}.",
+            )
+        )
     seen, parts = flip(np.vstack([each.mesh.vertices for each in observed.values()])), {}
     for name in progress([each for each in model.parts if each not in observed], "Predicting"):
         inference = PartRegression(model, observed, name)
@@ -172,8 +186,11 @@ def predict_from(
     if inference.is_far(seen):
         given = listed(each.id for each in observed.values())
         reasons.append(
-            f"{given}: far from the model's {listed(observed)}. Check the organ and the units, "
-            "and that several parts are in one frame."
+            Diagnostic(
+                "implausible_shape",
+                f"{given}: far from the model's {listed(observed)}. Check the organ and the units, "
+                "and that several parts are in one frame.",
+            )
         )
     warnings = [*reasons, *warnings, *patient.warnings]
     side = own_side(model.side, flip.mirrors)
@@ -231,15 +248,18 @@ def _mirrored(observed: Mapping[str, MeasuredShape]) -> bool:
     return first
 
 
-def _doubts(observed: Mapping[str, MeasuredShape]) -> tuple[list[str], list[str]]:
+def _doubts(observed: Mapping[str, MeasuredShape]) -> tuple[list[Diagnostic], list[Diagnostic]]:
     """The reasons for distrust, and the other warnings."""
-    reasons, warnings = list[str](), list[str]()
+    reasons, warnings = list[Diagnostic](), list[Diagnostic]()
     for name, each in observed.items():
         reasons += each.reasons
         if each.scalars:
             reasons.append(
-                f"{each.id} is not a whole {name}. It was completed, which the uncertainty "
-                "does not allow for."
+                Diagnostic(
+                    "partial_shape",
+                    f"{each.id} is not a whole {name}. It was completed, which the uncertainty "
+                    "does not allow for.",
+                )
             )
         else:
             warnings += each.remarks

@@ -32,6 +32,6 @@ class Fit(FittedShape):
         return Reconstruction(self)
 
     def summary(self) -> dict[str, Any]:
-        """Give what ``surrogate-ssm fit --json`` prints."""
+        """Give what ``surrogate-ssm fit`` prints as JSON."""
         damage = {"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {}
         return super().summary() | damage

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import tunnels
@@ -80,11 +81,18 @@ def _read(
         return mesh
     warnings = [*mesh.warnings]
     if unit := likely_unit(mesh, like.mean_mesh):
-        warnings.append(f"Its size suggests that it is in {unit}. Save it in millimetres.")
+        warnings.append(
+            Diagnostic(
+                "unit_suspect", f"Its size suggests that it is in {unit}. Save it in millimetres."
+            )
+        )
     if tunnels(mesh) > tunnels(like.mean_mesh) + _POROUS:
         warnings.append(
-            "Its surface is hollow and porous, as that of thresholded bone is. "
-            "Give a label map of the solid bone."
+            Diagnostic(
+                "surface_porous",
+                "Its surface is hollow and porous, as that of thresholded bone is. "
+                "Give a label map of the solid bone.",
+            )
         )
     return replace(mesh, warnings=tuple(warnings))
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -46,7 +47,7 @@ class Series:
     alone: Sequence[Fit] = ()
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm track --json`` prints."""
+        """What ``surrogate-ssm track`` prints as JSON."""
         frames: list[dict[str, Any]] = [
             {"id": name, "phase": value} | fit.summary()
             for name, value, fit in zip(self.ids, self.timing.values, self.fits, strict=True)
@@ -55,13 +56,13 @@ class Series:
         return {
             "synthetic": self.fits[0].patient.model.synthetic,
             "trusted": all(fit.trusted for fit in self.fits),
-            "reasons": [f"{x['id']}: {text}" for x in frames for text in x["reasons"]],
+            "reasons": [text.about(x["id"]) for x in frames for text in x["reasons"]],
             "phase": self.timing.surrogate,
             "frames": frames,
             "iterations": steps,
             "iterations_alone": alone or None,
             "iterations_saved": alone - steps if alone else None,
-            "warnings": [f"{x['id']}: {text}" for x in frames for text in x["warnings"]],
+            **reported(text.about(x["id"]) for x in frames for text in x["warnings"]),
         }
 
 
@@ -91,7 +92,7 @@ def track(
         found = _images(paths) if images else _shapes(paths, labels, segments, progress)
         ids = sorted(found, key=_natural)
         timing = Timing.of(patient.model, len(ids), phase, first, step)
-        clicks, warnings = None, list[str]()
+        clicks, warnings = None, list[Diagnostic]()
         if points:
             clicks, side, warnings = read_clicks(Path(points), [found[ids[0]].file], side)
         read = (found[name].read() for name in progress(ids, "Fitting frames"))

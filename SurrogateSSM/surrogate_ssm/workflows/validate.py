@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.outputs import output_file, output_folder, present
 from surrogate_ssm.model.values import Value
@@ -42,7 +43,7 @@ def validate(
     seed: int = 0,
     progress: Progress = silent,
 ) -> dict[str, Any]:
-    """Test a model on people that are left out. Returns what ``validate --json`` prints.
+    """Test a model on people that are left out. Returns what ``validate`` prints as JSON.
 
     ``out`` is the HTML report and ``export`` a folder for tables, meshes and figures. Each of
     ``inputs`` names a further set of surrogates to predict from. ``conditions`` replace those of
@@ -56,7 +57,14 @@ def validate(
     if seed < 0:
         raise InputError(f"The seed must be a whole, non-negative number, not {seed}.")
     if compare is None and (groups or equal_size):
-        raise InputError("--groups and --equal-size belong to --compare. Name a category with it.")
+        raise InputError(
+            Option("groups"),
+            " and ",
+            Option("equal_size"),
+            " belong to ",
+            Option("compare"),
+            ". Name a category with it.",
+        )
     plan, scores = Plan.of(model, named_sets(model, inputs), folds, full, seed), mode_scores(model)
     given = [model.condition(each).given for each in conditions]
     names = present(folder, exported(figures))

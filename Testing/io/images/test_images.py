@@ -344,8 +344,8 @@ def test_labels_are_chosen(tmp_path, slices, labels, expected):
 @pytest.mark.parametrize(
     ("slices", "choice", "message"),
     [
-        ((1, 0, 2, 3), {}, "3 labels.*--label from 1, 2, 3"),
-        ((0, 1, 2, 0), {}, "2 labels.*--label from 1, 2"),
+        ((1, 0, 2, 3), {}, "3 labels.*`labels` from 1, 2, 3"),
+        ((0, 1, 2, 0), {}, "2 labels.*`labels` from 1, 2"),
         ((1, 0, 2), {"labels": (1, 300)}, "no label 300.*from 1, 2"),
         ((0, 0), {}, "empty"),
         ((0, 1), {"segments": ("femur",)}, "no named segments"),
@@ -367,7 +367,7 @@ def test_grey_levels_are_no_labels(tmp_path, voxels):
     [
         ("totalseg-example-ct/ct", "grey levels"),
         ("hippocampus-msd/images/hippocampus_001", "grey levels"),
-        ("totalseg-example-ct/femur_labels", "--label from 1, 2"),
+        ("totalseg-example-ct/femur_labels", "`labels` from 1, 2"),
     ],
 )
 def test_real_files_that_are_not_one_structure(data, name, message):
@@ -381,7 +381,7 @@ def test_segments_of_public_files_are_chosen(data, name):
     lungs = read_mask(path, segments=["left lung", "right lung"])
     assert_same(lungs, read_mask(path, [5, 6]))
     for choice in ({}, {"segments": ["femur"]}, {"labels": [9]}):
-        with pytest.raises(InputError, match="--segment from 'ribs', 'cervical"):
+        with pytest.raises(InputError, match="`segments` from 'ribs', 'cervical"):
             read_mask(path, **choice)
 
 

@@ -45,7 +45,7 @@ def test_each_soft_label_has_its_own_half():
     voxels = BLURS["linear"]((20 * LEFT + 76 * RIGHT).astype(np.uint8))
     assert_close(label_mask(voxels, [20]), LEFT)
     assert_close(label_mask(voxels, [76]), RIGHT)
-    with pytest.raises(InputError, match=r"--label from 20, 76\."):
+    with pytest.raises(InputError, match=r"`labels` from 20, 76\."):
         label_mask(voxels, ())
 
 
@@ -78,7 +78,7 @@ def test_the_background_is_what_fills_the_border(background, organ):
 
 
 def test_an_inverted_mask_needs_a_choice():
-    with pytest.raises(InputError, match=r"border holds 255.*--label from 0, 255"):
+    with pytest.raises(InputError, match=r"border holds 255.*`labels` from 0, 255"):
         label_mask(255 * ~LEFT, ())
     assert np.array_equal(label_mask(255 * ~LEFT, [0]), LEFT)
     with pytest.raises(InputError, match="no label 0"):

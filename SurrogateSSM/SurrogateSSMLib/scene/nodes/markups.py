@@ -10,6 +10,7 @@ import numpy as np
 import slicer
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.io.points.placed_point import PlacedPoint
@@ -110,7 +111,7 @@ def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
 
 def read_with_warnings(
     nodes: Sequence[slicer.vtkMRMLMarkupsNode],
-) -> tuple[dict[str, Floats], list[str]]:
+) -> tuple[dict[str, Floats], list[Diagnostic]]:
     """`read_lists`, and a warning of what it leaves out. If that is everything, it is an error."""
     points, guesses = read_lists(nodes), [name for node in nodes for name in _guesses(node)]
     origin = listed(f"'{node.GetName()}'" for node in nodes)

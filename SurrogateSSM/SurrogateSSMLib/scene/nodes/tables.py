@@ -8,12 +8,13 @@ from math import isnan
 import slicer
 from vtkmodules.vtkCommonCore import vtkAbstractArray, vtkDoubleArray, vtkStringArray
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.io.tables.cells import readings
 from surrogate_ssm.io.tables.files import Table
 from SurrogateSSMLib.scene.nodes.kinds import require
 
 
-def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[str]]:
+def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[Diagnostic]]:
     """The table without its empty rows, and warnings.
 
     A numeric column cannot hold an empty cell. Slicer stores the column's null value there, so
@@ -25,7 +26,12 @@ def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[str]]:
     for array in map(node.GetTable().GetColumn, range(node.GetNumberOfColumns())):
         name = array.GetName() or ""
         if array.GetNumberOfComponents() > 1:
-            warnings.append(f"The column '{name}' of {source} holds vectors, and was left out.")
+            warnings.append(
+                Diagnostic(
+                    "columns_left_out",
+                    f"The column '{name}' of {source} holds vectors, and was left out.",
+                )
+            )
             continue
         unit, null = node.GetColumnUnitLabel(name), node.GetColumnNullValue(name)
         cells = _cells(array, null)
@@ -33,8 +39,11 @@ def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[str]]:
         columns.append(cells)
         if array.IsNumeric() and not null and "0" in cells and len({*cells} - {""}) > 2:
             warnings.append(
-                f"The zeros in the column '{name}' of {source} were taken as values. If they are "
-                "empty cells, set the column's null value to 0 in the Tables module."
+                Diagnostic(
+                    "zeros_as_values",
+                    f"The zeros in the column '{name}' of {source} were taken as values. If they "
+                    "are empty cells, set the column's null value to 0 in the Tables module.",
+                )
             )
     rows = tuple(row for row in zip(*columns, strict=True) if any(map(str.strip, row)))
     return Table(source, tuple(header), rows), warnings

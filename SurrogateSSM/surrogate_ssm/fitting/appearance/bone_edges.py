@@ -7,6 +7,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.mesh import Mesh
 
@@ -76,12 +77,15 @@ class BoneEdges:
         rise = density + _most(-density, -flank, 0)
         return _ramp(_most(rise, -neighbour, -shell), *_PLATE)[neighbour:].T
 
-    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[str]:
+    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
         """Object to anything far denser than bone on or under these vertices."""
         inward = _METAL_DEPTHS[:, None] * mesh.vertex_normals[vertices, None]
         metal = self.scan.sample(mesh.vertices[vertices, None] - inward) > _METAL
         if np.count_nonzero(metal) > 1e-3 * metal.size:
-            yield "There is metal in or on the bone, whose edges and streaks mislead the fit."
+            yield Diagnostic(
+                "metal",
+                "There is metal in or on the bone, whose edges and streaks mislead the fit.",
+            )
 
     def _density(
         self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int

@@ -11,6 +11,7 @@ from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.registration import Registered
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.affine import MIRROR, nearest_rotation, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -105,7 +106,7 @@ class LearnedEdges:
         rise = gaussian_filter1d(np.tanh(2 * outside), 1.5, order=1, mode="nearest").clip(0)
         return np.asarray(rise / (rise + _CLEAR_RISE))[:, steps + steps[-1] + _MARGIN]
 
-    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[str]:
+    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
         """Object if the filters' R² is low, taking the mesh for the true surface.
 
         An image of another contrast has rises too, but not from a clear inside to a clear outside.
@@ -116,8 +117,11 @@ class LearnedEdges:
         misfit = np.mean((self._answers(mesh, vertices, _JUDGED) - truth) ** 2)
         if 1 - misfit / truth.var() < _LEAST_EXPLAINED:
             yield (
-                "Around the fit, the image is unlike those that the model learned from. "
-                "Check that it is of the same modality and contrast, and any points."
+                Diagnostic(
+                    "unfamiliar_image",
+                    "Around the fit, the image is unlike those that the model learned from. "
+                    "Check that it is of the same modality and contrast, and any points.",
+                )
             )
 
     def _answers(self, mesh: Mesh, vertices: Ints, steps: int) -> Floats:

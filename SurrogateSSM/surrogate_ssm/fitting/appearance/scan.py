@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.appearance.hounsfield import Hounsfield
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.vectors import length
@@ -24,12 +25,16 @@ class Scan:
         self._values = [Hounsfield(image) if ct else image for image in images]
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Diagnostic]:
         """Where the values that are fitted are not simply those of the file."""
         return [
             *(warning for image in self.images for warning in image.warnings),
             *(
-                f"The CT's values lie {each.offset:g} above Hounsfield units. That was taken off."
+                Diagnostic(
+                    "hounsfield_offset",
+                    f"The CT's values lie {each.offset:g} above Hounsfield units. "
+                    "That was taken off.",
+                )
                 for each in self._values
                 if isinstance(each, Hounsfield) and each.offset
             ),

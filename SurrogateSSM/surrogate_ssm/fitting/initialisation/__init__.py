@@ -1,5 +1,6 @@
 """Finding the side and the pose. A new way is one file here, and one line in `_INITIALISERS`."""
 
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.initialisation.crop import from_crop
 from surrogate_ssm.fitting.initialisation.known_pose import from_prior
@@ -31,6 +32,9 @@ def initialise(problem: Problem) -> Start:
             f"Rename them as the model's landmarks ({names})."
         )
     raise InputError(
-        "Nothing says where the shape is. "
-        f"Give a --surface, or --points named as the model's landmarks ({names})."
+        "Nothing says where the shape is. Give ",
+        Option("surface"),
+        ", or ",
+        Option("points"),
+        f" named as the model's landmarks ({names}).",
     )

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.initialisation.start import Problem, Start
 from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
@@ -23,7 +24,9 @@ def from_crop(problem: Problem) -> Start | None:
     if crop.diagonal > _CROP * appearance.extent or appearance.centre_spread > latent.size / 4:
         raise InputError(
             "The image is no crop around the organ like those that the model learned from, so the "
-            "organ could be anywhere in it. Crop it, or give a named point with --points."
+            "organ could be anywhere in it. Crop it, or give a named point with ",
+            Option("points"),
+            ".",
         )
     count, spread = len(latent.mesh.vertices), appearance.centre_spread + appearance.unit / 2
     middle = BarycentricPoints(np.arange(count)[None], np.full((1, count), 1 / count))

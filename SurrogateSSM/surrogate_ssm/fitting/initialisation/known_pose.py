@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.initialisation.start import Problem, Start
 from surrogate_ssm.fitting.latent import POSE
 from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
@@ -29,5 +30,8 @@ def from_prior(problem: Problem) -> Start | None:
     if not prior.pose or seen.dense or seen.find(SurfacePointLikelihood):
         return None
     held = prior.mixture.observe(np.eye(POSE, len(prior.mixture.mean)), np.zeros(POSE))
-    remark = "Nothing says where the shape lies, so it is the opposite's mirror image in x = 0."
+    remark = Diagnostic(
+        "pose_unknown",
+        "Nothing says where the shape lies, so it is the opposite's mirror image in x = 0.",
+    )
     return Start(PoseShapePosterior.start(prior.latent, held, prior.pose), seen, [], [remark])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.initialisation.start import (
     CLEARLY,
@@ -58,41 +59,67 @@ def from_landmarks(problem: Problem) -> Start | None:
             best = _best(problem, rivals)
         undecided = len(rivals) > 1 and not seen.find(SurfaceLikelihood)
         if undecided and max(rivals, key=image.support).pose.mirrors != best.pose.mirrors:
-            doubts.append("The image fits the other side, face down, as well. Give --side.")
+            doubts.append(
+                Diagnostic(
+                    "side_ambiguous",
+                    "The image fits the other side, face down, as well. Give ",
+                    Option("side"),
+                    ".",
+                )
+            )
     return Start(best, seen, doubts, repairs + warnings)
 
 
 def _disagreements(
     problem: Problem, clicks: LandmarkLikelihood, fitted: PoseShapePosterior
-) -> list[str]:
+) -> list[Diagnostic]:
     prior, seen, doubts = problem.prior, problem.likelihoods, []
     if not clicks.agree(fitted):
         used = prior.patient.used
         doubts.append(
-            f"The points contradict what was given ({listed(used)}). Check the values."
+            Diagnostic(
+                "values_contradicted",
+                f"The points contradict what was given ({listed(used)}). Check the values.",
+            )
             if used
             and clicks.agree(clicks.fit(prior.latent, prior.unconditioned, fitted.pose.mirrors))
-            else "No shape of the model has such points. Check their names and places."
+            else Diagnostic(
+                "points_implausible",
+                "No shape of the model has such points. Check their names and places.",
+            )
         )
     if not seen.dense and clicks.flattened():
         doubts.append(
-            "The points all lie in one plane, as on a radiograph, and the model's do not. "
-            "Give each its true depth."
+            Diagnostic(
+                "points_coplanar",
+                "The points all lie in one plane, as on a radiograph, and the model's do not. "
+                "Give each its true depth.",
+            )
         )
     if (pins := seen.find(SurfacePointLikelihood)) and (strays := pins.strays(fitted)):
-        doubts.append(f"The landmarks put the surface far from {listed(strays)}. Check its place.")
+        doubts.append(
+            Diagnostic(
+                "point_far",
+                f"The landmarks put the surface far from {listed(strays)}. Check its place.",
+            )
+        )
     return doubts
 
 
 def _likely_sides(
     problem: Problem, clicks: LandmarkLikelihood
-) -> tuple[list[PoseShapePosterior], list[str]]:
+) -> tuple[list[PoseShapePosterior], list[Diagnostic]]:
     """Fit the points on each side that they leave open, the likelier first, with any warnings."""
     prior, mirrored, warnings = problem.prior, problem.mirrored, []
     both = [clicks.fit(prior.latent, prior.mixture, flag) for flag in (False, True)]
     lead = both[0].mixture.chi_square - both[1].mixture.chi_square
     if mirrored is not None and abs(lead) > _BEYOND_DOUBT and mirrored != (lead > 0):
-        warnings.append("The points are of the other side than the one given, and were followed.")
+        warnings.append(
+            Diagnostic(
+                "side_overruled",
+                "The points are of the other side than the one given, and were followed.",
+            )
+        )
     elif mirrored is not None:
         both = [both[1] if mirrored else both[0]]
     both.sort(key=lambda each: each.mixture.chi_square + turning(each))
@@ -105,14 +132,24 @@ def _likely_sides(
         return likely, warnings
     if len(likely) > 1:
         raise InputError(
-            "These points fit a left and a right shape alike. Give --side, or more points."
+            "These points fit a left and a right shape alike. Give ",
+            Option("side"),
+            ", or more points.",
         )
     if abs(lead) < CLEARLY and mirrored is None:
-        warnings.append("The side was chosen as for a patient who lies on their back. Check it.")
+        warnings.append(
+            Diagnostic(
+                "side_assumed",
+                "The side was chosen as for a patient who lies on their back. Check it.",
+            )
+        )
     elif abs(lead) < CLEARLY and np.linalg.norm(likely[0].turn) > np.pi / 2:
         warnings.append(
-            "The shape does not lie as a patient on their back does. "
-            "If it should, check the side, and whether two points are swapped."
+            Diagnostic(
+                "unusual_pose",
+                "The shape does not lie as a patient on their back does. "
+                "If it should, check the side, and whether two points are swapped.",
+            )
         )
     return likely, warnings
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
@@ -46,8 +47,8 @@ class Start:
 
     posterior: PoseShapePosterior
     likelihoods: Likelihoods
-    doubts: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    doubts: list[Diagnostic] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
 
 
 def turning(posterior: PoseShapePosterior) -> float:

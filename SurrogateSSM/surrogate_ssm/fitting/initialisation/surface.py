@@ -3,6 +3,7 @@
 import numpy as np
 
 from surrogate_ssm.correspondence.locate import PieceSearch
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.fitting.initialisation.start import CLEARLY, Problem, Start, turning
 from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
@@ -43,5 +44,10 @@ def from_surface(problem: Problem) -> Start | None:
         and rms(each.vertices - best.vertices) > _ELSEWHERE * latent.size
         for each, cost in zip(finalists, costs, strict=True)
     )
-    doubt = "The piece fits in more than one place or on both sides. Give --side, or a named point."
+    doubt = Diagnostic(
+        "pose_ambiguous",
+        "The piece fits in more than one place or on both sides. Give ",
+        Option("side"),
+        ", or a named point.",
+    )
     return Start(best, seen, [doubt] if ambiguous else [])

@@ -10,6 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic, Position
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.appearance.learned import LearnedEdges
 from surrogate_ssm.fitting.appearance.scan import Scan
@@ -59,7 +60,7 @@ class AppearanceModel(Protocol):
     def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
         """From 0 to 1, (vertices, offsets): how much each place looks like the surface."""
 
-    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[str]:
+    def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
         """Give reasons why its scores around these vertices of a fit may mislead."""
 
 
@@ -143,7 +144,7 @@ class ImageLikelihood(DenseLikelihood):
         return way, strength * preference[np.arange(len(way)), at]
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Diagnostic]:
         """Where the values that are fitted are not simply those of the files."""
         return self.scan.warnings
 
@@ -153,18 +154,27 @@ class ImageLikelihood(DenseLikelihood):
 
     def objections(
         self, patient: ShapeDistribution, posterior: PoseShapePosterior
-    ) -> Iterator[str]:
+    ) -> Iterator[Diagnostic]:
         """Object if the images do not show a surface all over the fit."""
         vertices, strengths = self.strengths(posterior, 1500)
         if len(vertices) < _FEWEST_SITES:
-            yield "The fitted shape lies outside the image. Check that the inputs belong together."
+            yield Diagnostic(
+                "outside_image",
+                "The fitted shape lies outside the image. Check that the inputs belong together.",
+            )
         elif missed := self.missed(posterior):
             yield (
-                f"The fitted shape does not reach image {listed(map(str, missed))}. "
-                "Check that all images are in one frame, and place a point in each."
+                Diagnostic(
+                    "image_not_reached",
+                    f"The fitted shape does not reach image {listed(map(str, missed))}. "
+                    "Check that all images are in one frame, and place a point in each.",
+                )
             )
         elif strengths.mean() < max(LEAST_SUPPORT, self.chance(posterior) + _ABOVE_CHANCE):
-            yield f"The image shows no surface where the fit lies. {self.appearance.advice}"
+            yield Diagnostic(
+                "no_image_support",
+                f"The image shows no surface where the fit lies. {self.appearance.advice}",
+            )
         else:
             yield from self._unsupported(patient, posterior, vertices, strengths)
         yield from self.appearance.objections(posterior.mesh, vertices)
@@ -227,7 +237,7 @@ class ImageLikelihood(DenseLikelihood):
         posterior: PoseShapePosterior,
         vertices: Ints,
         strengths: Floats,
-    ) -> Iterator[str]:
+    ) -> Iterator[Diagnostic]:
         points, width = posterior.shape.vertices[vertices], _REGION * self._latent.size
         near = np.exp(cdist(points, points, "sqeuclidean") / (-2 * width**2))
         excused = self.hidden(posterior.mesh, vertices) * strengths.mean()
@@ -238,11 +248,11 @@ class ImageLikelihood(DenseLikelihood):
                 x: float(length(at - worst)) for x, at in named.on(posterior.shape.vertices).items()
             }
             towards = f", towards {min(gaps, key=gaps.__getitem__)}" if gaps else ""
-            where = ", ".join(str(round(each)) for each in posterior.pose(worst))
-            yield (
-                f"The image does not support {weak:.0%} of the fitted surface, worst around LPS "
-                f"({where}){towards}. Add a landmark or a point on the true surface there, and fit "
-                "again."
+            yield Diagnostic(
+                "weak_image_support",
+                f"The image does not support {weak:.0%} of the fitted surface, worst around ",
+                Position(*posterior.pose(worst).tolist()),
+                f"{towards}. Add a landmark or a point on the true surface there, and fit again.",
             )
 
     def _errors(self, mesh: Mesh) -> Floats:

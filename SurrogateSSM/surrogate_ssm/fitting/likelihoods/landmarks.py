@@ -10,6 +10,7 @@ import numpy as np
 from scipy.special import chdtr, chdtri
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
@@ -83,12 +84,15 @@ class LandmarkLikelihood(Likelihood):
 
     def objections(
         self, patient: ShapeDistribution, posterior: PoseShapePosterior
-    ) -> Iterator[str]:
+    ) -> Iterator[Diagnostic]:
         """Object to points that the fit ends far from."""
         fitted = self.model.locate(posterior.vertices)
         limit = _FAR * np.hypot(self.error, posterior.latent.fine_error)
         if far := [name for name, at in self.points.items() if length(fitted[name] - at) > limit]:
-            yield f"The fit ends over {limit:.0f} mm from {listed(far)}. Check where it was placed."
+            yield Diagnostic(
+                "point_far",
+                f"The fit ends over {limit:.0f} mm from {listed(far)}. Check where it was placed.",
+            )
 
     def fit(
         self, latent: Latent, prior: Mixture, mirrored: bool, prone: bool = False
@@ -130,7 +134,9 @@ class LandmarkLikelihood(Likelihood):
         ours = np.array([located[name] for name in self.points])
         return not np.ptp(theirs, axis=0).all() or (flat(theirs) and not flat(ours))
 
-    def reconciled(self, latent: Latent, prior: Mixture) -> tuple[LandmarkLikelihood, list[str]]:
+    def reconciled(
+        self, latent: Latent, prior: Mixture
+    ) -> tuple[LandmarkLikelihood, list[Diagnostic]]:
         """The points with swapped pairs put right and strays left out, and a sentence on each."""
 
         def best(clicks: LandmarkLikelihood) -> PoseShapePosterior:
@@ -166,20 +172,29 @@ class LandmarkLikelihood(Likelihood):
         shared = jacobians @ covariance @ surface
         return names[int(np.sum(shared * np.linalg.solve(own, shared), axis=(1, 2)).argmax())]
 
-    def _remedies(self, posterior: PoseShapePosterior) -> list[tuple[LandmarkLikelihood, str]]:
+    def _remedies(
+        self, posterior: PoseShapePosterior
+    ) -> list[tuple[LandmarkLikelihood, Diagnostic]]:
         fitted = self.model.locate(posterior.vertices)
         worst = sorted(self.points, key=lambda name: -length(fitted[name] - self.points[name]))
         swaps = [
             (
                 {**self.points, a: self.points[b], b: self.points[a]},
-                f"The points {a} and {b} seem to be swapped. They were used the other way round.",
+                Diagnostic(
+                    "points_swapped",
+                    f"The points {a} and {b} seem to be swapped. "
+                    "They were used the other way round.",
+                ),
             )
             for a, b in combinations(worst[:_SUSPECTS], 2)
         ]
         omissions = [
             (
                 {name: point for name, point in self.points.items() if name != stray},
-                f"The point {stray} disagrees with the other points, and was left out.",
+                Diagnostic(
+                    "point_left_out",
+                    f"The point {stray} disagrees with the other points, and was left out.",
+                ),
             )
             for stray in worst[:_SUSPECTS]
         ]

@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.latent import Latent
@@ -124,12 +125,15 @@ class SurfaceLikelihood(DenseLikelihood):
 
     def objections(
         self, patient: ShapeDistribution, posterior: PoseShapePosterior
-    ) -> Iterator[str]:
+    ) -> Iterator[Diagnostic]:
         """Object if much of the known part stays far from the model's fit."""
         if (far := np.mean(self.distances(posterior.mesh) > _FAR * self.error)) > _MOST_FAR:
             yield (
-                f"The model cannot follow {far:.0%} of the given surface. Check that it is the "
-                "same organ, of the side given, and in the frame of any points."
+                Diagnostic(
+                    "surface_not_followed",
+                    f"The model cannot follow {far:.0%} of the given surface. Check that it is the "
+                    "same organ, of the side given, and in the frame of any points.",
+                )
             )
 
     def share_on(self, other: SurfaceLikelihood) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.placement import sorted_points
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
@@ -43,10 +44,15 @@ class SurfacePointLikelihood(Likelihood):
         self.points = np.array([*labelled.values()], float).reshape(-1, 3)
 
     @property
-    def remarks(self) -> list[str]:
+    def remarks(self) -> list[Diagnostic]:
         """A point that was not called "surface" may have been meant as a landmark."""
         if others := [each for each in self.labels if not each.casefold().startswith("surface")]:
-            return [f"Taken as points anywhere on the surface, not as landmarks: {listed(others)}."]
+            return [
+                Diagnostic(
+                    "points_unnamed",
+                    f"Taken as points anywhere on the surface, not as landmarks: {listed(others)}.",
+                )
+            ]
         return []
 
     def strays(self, posterior: PoseShapePosterior) -> list[str]:

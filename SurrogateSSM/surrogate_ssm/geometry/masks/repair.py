@@ -8,6 +8,7 @@ import SimpleITK as sitk
 from scipy import ndimage
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.masks.morphology import cropped, depth_in_slice, filled
 from surrogate_ssm.geometry.volume import Volume
 
@@ -33,12 +34,19 @@ def mended(mask: Volume) -> Volume:
     thickest_first = np.argsort(-spacing.round(3), kind="stable")
     gaps = [gap for axis in thickest_first for gap in _bridge(voxels, spacing, axis)]
     if gaps:
-        warnings.append(f"The mask has empty slices, bridged over up to {max(gaps):.3g} mm.")
+        warnings.append(
+            Diagnostic(
+                "mask_bridged", f"The mask has empty slices, bridged over up to {max(gaps):.3g} mm."
+            )
+        )
     if (solid := _outer_solid(voxels, spacing)) is not None:
         voxels = solid
         warnings.append(
-            "The mask is hollow and porous, as thresholded bone is, and its outer surface was "
-            "used. Where its wall is missing, that surface lies too deep."
+            Diagnostic(
+                "mask_porous",
+                "The mask is hollow and porous, as thresholded bone is, and its outer surface was "
+                "used. Where its wall is missing, that surface lies too deep.",
+            )
         )
     return Volume(voxels, box.index_to_lps, tuple(warnings))
 

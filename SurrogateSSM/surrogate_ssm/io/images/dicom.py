@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length, unit
@@ -83,9 +84,10 @@ def stacked(
     step = (origins[-1] - origins[0]) / (len(places) - 1)
     grid = check_grid(Affine(np.column_stack([*plane, step]), origins[0]))
     gaps = length(np.diff(origins, axis=0))
-    warning = (
+    warning = Diagnostic(
+        "uneven_slices",
         f"The slices of {name} lie {gaps.min():.3g} to {gaps.max():.3g} mm apart, "
-        f"and were interpolated every {length(step):.3g} mm. Check that none is missing."
+        f"and were interpolated every {length(step):.3g} mm. Check that none is missing.",
     )
     even = np.array_equal(places, np.arange(len(origins)))
     return Volume(_voxels(lru_cache(maxsize=2)(section), places), grid, () if even else (warning,))

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.images.dicom_frames import (
     DamagedFileError,
@@ -67,7 +68,7 @@ def positions_of(frames: Sequence[Frame]) -> Floats:
     return np.array([frame.position for frame in frames], float)
 
 
-def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[str]]:
+def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[Diagnostic]]:
     """The volume that is asked for in a file or a folder tree, or the only one; and any warning."""
     frames, others = _survey(path)
     if not frames:
@@ -87,8 +88,9 @@ def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[str]]:
         count = counted(len(found), "volume") if found else "no volume"
         called = f" called {series!r}" if series else ""
         raise InputError(
-            f"it holds {count}{called}. Choose one for a fit with --series, "
-            f"or put it in a folder of its own:{listing}"
+            f"it holds {count}{called}. Choose one for a fit with ",
+            Option("series"),
+            f", or put it in a folder of its own:{listing}",
         )
     _check_whole(found[0], others)
     return found[0], _about_strays(found[0], stacks.values())
@@ -103,13 +105,16 @@ def _check_whole(stack: Stack, unread: Sequence[Path]) -> None:
             raise DamagedFileError(file)
 
 
-def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[str]:
+def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[Diagnostic]:
     odd = (each for each in stacks if each.series.uid == stack.series.uid and not each.is_volume)
     if not (names := [frame.file.name for each in odd for frame in each.frames if frame.is_scan]):
         return []
     return [
-        "Images that differ from the rest of their series in size, spacing or direction were "
-        f"left out: {listed(dict.fromkeys(names), 3)}."
+        Diagnostic(
+            "slices_left_out",
+            "Images that differ from the rest of their series in size, spacing or direction were "
+            f"left out: {listed(dict.fromkeys(names), 3)}.",
+        )
     ]
 
 

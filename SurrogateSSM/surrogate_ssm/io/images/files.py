@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import SimpleITK as sitk
 
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.itk import from_itk, index_to_lps, to_itk
 from surrogate_ssm.geometry.volume import Volume
@@ -50,9 +51,13 @@ def read_volumes(paths: Sequence[Path], series: int | str | Sequence[int | str])
         return [*map(read_volume, paths)]
     count = sum(not _is_image_file(path) for path in paths)
     if not count:
-        raise InputError("--series chooses from DICOM. Give its folder with --image.")
+        raise InputError(
+            Option("series"), " chooses from DICOM. Give its folder with ", Option("image"), "."
+        )
     if count > 1 and len(wanted) not in (1, count):
-        raise InputError(f"Give --series once, or once for each of the {count} DICOM folders.")
+        raise InputError(
+            "Give ", Option("series"), f" once, or once for each of the {count} DICOM folders."
+        )
     names, volumes = cycle(wanted), []
     for path in paths:
         chosen = [None] if _is_image_file(path) else wanted if count == 1 else [next(names)]
@@ -71,7 +76,13 @@ def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = 
         if present:
             mask = segment_mask(volume.voxels, present, labels, segments)
         elif segments and not labels:
-            raise InputError("it has no named segments. Choose with --label, not --segment.")
+            raise InputError(
+                "it has no named segments. Choose with ",
+                Option("labels"),
+                ", not ",
+                Option("segments"),
+                ".",
+            )
         else:
             mask = label_mask(volume.voxels, labels)
     return Volume(mask, volume.index_to_lps, volume.warnings)
@@ -80,11 +91,15 @@ def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = 
 def write_volume(path: Path, volume: Volume) -> None:
     """Write an LPS volume, compressed where the format allows. Booleans become bytes."""
     if not path.name.endswith(_WRITTEN):
-        raise InputError(f"Cannot write {path}. End its name with one of {', '.join(_WRITTEN)}.")
+        raise InputError(
+            "Cannot write ", path, f". End its name with one of {', '.join(_WRITTEN)}."
+        )
     if suffix_of(path).startswith(".nii") and not suits_nifti(volume):
         raise InputError(
-            f"Cannot write {path}: the grid is sheared, as by a tilted gantry, "
-            "and Slicer would misplace it as NIfTI. Use .nrrd."
+            "Cannot write ",
+            path,
+            ": the grid is sheared, as by a tilted gantry, "
+            "and Slicer would misplace it as NIfTI. Use .nrrd.",
         )
     with writing(path) as name:
         sitk.WriteImage(to_itk(volume), name, useCompression=True)
@@ -139,7 +154,7 @@ def _reading(path: Path) -> Iterator[None]:
         with calling_itk(), np.errstate(over="raise", invalid="ignore"):
             yield
     except InputError as error:
-        raise InputError(f"Cannot use {path}: {error}") from error
+        raise InputError(f"Cannot use {path}: ", error.diagnostic) from error
     except MemoryError as error:
         raise InputError(f"Cannot read {path}: it does not fit in memory. Crop it.") from error
     except OSError as error:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from surrogate_ssm.arrays import Bools, Ints
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.masks.morphology import bounds
 
@@ -47,24 +48,24 @@ def segment_mask(
     voxels: NDArray[Any], present: Sequence[Segment], labels: Sequence[int], names: Sequence[str]
 ) -> Bools:
     """The union of segments in voxels, [k, j, i] or [k, j, i, layer]: by name, else by label."""
-    advice = f"Choose with --segment from {_listed(repr(each.name) for each in present)}."
+    advice = _choose("segments", (repr(each.name) for each in present))
     chosen = []
     for name in names:
         if not (found := [each for each in present if each.name == name]):
-            raise InputError(f"it has no segment {name!r}. {advice}")
+            raise InputError(f"it has no segment {name!r}. ", advice)
         chosen += found
     for label in () if names else labels:
         found = [each for each in present if each.label == label]
         if len(found) != 1:
-            raise InputError(f"{len(found) or 'none'} of its segments have label {label}. {advice}")
+            raise InputError(f"{len(found) or 'none'} of its segments have label {label}. ", advice)
         chosen += found
     if not chosen and len(present) > 1:
-        raise InputError(f"it has {len(present)} segments. {advice}")
+        raise InputError(f"it has {len(present)} segments. ", advice)
     layers = voxels.reshape(*voxels.shape[:3], -1)
     mask = np.zeros(layers.shape[:3], bool)
     for segment in chosen or present:
         if not (inside := layers[..., segment.layer] == segment.label).any():
-            raise InputError(f"its segment {segment.name!r} is empty. {advice}")
+            raise InputError(f"its segment {segment.name!r} is empty. ", advice)
         mask |= inside
     return mask
 
@@ -89,14 +90,14 @@ def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
     choices = [value for value in present if value != background]
     if background and 0 in present and not labels:
         raise InputError(
-            f"its border holds {background} and not 0, so its background is in doubt. "
-            f"Choose with --label from {_listed(present)}."
+            f"its border holds {background} and not 0, so its background is in doubt. ",
+            _choose("labels", present),
         )
-    advice = f"Choose with --label from {_listed(choices)}."
+    advice = _choose("labels", choices)
     if absent := [label for label in labels if label not in present or label == background == 0]:
-        raise InputError(f"it has no label {_listed(absent)}. {advice}")
+        raise InputError(f"it has no label {_listed(absent)}. ", advice)
     if not labels and len(choices) > 1:
-        raise InputError(f"it has {len(choices)} labels. {advice} Repeat it for their union.")
+        raise InputError(f"it has {len(choices)} labels. ", advice, " Several give their union.")
     mask = np.zeros(voxels.shape, bool)
     for target, section in zip(mask, voxels, strict=True):
         target[:] = np.isin(section, labels or choices)
@@ -126,6 +127,10 @@ def _background(voxels: NDArray[Any]) -> int:
     faces = np.concatenate([np.moveaxis(voxels, axis, 0)[[0, -1]].ravel() for axis in range(3)])
     value = np.median(corners)
     return int(value) if min(np.mean(corners == value), np.mean(faces == value)) > 0.5 else 0
+
+
+def _choose(option: str, choices: Iterable[object]) -> Diagnostic:
+    return Diagnostic("choice_needed", "Choose with ", Option(option), f" from {_listed(choices)}.")
 
 
 def _listed(items: Iterable[object]) -> str:

@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 from scipy.spatial.transform import Rotation
 
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.vectors import length
@@ -77,7 +78,7 @@ def _size(header: np.void) -> list[int]:
     return [*size[:3]]
 
 
-def _grid(header: np.void, size: list[int]) -> tuple[Affine, tuple[str, ...]]:
+def _grid(header: np.void, size: list[int]) -> tuple[Affine, tuple[Diagnostic, ...]]:
     """Of two forms, the one that Slicer takes; but a shear is kept, which only an sform holds."""
     unit = _MILLIMETRES.get(header["xyzt_units"] & 7, 1.0)
     in_mm = Affine(unit * np.eye(3))
@@ -88,7 +89,12 @@ def _grid(header: np.void, size: list[int]) -> tuple[Affine, tuple[str, ...]]:
     }
     if not forms:
         grid = check_grid(in_mm @ Affine(np.diag(np.abs(header["pixdim"][1:4]).astype(float))))
-        return grid, ("The image states no orientation, so left and right may be swapped.",)
+        return grid, (
+            Diagnostic(
+                "no_orientation",
+                "The image states no orientation, so left and right may be swapped.",
+            ),
+        )
     if len(forms) == 1:
         return forms.popitem()[1], ()
     qform, sform = forms.values()
@@ -104,7 +110,10 @@ def _grid(header: np.void, size: list[int]) -> tuple[Affine, tuple[str, ...]]:
         return sform, ()
     code = header["sform_code"]
     used = "sform" if code == _SCANNER or (code == _ALIGNED and is_sheared(sform)) else "qform"
-    warning = f"The image's qform and sform disagree by up to {apart:.3g} mm; the {used} was used."
+    warning = Diagnostic(
+        "orientation_conflict",
+        f"The image's qform and sform disagree by up to {apart:.3g} mm; the {used} was used.",
+    )
     return forms[used], (warning,)
 
 

@@ -45,7 +45,7 @@ def write_mesh(
     """Write an LPS mesh, labelled as such. Only VTK and VTP keep the ``scalars``, each (v,)."""
     suffix = _check_suffix(path)
     if suffix == ".stl" and not mesh.is_surface:
-        raise InputError(f"Cannot write {path}: STL cannot hold bare points. Use .ply.")
+        raise InputError("Cannot write ", path, ": STL cannot hold bare points. Use .ply.")
     words = comment.replace("SPACE=", "SPACE ").split()  # a second label would count too
     header = " ".join(["SPACE=LPS", *words]).encode("ascii", "replace").decode()
     with replacing(path) as temporary:

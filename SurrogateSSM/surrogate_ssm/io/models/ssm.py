@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from surrogate_ssm.anatomy.definitions import from_document, to_document
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.procrustes import Alignment
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
@@ -64,7 +65,8 @@ def load(path: str | PathLike[str]) -> ShapeModel:
 
 def write_model(model: ShapeModel, file: IO[bytes]) -> None:
     """The same model always gives the same bytes."""
-    pca = model.space.pca
+    pca, training = model.space.pca, model.training
+    said = (*model.warnings, *training.notes, *(record.note for record in training.records))
     manifest: dict[str, Any] = {
         "format": FORMAT,
         "format_version": FORMAT_VERSION,
@@ -85,6 +87,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         ],
         "warnings": model.warnings,
         "notes": model.training.notes,
+        "diagnostics": {each: each.encoded() for each in said if each},
     }
     values = np.array([each.values for each in model.variables], float)
     arrays: dict[str, NDArray[Any]] = {
@@ -158,12 +161,12 @@ class ModelReading:
         return ShapeModel(
             self._array("triangles", None, 3, below=vertices),
             space,
-            replace(training, notes=tuple(map(str, manifest.get("notes", ())))),
+            replace(training, notes=tuple(map(self._diagnostic, manifest.get("notes", ())))),
             manifest["side"],
             Landmarks(names, anchors),
             from_document(manifest["definitions"]),
             synthetic=bool(manifest["synthetic"]),
-            warnings=tuple(map(str, manifest["warnings"])),
+            warnings=tuple(map(self._diagnostic, manifest["warnings"])),
             appearance=self._appearance(vertices) if "appearance" in manifest else None,
             credit=str(manifest.get("credit", "")),
             is_part=bool(manifest.get("is_part")),
@@ -181,6 +184,12 @@ class ModelReading:
             require(bool(((values >= 0) & (values < below)).all()), name)
         require(name == "variables" or bool(np.isfinite(values).all()), name)
         return values
+
+    def _diagnostic(self, sentence: object) -> Diagnostic:
+        """Give a stored sentence the code and data that the file has for it, if any."""
+        return Diagnostic.decoded(
+            self._manifest.get("diagnostics", {}).get(sentence, str(sentence))
+        )
 
     def _space(self) -> ShapeSpace:
         require(self._manifest["alignment"] in get_args(Alignment), "alignment")
@@ -207,7 +216,7 @@ class ModelReading:
                 _size(each["surface_error"]),
                 int(each["folded_triangles"]),
                 each.get("stated_side"),
-                str(each.get("note", "")),
+                self._diagnostic(each.get("note", "")),
             )
             for each in self._manifest["shapes"]
         )

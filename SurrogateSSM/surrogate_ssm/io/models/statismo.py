@@ -7,6 +7,7 @@ from typing import IO
 import numpy as np
 
 from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import outward
@@ -89,7 +90,7 @@ def write_statismo(path: Path, model: StatismoModel) -> None:
     try:
         _check(StatismoModel(mean, model.triangles, basis, variances, float(noise)))
     except ValueError as error:
-        raise InputError(f"Cannot write {path}: {error}. Build the model again.") from error
+        raise InputError("Cannot write ", path, f": {error}. Build the model again.") from error
     # Scalismo reads no other number types. Statismo needs cells even where there are none.
     representer = Group(
         {"points": mean.T, "cells": model.triangles.T.astype(np.int32)},
@@ -197,7 +198,7 @@ def import_model(path: Path) -> ShapeModel:
     return replace(model, credit=stored.credit, synthetic=stored.synthetic)
 
 
-def export_model(model: ShapeModel, path: Path) -> list[str]:
+def export_model(model: ShapeModel, path: Path) -> list[Diagnostic]:
     """Write the mean and modes. Returns a warning on what the format has no place for."""
     pca, summary = model.space.pca, model.training.summary
     stored = StatismoModel(
@@ -221,4 +222,13 @@ def export_model(model: ShapeModel, path: Path) -> list[str]:
         "learned appearance": model.appearance,
     }
     lost = [name for name, present in parts.items() if present]
-    return [f"{path.name} holds the mean and modes, but not the {listed(lost)}."] if lost else []
+    return (
+        [
+            Diagnostic(
+                "format_loses_data",
+                f"{path.name} holds the mean and modes, but not the {listed(lost)}.",
+            )
+        ]
+        if lost
+        else []
+    )

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.ids import bare_id, identify
 from surrogate_ssm.io.tables.cells import fold, is_blank
@@ -34,7 +35,7 @@ class JoinedTable:
     variables: tuple[Surrogate, ...]
     people: tuple[str, ...]
     sides: tuple[Side | None, ...]
-    warnings: tuple[str, ...]
+    warnings: tuple[Diagnostic, ...]
 
 
 def join_table(table: Table, shape_ids: Sequence[str]) -> JoinedTable:
@@ -58,7 +59,7 @@ def join_table(table: Table, shape_ids: Sequence[str]) -> JoinedTable:
 
 def _variables(
     table: Table, id_column: int, rows: dict[int, int], shapes: int
-) -> tuple[tuple[Surrogate, ...], list[str]]:
+) -> tuple[tuple[Surrogate, ...], list[Diagnostic]]:
     """The variables, and a warning for each kind of column that is left out."""
     reserved = {id_column, *map(table.find, (*ID_COLUMNS, *PERSON_COLUMNS, *SIDE_COLUMNS))}
     variables: dict[str, Surrogate] = {}
@@ -77,7 +78,10 @@ def _variables(
             values[list(rows)] = variable.values
             variables[fold(name)] = replace(variable, values=values)
     return tuple(variables.values()), [
-        f"Columns of {table.source} that are {reason.value} were left out: {listed(names)}."
+        Diagnostic(
+            "columns_left_out",
+            f"Columns of {table.source} that are {reason.value} were left out: {listed(names)}.",
+        )
         for reason, names in left_out.items()
     ]
 
@@ -107,9 +111,17 @@ def _people(
     return tuple(spellings.setdefault(fold(person), person) for person in people)
 
 
-def _unmatched(table: Table, rows: dict[int, int], shape_ids: Sequence[str]) -> Iterator[str]:
+def _unmatched(
+    table: Table, rows: dict[int, int], shape_ids: Sequence[str]
+) -> Iterator[Diagnostic]:
     if shapes := [name for shape, name in enumerate(shape_ids) if shape not in rows]:
-        yield f"Shapes with no row in {table.source} have blank variables: {listed(shapes)}."
+        yield Diagnostic(
+            "rows_missing",
+            f"Shapes with no row in {table.source} have blank variables: {listed(shapes)}.",
+        )
     used = set(rows.values())
     if spare := [table.line(row) for row in range(len(table.rows)) if row not in used]:
-        yield f"Rows of {table.source} that match no shape were left out: {listed(spare)}."
+        yield Diagnostic(
+            "rows_left_out",
+            f"Rows of {table.source} that match no shape were left out: {listed(spare)}.",
+        )

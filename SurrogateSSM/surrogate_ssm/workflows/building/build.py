@@ -9,6 +9,7 @@ from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.correspondence.population import Correspondence, CorrespondenceMethod, fitted
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.correspondence.triage import CutPolicy
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.appearance.learned import learn_appearance
 from surrogate_ssm.geometry.procrustes import Alignment
@@ -39,7 +40,8 @@ class Statistics:
             raise InputError(f"There is no alignment '{self.align}', only {listed(known)}.")
         if not 0 < self.variance <= 1:
             raise InputError(
-                f"--variance is a share above 0 and up to 1, like 0.99, not {self.variance:g}."
+                Option("variance"),
+                f" is a share above 0 and up to 1, like 0.99, not {self.variance:g}.",
             )
         check_side(self.side)
 
@@ -112,7 +114,7 @@ def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo
     parts = [] if inputs.cut == "keep" or plan.given else squeezed(plan, model, found.fits)
     if parts := [index for index in parts if plan.shapes.ids[index] not in plan.selection.keep]:
         found = found.subset([index for index in range(len(found.fits)) if index not in parts])
-        plan = leaving_out(plan, parts, "The model of the others showed them to be parts.")
+        plan = leaving_out(plan, parts, ["The model of the others showed them to be parts."])
         del model  # so that there are never two in memory
         model = _assembled(plan, found, statistics)
     if plan.images:

@@ -10,6 +10,7 @@ from surrogate_ssm.anatomy.landmarks import Landmarks, Placed, reach
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.triage import Triage
 from surrogate_ssm.correspondence.trimming import Trimmed, to_shared_part, to_template
+from surrogate_ssm.diagnostics import Diagnostic, Option, Part
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.whole import as_partial
 from surrogate_ssm.geometry.mesh import Mesh
@@ -26,7 +27,11 @@ _ROUGH = 1.8  # times the median surface error
 _ENOUGH_OTHERS = 200  # to tell a part by; more would only cost memory
 _ANOTHER_PART = "They do not hold the part that the others share."
 _OTHER_WAYS = (
-    "--cut trim makes a model of the part that all share, and --cut keep takes them whole."
+    "Use ",
+    Option("cut", "trim"),
+    " for a model of the part that all share, or ",
+    Option("cut", "keep"),
+    " to take them whole.",
 )
 
 
@@ -34,38 +39,47 @@ def settled(plan: Plan, progress: Progress, memo: Memo) -> Plan:
     """With no shape that ends where the others go on."""
     if plan.follows_a_part and plan.template:
         trimmed = to_template(plan.shapes, plan.template, progress, memo)
-        note = "The template is of a part, so the shapes were trimmed to where it ends."
+        note = Diagnostic(
+            "trimmed_to_template",
+            "The template is of a part, so the shapes were trimmed to where it ends.",
+        )
         plan = _with_trimmed(plan, trimmed, note)
-        return leaving_out(plan, trimmed.short, "Build without --template to end it sooner.")
+        return leaving_out(
+            plan, trimmed.short, ["Build without ", Option("template"), " to end it sooner."]
+        )
     if not plan.triage.trims:
         return leaving_out(plan, plan.triage.cut)
     trimmed = to_shared_part(plan.shapes, plan.triage, plan.template, progress, memo)
     kept = [index for index in range(len(plan.shapes)) if index not in trimmed.short]
     lengths, cut = [*map(trimmed.length, kept)], [i for i in kept if i in plan.triage.cut]
-    note = (
+    note = Diagnostic(
+        "trimmed_to_shared_part",
         f"{len(cut)} of {len(kept)} shapes are cut, so the model is of the part that all share. "
         f"It ends at one anatomical level, {np.mean(lengths):.0f} mm from the far end "
         f"({min(lengths):.0f} to {max(lengths):.0f} mm with size), in a cut that is no anatomy. "
         f"The smallest piece is {plan.shapes.ids[min(cut, key=plan.triage.areas.__getitem__)]}; "
-        "without it the part may be longer."
+        "without it the part may be longer.",
     )
-    return leaving_out(_with_trimmed(plan, trimmed, note), trimmed.short, _ANOTHER_PART)
+    return leaving_out(_with_trimmed(plan, trimmed, note), trimmed.short, [_ANOTHER_PART])
 
 
-def leaving_out(plan: Plan, gone: Collection[int], advice: str = _OTHER_WAYS) -> Plan:
+def leaving_out(plan: Plan, gone: Collection[int], advice: Sequence[Part] = _OTHER_WAYS) -> Plan:
     """Without the cut shapes that have these indices."""
     if not gone:
         return plan
     kept = [index for index in range(len(plan.shapes)) if index not in gone]
     names = listed((plan.shapes.ids[index] for index in gone), 200)
     if len(kept) < FEWEST_SHAPES:
-        raise InputError(f"These shapes are cut, which leaves fewer than three: {names}. {advice}")
+        raise InputError(f"These shapes are cut, which leaves fewer than three: {names}. ", *advice)
+    note = Diagnostic(
+        "cut_shapes_left_out", f"Shapes that are cut were left out: {names}. ", *advice
+    )
     plan = replace(
         plan,
         shapes=plan.shapes.subset(kept),
         triage=Triage(suspects=plan.triage.suspects),
         cohort=plan.cohort.subset(kept),
-        warnings=[*plan.warnings, f"Shapes that are cut were left out: {names}. {advice}"],
+        warnings=[*plan.warnings, note],
     )
     return _with_possible_definitions(plan)
 
@@ -92,7 +106,7 @@ def squeezed(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[
     return [*filter(is_part, sorted(map(training.index, suspects)))]
 
 
-def _with_trimmed(plan: Plan, trimmed: Trimmed, note: str) -> Plan:
+def _with_trimmed(plan: Plan, trimmed: Trimmed, note: Diagnostic) -> Plan:
     """Landmarks on what was cut away go with it."""
     anatomy, placed = plan.anatomy, plan.cohort.placed
     if plan.template and trimmed.template and trimmed.template is not plan.template:
@@ -124,6 +138,9 @@ def _with_possible_definitions(plan: Plan) -> Plan:
     warnings = [*plan.warnings]
     if lost := [name for name in wanted.of("measurements") if name not in possible.named]:
         warnings.append(
-            f"The landmarks of these measurements were cut away or left out: {listed(lost)}."
+            Diagnostic(
+                "measurements_left_out",
+                f"The landmarks of these measurements were cut away or left out: {listed(lost)}.",
+            )
         )
     return replace(plan, anatomy=replace(plan.anatomy, definitions=possible), warnings=warnings)

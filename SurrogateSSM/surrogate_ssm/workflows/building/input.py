@@ -53,7 +53,7 @@ def read_inputs(
         try:  # so that one run names every bad file
             ShapeSet(sources, silent)
         except InputError as more:
-            raise InputError(f"{error}\n{more}") from error
+            raise InputError(error.diagnostic, "\n", more.diagnostic) from error
         raise
     return Inputs(sources, template=start, **dict(zip(readers, read, strict=True)))
 

@@ -16,6 +16,7 @@ from surrogate_ssm.anatomy.femur import femur_definitions
 from surrogate_ssm.anatomy.landmarks import Placed, reach
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
@@ -36,7 +37,7 @@ class Placements:
 
     on_template: list[Placed] = field(default_factory=list)
     on_shapes: dict[int, list[Placed]] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Diagnostic] = field(default_factory=list)
 
     @property
     def names(self) -> set[str]:
@@ -75,7 +76,9 @@ def place_landmarks(
         if template is None:
             raise InputError(
                 "The landmarks do not say which shape they are on. Add an id column, name their "
-                "file after the shape, or give the mesh that they are on as --template."
+                "file after the shape, or give the mesh that they are on as ",
+                Option("template"),
+                ".",
             )
         found.on_template.extend(_on_surface(loose, template, "the template", found.warnings))
     matches = ShapeIndex(shapes.ids).match(groups)
@@ -105,7 +108,12 @@ def place_landmarks(
             )
         # Warnings stay in the model, which must not hold the IDs of people who are not in it.
         strangers = counted(len(unmatched), "ID")
-        found.warnings.append(f"Landmarks on no known shape were left out: those of {strangers}.")
+        found.warnings.append(
+            Diagnostic(
+                "landmarks_left_out",
+                f"Landmarks on no known shape were left out: those of {strangers}.",
+            )
+        )
     return found
 
 
@@ -117,7 +125,9 @@ def points_on_mean(path: Path, model: ShapeModel, definitions: Definitions) -> P
     return place_landmarks(loose, ShapeSet([], silent), model.mean_mesh, known, definitions)
 
 
-def possible_definitions(wanted: Definitions, landmarks: set[str]) -> tuple[Definitions, list[str]]:
+def possible_definitions(
+    wanted: Definitions, landmarks: set[str]
+) -> tuple[Definitions, list[Diagnostic]]:
     """A user's own definitions must all work; of the femur set, those that can are taken."""
     possible = wanted.possible_with(landmarks)
     lost = [name for name in wanted.named if name not in possible.named]
@@ -127,10 +137,18 @@ def possible_definitions(wanted: Definitions, landmarks: set[str]) -> tuple[Defi
     shipped = femur_definitions().named
     if not possible.of("measurements") or any(wanted.named[n] != shipped.get(n) for n in lost):
         raise InputError(
-            f"The measurements need the landmarks {missing}. "
-            "Give them with --landmarks, or use a model that has them as --template."
+            f"The measurements need the landmarks {missing}. Give them with ",
+            Option("landmarks"),
+            ", or use a model that has them as ",
+            Option("template"),
+            ".",
         )
-    return possible, [f"For want of the landmarks {missing}, these were left out: {listed(lost)}."]
+    return possible, [
+        Diagnostic(
+            "measurements_left_out",
+            f"For want of the landmarks {missing}, these were left out: {listed(lost)}.",
+        )
+    ]
 
 
 def distances_to(points: Iterable[Placed], mesh: Mesh) -> Floats:
@@ -138,7 +156,9 @@ def distances_to(points: Iterable[Placed], mesh: Mesh) -> Floats:
     return Locator(mesh).closest(np.array([position for _, position in points])).distances
 
 
-def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str]) -> list[Placed]:
+def _on_surface(
+    points: list[Placed], mesh: Mesh, where: str, warnings: list[Diagnostic]
+) -> list[Placed]:
     """Those that are near the surface. It is an error if most are not."""
     near, distances = reach(mesh), distances_to(points, mesh)
     if (miss := np.median(distances)) > near / 4:
@@ -155,7 +175,12 @@ def _on_surface(points: list[Placed], mesh: Mesh, where: str, warnings: list[str
             "Check that they belong to this shape."
         )
     if far := [name for (name, _), away in zip(points, distances, strict=True) if away > near]:
-        warnings.append(f"Landmarks far from the surface of {where} were left out: {listed(far)}.")
+        warnings.append(
+            Diagnostic(
+                "landmarks_left_out",
+                f"Landmarks far from the surface of {where} were left out: {listed(far)}.",
+            )
+        )
     return [point for point, away in zip(points, distances, strict=True) if away <= near]
 
 

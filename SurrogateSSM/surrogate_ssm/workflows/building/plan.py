@@ -16,6 +16,7 @@ from surrogate_ssm.correspondence.population import Correspondence, Corresponden
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.triage import CutPolicy, Triage
+from surrogate_ssm.diagnostics import Diagnostic, Option, reported
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import Alignment
@@ -73,7 +74,7 @@ class Plan:
     cohort: Cohort
     anatomy: Anatomy
     images: ImageSources
-    warnings: Sequence[str]
+    warnings: Sequence[Diagnostic]
 
     @classmethod
     def of(
@@ -115,7 +116,12 @@ class Plan:
             given = as_given(shapes, inputs.correspondence, template, inputs.vertices)
             triage = Triage() if given else triage
         if max(read.extents) < _SMALLEST_IN_MM and not shapes.notes:
-            warnings.append("All shapes are under 1 mm across. Are they in metres, and not mm?")
+            warnings.append(
+                Diagnostic(
+                    "unit_suspect",
+                    "All shapes are under 1 mm across. Are they in metres, and not mm?",
+                )
+            )
 
         if given and (names := shapes.sources[0].names) and template is None:
             anatomy = replace(anatomy, landmarks=Landmarks.at_vertices(names))
@@ -136,7 +142,9 @@ class Plan:
             if given and not given.template.is_surface:
                 raise InputError(
                     "Appearance is learned along a surface, and the shapes are bare points. "
-                    "Leave out --images, or give surfaces."
+                    "Leave out ",
+                    Option("images"),
+                    ", or give surfaces.",
                 )
             images = _by_shape(inputs.images, everyone)
             images = {
@@ -162,7 +170,7 @@ class Plan:
         return _is_part(self.inputs.template) and not self.given and self.inputs.cut != "keep"
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm build --dry-run --json`` prints."""
+        """What ``surrogate-ssm build`` prints as JSON in a dry run."""
         table, cohort, everyone = self.inputs.table, self.cohort, self.selection.cohort
         rows = rows_of_shapes(table, everyone.ids)[1] if table else {}
         placed = {cohort.ids[index]: points for index, points in cohort.placed.items()}
@@ -192,10 +200,9 @@ class Plan:
             "measurements": [*self.anatomy.definitions.of("measurements")],
             "surrogates": {each.name: describe_surrogate(each) for each in cohort.variables},
             "synthetic": False,
-            "warnings": [
-                *self.warnings,
-                *dict.fromkeys((self.given or self.shapes).notes.values()),
-            ],
+            **reported(
+                [*self.warnings, *dict.fromkeys((self.given or self.shapes).notes.values())]
+            ),
         }
 
 
@@ -203,7 +210,7 @@ def _is_part(template: Mesh | ShapeModel | None) -> bool:
     return isinstance(template, ShapeModel) and template.is_part
 
 
-def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, list[str]]:
+def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, list[Diagnostic]]:
     identities = [identify(name) for name in ids]
     named = Cohort(ids, [each.person for each in identities], [each.side for each in identities])
     if table is None:

@@ -16,6 +16,7 @@ from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.survey import in_millimetres, with_twins_apart
 from surrogate_ssm.correspondence.trimming import to_template
+from surrogate_ssm.diagnostics import NO_NOTE, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.placement import check_not_collinear, named_points
 from surrogate_ssm.geometry.mesh import Mesh
@@ -51,11 +52,23 @@ def revise(
 ) -> ShapeModel:
     """A changed model. The arguments are those of ``surrogate-ssm revise``."""
     if refit is None and (side or points or mean_points):
-        raise InputError("A side and points belong to one shape. Give its file with --refit.")
+        raise InputError(
+            "A side and points belong to one shape. Give its file with ", Option("refit"), "."
+        )
     if basis and modes is None:
-        raise InputError("A basis is a way to keep fewer modes. Give their number with --modes.")
+        raise InputError(
+            "A basis is a way to keep fewer modes. Give their number with ", Option("modes"), "."
+        )
     if refit is None and not leave_out and modes is None:
-        raise InputError("There is nothing to change. Give --leave-out, --refit or --modes.")
+        raise InputError(
+            "There is nothing to change. Give ",
+            Option("leave_out"),
+            ", ",
+            Option("refit"),
+            " or ",
+            Option("modes"),
+            ".",
+        )
     if modes is not None:  # the earlier reduction need not be made again, and may be impossible
         model = replace(model, space=replace(model.space, reduction=None))
     if leave_out:
@@ -98,10 +111,12 @@ def refitted(
         else:
             raise InputError(
                 "The model is bare points, which cannot be fitted to a shape. "
-                "Give the same points in the same order, and no --points."
+                "Give the same points in the same order, and no ",
+                Option("points"),
+                ".",
             )
     stated = own_side(model.side, fit.mirrored) if side else None
-    return with_fit(model, source.id, fit, stated, shapes.notes.get(0, ""))
+    return with_fit(model, source.id, fit, stated, shapes.notes.get(0, NO_NOTE))
 
 
 def refit_hint(

@@ -10,6 +10,7 @@ from functools import cached_property
 from surrogate_ssm.correspondence.outliers import copies, of_another_form, of_another_size
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.triage import CutPolicy, Triage
+from surrogate_ssm.diagnostics import Diagnostic, Option, joined
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.learning.assembly import Cohort
@@ -21,8 +22,9 @@ _ALL = "all"
 _MOST_NAMED = 200
 _ANOTHER_FORM = "unlike the others in form, like another organ or only a part of one"
 _GUESSED = "a shape that a model predicted, or a fit that is not trusted"
-_ALL_GUESSED = (
-    "Every shape is a model's prediction or an untrusted fit, so none is anatomy as seen."
+_ALL_GUESSED = Diagnostic(
+    "all_shapes_predicted",
+    "Every shape is a model's prediction or an untrusted fit, so none is anatomy as seen.",
 )
 
 
@@ -37,15 +39,16 @@ class Selection:
     cohort: Cohort
     keep: frozenset[str]
     reasons: Mapping[int, str] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Diagnostic, ...] = ()
 
     @classmethod
     def of(cls, shapes: ShapeSet, cohort: Cohort, keep: Sequence[str]) -> Selection:
         """With nobody left out yet."""
         if unknown := sorted({*keep} - {*shapes.ids, _ALL}):
             raise InputError(
-                f"There is no shape {listed(unknown)} to keep. "
-                f"Give --keep one of {listed(shapes.ids)}, or '{_ALL}'."
+                f"There is no shape {listed(unknown)} to keep. Give ",
+                Option("keep"),
+                f" one of {listed(shapes.ids)}, or '{_ALL}'.",
             )
         return cls(shapes, cohort, frozenset(shapes.ids if _ALL in keep else keep))
 
@@ -65,7 +68,7 @@ class Selection:
         return {self.everyone.ids[index]: why for index, why in sorted(self.reasons.items())}
 
     @property
-    def warnings(self) -> list[str]:
+    def warnings(self) -> list[Diagnostic]:
         """One for each reason, which names its shapes."""
         names = defaultdict(list)
         for name, why in self.left_out.items():
@@ -139,7 +142,9 @@ class Selection:
             raise InputError(
                 f"The shapes are not of one kind: each of {names} is {min(reasons.values())}. "
                 f"That is {len(reasons)} of {len(self.kept)}, too many to leave out. "
-                f"Give only what belongs together, or else --keep {_ALL}."
+                "Give only what belongs together, or else ",
+                Option("keep", _ALL),
+                ".",
             )
         return self._without(reasons)
 
@@ -147,7 +152,7 @@ class Selection:
         selection = replace(self, reasons={**self.reasons, **reasons})
         if len(selection.kept) < FEWEST_SHAPES:
             lines = ["A model needs at least three shapes, and fewer remain:", *selection.warnings]
-            raise InputError("\n  ".join(lines))
+            raise InputError(*joined("\n  ", lines))
         return selection
 
     def _as_one_person(self, first: int, others: Sequence[int]) -> Selection:
@@ -155,8 +160,9 @@ class Selection:
         if not (merged := {people[index] for index in others} - {people[first]}):
             return self
         cohort = replace(self.cohort, people=[people[first] if p in merged else p for p in people])
-        note = (
-            f"Copies of one shape count as one person: {listed(ids[i] for i in (first, *others))}."
+        note = Diagnostic(
+            "copies_as_one_person",
+            f"Copies of one shape count as one person: {listed(ids[i] for i in (first, *others))}.",
         )
         return replace(self, cohort=cohort, notes=(*self.notes, note))
 
@@ -166,10 +172,13 @@ def _size(ratio: float, standard: str) -> str:
     return f"about {times} than {standard}, like another organ or a unit other than millimetres"
 
 
-def _left_out(ids: Sequence[str], why: str) -> str:
+def _left_out(ids: Sequence[str], why: str) -> Diagnostic:
     if len(ids) == 1:
-        return f"{ids[0]} was left out: it is {why}. If it belongs, give --keep {ids[0]}."
-    return (
-        f"{listed(ids, _MOST_NAMED)} were left out: each is {why}. "
-        "If one belongs, give --keep and its ID."
+        said = f"{ids[0]} was left out: it is {why}. If it belongs, give "
+        return Diagnostic("shapes_left_out", said, Option("keep", ids[0]), ".")
+    return Diagnostic(
+        "shapes_left_out",
+        f"{listed(ids, _MOST_NAMED)} were left out: each is {why}. If one belongs, give its ID to ",
+        Option("keep"),
+        ".",
     )

@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from surrogate_ssm.correspondence.shape_set import ShapeSet
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.ids import ShapeIndex
@@ -27,7 +28,9 @@ def find_images(folder: Path, shape_ids: list[str]) -> ImageSources:
     from surrogate_ssm.io.images.files import read_volume
 
     if not folder.is_dir():
-        raise InputError(f"{folder} is no folder. Give --images a folder with an image per shape.")
+        raise InputError(
+            f"{folder} is no folder. Give ", Option("images"), " a folder with an image per shape."
+        )
     entries = (each for each in sorted(folder.iterdir()) if not each.name.startswith("."))
     images = {
         (each.name if each.is_dir() else shape_id(each)): each
@@ -53,7 +56,7 @@ def check_image_ids(images: ImageSources, shape_ids: Sequence[str]) -> None:
         )
 
 
-def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> list[str]:
+def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> list[Diagnostic]:
     """Refuse images that cannot be read or that miss their shape. Returns any warnings."""
     check_image_ids(images, shapes.ids)
     if len(images) < _FEWEST_IMAGES:
@@ -61,7 +64,7 @@ def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> 
             f"Only {len(images)} of the images are named after a shape, and learning takes three. "
             f"Name each like {shapes.ids[0]}.nii.gz."
         )
-    warnings: list[str] = []
+    warnings: list[Diagnostic] = []
 
     def check(name: str) -> None:
         image = images[name]()
@@ -74,5 +77,10 @@ def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> 
 
     each_or_all_faults(check, progress(sorted(images), "Reading images"), "images")
     if missing := [name for name in shapes.ids if name not in images]:
-        warnings.append(f"Shapes with no image taught nothing about appearance: {listed(missing)}.")
+        warnings.append(
+            Diagnostic(
+                "images_missing",
+                f"Shapes with no image taught nothing about appearance: {listed(missing)}.",
+            )
+        )
     return [*dict.fromkeys(warnings)]
