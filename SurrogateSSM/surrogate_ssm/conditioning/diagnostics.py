@@ -36,7 +36,7 @@ def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
         sentence
         for name in used
         if not isinstance(value := given[name], str)
-        and (sentence := _outside_range(model.surrogates[name], value))
+        and (sentence := _outside_range(model.surrogates[name], value, model.training))
     ]
     if not outside and len(used) > 1 and _is_rare_combination(distribution):
         outside.append(
@@ -133,13 +133,15 @@ def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> Diagnostic | N
     )
 
 
-def _outside_range(surrogate: Surrogate, value: float) -> Diagnostic | None:
+def _outside_range(surrogate: Surrogate, value: float, training: TrainingSet) -> Diagnostic | None:
     low, high = surrogate.range
     if surrogate.period or low <= value <= high:
         return None
+    narrowed = training.summary and training.summary.predictive
     return Diagnostic(
         "extrapolation",
-        f"{surrogate.name} = {value:g} lies outside the training data "
+        f"{surrogate.name} = {value:g} lies outside "
+        f"{'the expected range' if narrowed else 'the training data'} "
         f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
         "extrapolation.",
     )

@@ -33,7 +33,10 @@ _SIDE_IGNORED = Diagnostic(
     " was ignored: a model with the femur's landmarks is right-sided.",
 )
 
-_COPIES = "Some shapes are one surface in different meshes. They count as one person."
+_COPIES = Diagnostic(
+    "copies_as_one_person",
+    "Some shapes are one surface in different meshes. They count as one person.",
+)
 _SAME_SURFACE = 0.002  # of the RMS radius: 0.3 mm on a femur, where two sides differ by 0.6 or more
 
 
