@@ -1,9 +1,9 @@
-"""The statistical shape model."""
+"""The public model and distribution: a façade over the folders `model` and `conditioning`."""
 
 from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,60 +13,36 @@ from numpy.typing import ArrayLike
 from surrogate_ssm.anatomy.definitions import Definitions, check_references
 from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
-from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side, check_side
-from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.conditioning.calibration import Calibration
-from surrogate_ssm.conditioning.distribution import Bandwidth, ConditionalDistribution, Method
-from surrogate_ssm.conditioning.shape_vectors import residual_modes_of
-from surrogate_ssm.conditioning.vertex_variances import VertexVariances
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.diagnostics import diagnose
+from surrogate_ssm.conditioning.distribution import ConditionalDistribution, Method
+from surrogate_ssm.conditioning.posterior import Bandwidth
+from surrogate_ssm.conditioning.predictions import describe_distribution
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine, mirroring
-from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.model.appearance import Appearance
-from surrogate_ssm.model.bases import displacements
+from surrogate_ssm.model.bases import displacements, reduced
 from surrogate_ssm.model.description import describe_model
-from surrogate_ssm.model.joint import JointDistribution
-from surrogate_ssm.model.measuring import encoded, on_pseudo_samples, on_shapes
-from surrogate_ssm.model.plausibility import PlausibilityTest
-from surrogate_ssm.model.space import Basis, ShapeSpace
+from surrogate_ssm.model.measuring import encoded
+from surrogate_ssm.model.point_distribution import PointDistributionModel
+from surrogate_ssm.model.space import Basis
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.wording import counted, listed, spelled_as
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ShapeModel:
+class ShapeModel(PointDistributionModel):
     """A mean shape, its modes, and the surrogates that can narrow them. It never changes.
 
     A *shape* is an array, (vertices, 3), of LPS millimetres, in correspondence with the mean and
     on the model's ``side``; ``triangles`` makes a surface of any shape.
     """
 
-    triangles: Ints
-    space: ShapeSpace
-    training: TrainingSet
-    side: Side | None = None
-    landmarks: Landmarks = field(default_factory=Landmarks)
-    definitions: Definitions = field(default_factory=Definitions)
-    variables: tuple[Surrogate, ...] = ()
-    synthetic: bool = False
-    warnings: tuple[Diagnostic, ...] = ()
-    appearance: Appearance | None = None
-    credit: str = ""  # the source and licence of public data that it was made from
-    is_part: bool = False  # its shapes were trimmed, so new ones must be
-    parts: Mapping[str, int] = field(default_factory=dict)  # each organ's run of vertices, counted
-
     def __repr__(self) -> str:
         shapes, modes = self.training.count or "unknown", counted(len(self.variances), "mode")
         return f"<ShapeModel of {shapes} shapes: {len(self.space.mean)} vertices, {modes}>"
-
-    @property
-    def variances(self) -> Floats:
-        """Along each mode, largest first, in mm²."""
-        return self.space.pca.variances
 
     def mean_shape(self) -> Floats:
         """The mean of the training shapes."""
@@ -99,8 +75,6 @@ class ShapeModel:
 
     def reduced(self, count: int, basis: Basis = "pca") -> ShapeModel:
         """A model of only the shapes that so many such `modes` span."""
-        from surrogate_ssm.model.reduction import reduced  # it imports this module
-
         return reduced(self, count, basis)
 
     def plausibility(self, shape: ArrayLike) -> float:
@@ -184,13 +158,6 @@ class ShapeModel:
         """A model with these patient variables in place of its own."""
         return self._with(variables=tuple(variables))
 
-    def surrogate(self, typed: str) -> Surrogate:
-        """By its name in any letter case."""
-        if (name := spelled_as(str(typed), self.surrogates)) is None:
-            known = listed(self.surrogates, 200)
-            raise InputError(f"The model has no surrogate '{typed}'. It has: {known}.")
-        return self.surrogates[name]
-
     def to_side(self, side: Side | None) -> Affine:
         """The mirroring, or the identity, that makes the model's shapes of this side."""
         check_side(side)
@@ -202,71 +169,6 @@ class ShapeModel:
                 ", or leave the side out.",
             )
         return mirroring(bool(side) and side != self.side)
-
-    @cached_property
-    def mean_mesh(self) -> Mesh:
-        """The mean shape as a surface. It is the template that new shapes are fitted with."""
-        return Mesh(self.space.mean, self.triangles)
-
-    @cached_property
-    def surrogates(self) -> dict[str, Surrogate]:
-        """The measurements, taken on the training shapes, then the patient variables."""
-        summary = self.training.summary
-        measurements = (
-            on_pseudo_samples(self.gauge, self.space, summary)
-            if summary
-            else on_shapes(self.gauge, self.training.shapes)
-        )
-        return {each.name: each for each in (*measurements, *self.variables)}
-
-    @cached_property
-    def gauge(self) -> MeasurementSet:
-        """The definitions, tied to the mean shape."""
-        return MeasurementSet(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
-
-    @cached_property
-    def joint(self) -> JointDistribution:
-        """The training shapes' coordinates beside their surrogates."""
-        blocks = {name: each.columns(each.values) for name, each in self.surrogates.items()}
-        if summary := self.training.summary:
-            coordinates, kept = summary.pseudo_samples
-            blocks |= {each.name: kept[each.name] for each in self.variables}
-        else:
-            coordinates = encoded(self.space, self.gauge, self.training.shapes)
-        numbers = [name for name, each in self.surrogates.items() if each.is_plain]
-        return JointDistribution(coordinates, blocks, numbers, self.training.people)
-
-    @cached_property
-    def calibration(self) -> Calibration:
-        """What leaving people out has shown so far."""
-        return Calibration(self)
-
-    @cached_property
-    def residual_modes(self) -> Floats:
-        """What the modes cannot express of the training shapes, widened as the modes are."""
-        posterior = self.calibration.posterior({})
-        widening = (
-            posterior.shape.variances.sum() / posterior.prior.variances[self.joint.shape].sum()
-        )
-        residual_modes = residual_modes_of(
-            self.space, self.training.shapes, self.joint.rows[:, self.joint.shape]
-        )
-        return np.asarray(np.sqrt(widening) * residual_modes)
-
-    @cached_property
-    def residual_variances(self) -> Floats:
-        """At each vertex, (vertices, 3), in mm²."""
-        return np.asarray(np.einsum("kvi,kvi->vi", self.residual_modes, self.residual_modes))
-
-    @cached_property
-    def spread(self) -> VertexVariances:
-        """What carries a distribution's variance to the vertices."""
-        return VertexVariances(self.space)
-
-    @cached_property
-    def plausibility_test(self) -> PlausibilityTest:
-        """How far the training shapes stray, which new ones are held against."""
-        return PlausibilityTest(self.space, self.training)
 
     def _with(self, **changes: Any) -> ShapeModel:
         """A changed copy, refused now rather than when it is first used if it cannot work."""
@@ -286,10 +188,20 @@ class ShapeModel:
         return array
 
 
+@dataclass(frozen=True, eq=False, repr=False)
 class ShapeDistribution(ConditionalDistribution):
     """A model narrowed by the ``given`` surrogates. `ShapeModel.condition` makes one."""
 
     model: ShapeModel
+
+    @cached_property
+    def warnings(self) -> list[Diagnostic]:
+        """The reasons to doubt the result."""
+        return diagnose(self)
+
+    def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
+        """Return each surrogate's prediction as plain data, and with ``samples`` their spread."""
+        return describe_distribution(self, self.warnings, samples, seed)
 
 
 def _check_unused(name: str, definitions: Definitions) -> None:

@@ -8,7 +8,8 @@ from dataclasses import dataclass, replace
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.conditioning.posterior import Bandwidth
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeDistribution

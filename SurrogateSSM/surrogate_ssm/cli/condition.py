@@ -118,7 +118,7 @@ def _samples(patient: Result) -> list[str]:
     )
     plausibility = patient["sample_plausibility"]
     why = " A kernel density is wider than its data, so it draws more unusual shapes."
-    widened = patient["method"] == "kde" and plausibility["share_implausible"] > 0
+    widened = "bandwidth" in patient and plausibility["share_implausible"] > 0
     return [
         measured,
         f"Plausibility of the samples: median {cell(plausibility['median'])}; "

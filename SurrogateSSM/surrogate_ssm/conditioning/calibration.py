@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from functools import cache, cached_property, lru_cache
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from functools import cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.posterior import JointPosterior, Observations
+from surrogate_ssm.conditioning.posterior import JointPosterior
 from surrogate_ssm.conditioning.selection import SHAPE, EstimatorSelection
+from surrogate_ssm.conditioning.shape_vectors import ShapeVectors, residual_modes_of
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.model.joint import JointDistribution
+from surrogate_ssm.model.point_distribution import PointDistributionModel
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.stats.cross_validation import Estimator
@@ -20,14 +23,14 @@ from surrogate_ssm.stats.discriminant import Discriminant
 from surrogate_ssm.stats.marginals import described
 from surrogate_ssm.stats.mixture import Mixture
 
-if TYPE_CHECKING:
-    from surrogate_ssm.shape_model import ShapeModel
+_FEWEST_TO_CALIBRATE = 3
+_LARGEST_LOG = 100.0
 
 
 class Calibration:
     """A model's joint vector, with skewed variables as logarithms, and its trials."""
 
-    def __init__(self, model: ShapeModel) -> None:
+    def __init__(self, model: PointDistributionModel) -> None:
         self.model, plain = model, model.joint
         self.log_offsets = {
             v.name: v.log_offset for v in model.variables if v.log_offset is not None
@@ -43,14 +46,7 @@ class Calibration:
         self.selection = lru_cache(maxsize=256)(self._selection)
         self.classifier = lru_cache(maxsize=256)(self._classifier)
 
-    def posterior(self, given: Mapping[str, Value]) -> CalibratedPosterior:
-        """Given these values."""
-        encoded = {name: self.model.surrogates[name].encode(x) for name, x in given.items()}
-        for name in self.log_offsets.keys() & encoded.keys():
-            encoded[name] = self._as_logarithm(name, float(given[name]), error_of(given[name]))
-        return CalibratedPosterior(self, Observations.of(self.joint, encoded))
-
-    def _as_logarithm(self, name: str, value: float, error: float) -> tuple[Floats, Floats]:
+    def as_logarithm(self, name: str, value: float, error: float) -> tuple[Floats, Floats]:
         """With an error, the normal observation that has the same effect on the logarithm."""
         (column,), offset = self.joint.columns[name], self.log_offsets[name]
         mean, variance = self.joint.gaussian.mean[column], self.joint.gaussian.variances[column]
@@ -70,9 +66,15 @@ class Calibration:
         observed = centre + (centre - mean) / (variance * precision)
         return np.array([observed]), np.array([precision**-0.5])
 
-    def shape_error(self, inputs: Sequence[int], errors: Sequence[float]) -> float:
-        """The squared error with which these columns predict a new person's shape."""
-        return self.selection(tuple(inputs), tuple(errors)).shape_error
+    @cached_property
+    def vectors(self) -> ShapeVectors:
+        """The modes and the training shapes' residual modes, which are widened alike."""
+        model, joint = self.model, self.model.joint
+        residual_modes = residual_modes_of(
+            model.space, model.training.shapes, joint.rows[:, joint.shape]
+        )
+        widening = CalibratedPosterior(model, {}).widening
+        return ShapeVectors(model.space, model.gauge, widening * residual_modes)
 
     def _selection(self, inputs: tuple[int, ...], errors: tuple[float, ...]) -> EstimatorSelection:
         return EstimatorSelection(self.model, self.joint, [*inputs], np.array(errors))
@@ -99,43 +101,72 @@ class Calibration:
 
 
 class CalibratedPosterior(JointPosterior):
-    """Each target by its own estimator, and as wide as that estimator's errors were."""
+    """The method ``auto`` gives each target its own estimator, and that estimator's errors."""
 
-    def __init__(self, calibration: Calibration, observed: Observations) -> None:
-        self._calibration, self._posteriors = calibration, cache(self._posterior)
-        self._selection = calibration.selection(tuple(observed.columns), tuple(observed.errors))
-        prior = self._prior(self._selection.selected[SHAPE].estimator)
-        super().__init__(calibration.joint, prior, observed)
+    predictive = True
 
     @property
-    def estimator(self) -> Estimator:
-        """The one that predicts the shape."""
-        return self._selection.estimators[self._selection.selected[SHAPE].estimator]
+    def joint(self) -> JointDistribution:
+        return self._calibration.joint
+
+    @cached_property
+    def prior(self) -> Mixture:
+        return self._prior(self._estimator(SHAPE))
 
     @cached_property
     def mixture(self) -> Mixture:
-        """By that estimator, before it is widened."""
-        return self._posteriors(self._selection.selected[SHAPE].estimator)
+        """The joint vector by the estimator that predicts the shape, before it is widened."""
+        return self._mixture(SHAPE)
 
     @cached_property
     def shape(self) -> Mixture:
         return self._widened(self.mixture.marginal(self.joint.shape), SHAPE)
 
+    @property
+    def vectors(self) -> ShapeVectors:
+        return self._calibration.vectors
+
+    def vertex_variances(self) -> Floats:
+        return super().vertex_variances() + self.vectors.residual_variances
+
+    def sample(self, count: int, seed: int, targets: Mapping[str, float]) -> Floats:
+        """Draw beyond the modes too, and observe each miss of the targets again by regression.
+
+        Lengths and angles are not linear in a shape, so the paper's samples miss them a little.
+        """
+        vectors, joint = self.vectors, self.model.joint
+        size = count, len(vectors.residual_modes)
+        beyond = np.random.default_rng([seed, 1]).standard_normal(size)
+        drawn = np.hstack([self.shape.sample(count, seed), beyond])
+        if not (targets and count):
+            return drawn
+        measured = vectors.measured(drawn)
+        misses = np.column_stack([value - measured[name] for name, value in targets.items()])
+        slopes = joint.factor[joint.shape] @ np.linalg.pinv(joint.factor[joint.columns_of(targets)])
+        return np.asarray(drawn + vectors.padded(misses @ slopes.T))
+
     def about(self, name: str) -> Mixture:
         columns = self.joint.columns[name]
         own = np.array([each in columns for each in self.observed.columns], bool)
         if own.any():  # shrinking would add to its error
-            return self._narrowed(self.prior, self.estimator.shrinkage * ~own).marginal(columns)
-        marginal = self._posteriors(self._selection.selected[name].estimator).marginal(columns)
+            shrinkage = self._estimator(SHAPE).shrinkage * ~own
+            return self._narrowed(self.prior, shrinkage).marginal(columns)
+        marginal = self._mixture(name).marginal(columns)
         return self._widened(marginal, name) if name in self.joint.numbers else marginal
 
-    def number(self, name: str) -> Floats:
-        return np.asarray(described(self.about(name))[0])
-
     def before(self, name: str) -> Mixture:
-        return self._prior(self._selection.selected[name].estimator).marginal(
-            self.joint.columns[name]
-        )
+        return self._prior(self._estimator(name)).marginal(self.joint.columns[name])
+
+    def number(self, surrogate: Surrogate) -> tuple[float, float, Floats]:
+        (row,) = described(self.about(surrogate.name))
+        mean, sd, interval = row[0], np.sqrt(row[1]), row[2:]
+        if (offset := self._calibration.log_offsets.get(surrogate.name)) is not None:
+            logs = np.minimum([mean + row[1] / 2, row[1], *interval], _LARGEST_LOG)
+            mean, sd = np.exp(logs[0]) - offset, np.exp(logs[0]) * np.sqrt(np.expm1(logs[1]))
+            interval = np.exp(logs[2:]) - offset
+        if surrogate in self.model.variables and surrogate.statistics.never_negative:
+            return max(mean, 0), sd, np.maximum(interval, 0)
+        return mean, sd, interval
 
     def probabilities(self, category: Surrogate) -> Floats:
         observed = self.observed
@@ -144,32 +175,70 @@ class CalibratedPosterior(JointPosterior):
         discriminant, scores = self._calibration.classifier(category.name, tuple(observed.columns))
         return discriminant.probabilities(observed.values, observed.errors, scores)
 
-    def log_offset(self, name: str) -> float | None:
-        return self._calibration.log_offsets.get(name)
+    def variance_reduction(self, columns: list[int]) -> float:
+        """Return the share that they removed for left-out people, where chance counts little."""
+        inputs, errors = self.observed.columns, self.observed.errors
+        after = self._calibration.selection((*inputs, *columns), (*errors, *[0.0] * len(columns)))
+        return max(1 - after.shape_error / self._selection.shape_error, 0.0)
 
-    def variance(self, name: str) -> float:
-        """Summed over a target's columns, for a new person with these values."""
-        selected = self._selection.selected[name]
-        leverage = self._selection.cross_validation.leverage(
-            selected.estimator, self.observed.values
-        )
-        return selected.variance * (1 + leverage) * selected.widening
+    def details(self) -> dict[str, Any]:
+        estimator = self._estimator(SHAPE)
+        return {
+            "chosen": {
+                "method": "kde" if estimator.bandwidth else "gaussian",
+                "bandwidth": estimator.bandwidth,
+                "shrinkage": float(estimator.shrinkage.max(initial=0)),
+            }
+        }
 
-    def _widened(self, marginal: Mixture, name: str) -> Mixture:
-        summary, own = self._calibration.model.training.summary, marginal.variances.sum()
-        if (summary and summary.predictive) or not own > 0:
-            return marginal
-        return marginal.scaled(np.sqrt(self.variance(name) / own))
+    def warnings(self) -> list[Diagnostic]:
+        if self.model.training.people_count >= _FEWEST_TO_CALIBRATE:
+            return []
+        return [
+            Diagnostic(
+                "few_people", "With under three people, the intervals say nothing of anyone else."
+            )
+        ]
 
-    def _prior(self, estimator: int) -> Mixture:
-        joint, bandwidth = self._calibration.joint, self._selection.estimators[estimator].bandwidth
-        return joint.kernel_density(bandwidth) if bandwidth else joint.gaussian
+    @property
+    def _calibration(self) -> Calibration:
+        return self.model.derived(Calibration)
 
-    def _posterior(self, estimator: int) -> Mixture:
-        return self._narrowed(
-            self._prior(estimator), self._selection.estimators[estimator].shrinkage
-        )
+    @cached_property
+    def _selection(self) -> EstimatorSelection:
+        observed = self.observed
+        return self._calibration.selection(tuple(observed.columns), tuple(observed.errors))
+
+    @cached_property
+    def _mixtures(self) -> dict[Estimator, Mixture]:
+        return {}
+
+    def _encoded(self, name: str, value: Value) -> tuple[Floats, Floats]:
+        if name in self._calibration.log_offsets:
+            return self._calibration.as_logarithm(name, float(value), error_of(value))
+        return super()._encoded(name, value)
+
+    def _estimator(self, target: str) -> Estimator:
+        return self._selection.estimators[self._selection.selected[target].estimator]
+
+    def _prior(self, estimator: Estimator) -> Mixture:
+        bandwidth = estimator.bandwidth
+        return self.joint.kernel_density(bandwidth) if bandwidth else self.joint.gaussian
+
+    def _mixture(self, target: str) -> Mixture:
+        """Return the joint vector by a target's estimator, which other targets may share."""
+        if (estimator := self._estimator(target)) not in self._mixtures:
+            self._mixtures[estimator] = self._narrowed(self._prior(estimator), estimator.shrinkage)
+        return self._mixtures[estimator]
 
     def _narrowed(self, prior: Mixture, shrinkage: Floats) -> Mixture:
         spread = self.joint.gaussian.variances[self.observed.columns]
         return self.observed.narrow(prior, np.sqrt(shrinkage * spread))
+
+    def _widened(self, marginal: Mixture, target: str) -> Mixture:
+        """Scale a target's distribution to the variance that a new person's would have."""
+        summary, own = self.model.training.summary, marginal.variances.sum()
+        if (summary and summary.predictive) or not own > 0:
+            return marginal
+        variance = self._selection.predictive_variance(target, self.observed.values)
+        return marginal.scaled(np.sqrt(variance / own))

@@ -2,24 +2,18 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 import numpy as np
 from scipy.special import chdtri
 
+from surrogate_ssm.conditioning.distribution import ConditionalDistribution
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.training import TrainingSet
 from surrogate_ssm.model.values import error_of
 from surrogate_ssm.wording import listed
 
-if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ConditionalDistribution
-
 _RARE = 0.01
-_FEWEST_EFFECTIVE_SHAPES = 3
 _ENOUGH_PEOPLE = 10
-_FEWEST_TO_CALIBRATE = 3
 _IMPOSSIBLE = 1e-6
 _MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's SD
 
@@ -49,26 +43,8 @@ def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
     found = (
         ignored + outside + ([] if outside and not distribution.exact else _of_mean(distribution))
     )
-    if (
-        used
-        and distribution.method == "auto"
-        and model.training.people_count < _FEWEST_TO_CALIBRATE
-    ):
-        found.append(
-            Diagnostic(
-                "few_people", "With under three people, the intervals say nothing of anyone else."
-            )
-        )
     found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
-    effective = distribution.posterior.mixture.effective_components
-    if distribution.method == "kde" and used and effective < _FEWEST_EFFECTIVE_SHAPES:
-        found.append(
-            Diagnostic(
-                "few_effective_shapes",
-                f"The kernel density rests on about {effective:.1f} training shapes here. "
-                "Try a larger bandwidth, or the method 'gaussian'.",
-            )
-        )
+    found += distribution.posterior.warnings() if used else []
     if used and distribution.remaining_variability < 1e-9:
         found.append(
             Diagnostic(
@@ -100,7 +76,7 @@ def _of_mean(distribution: ConditionalDistribution) -> list[Diagnostic]:
             f"The model has too few modes to meet {name} = {given:g}: "
             f"its mean shape has {value:.4g}.",
         )
-        for name, value in model.measure(distribution.mean_shape()).items()
+        for name, value in model.gauge.read(distribution.mean_shape()).measurements().items()
         if not error_of(given := distribution.used.get(name, value))
         and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].statistics.sd
     ]

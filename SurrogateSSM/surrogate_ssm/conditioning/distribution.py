@@ -5,31 +5,34 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+from typing import Literal, Self
 
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.diagnostics import diagnose
-from surrogate_ssm.conditioning.posterior import JointPosterior, Observations
+from surrogate_ssm.conditioning.calibration import CalibratedPosterior
+from surrogate_ssm.conditioning.posterior import (
+    Bandwidth,
+    GaussianPosterior,
+    JointPosterior,
+    KernelPosterior,
+)
 from surrogate_ssm.conditioning.ranges import check_possible, possible_range
 from surrogate_ssm.conditioning.shape_vectors import ShapeVectors
-from surrogate_ssm.conditioning.usefulness import variance_reduction
-from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.vectors import length
-from surrogate_ssm.model.description import describe_distribution
+from surrogate_ssm.model.point_distribution import PointDistributionModel
 from surrogate_ssm.model.values import Value, error_of, with_error
 from surrogate_ssm.stats.mixture import Mixture
 from surrogate_ssm.stats.pca import with_fixed_signs
 from surrogate_ssm.wording import listed
 
-if TYPE_CHECKING:
-    from surrogate_ssm.shape_model import ShapeModel
-
 Method = Literal["auto", "gaussian", "kde"]
-Bandwidth = float | Literal["each"] | None
+METHODS: Mapping[Method, type[JointPosterior]] = {
+    "auto": CalibratedPosterior,
+    "gaussian": GaussianPosterior,
+    "kde": KernelPosterior,
+}
 
 DEVIATIONS = 2
 """How far along a mode, either way, the shapes lie that show it."""
@@ -41,31 +44,22 @@ _MOST_SAMPLES = 1_000_000
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ConditionalDistribution:
-    """A model narrowed by the ``given`` surrogates. `ShapeModel.condition` makes one."""
+    """A model narrowed by the ``given`` surrogates. `ShapeDistribution` is its public form."""
 
-    model: ShapeModel
+    model: PointDistributionModel
     method: Method
     bandwidth: Bandwidth
     exact: bool = False
     given: Mapping[str, Value] = field(default_factory=dict)
 
     @classmethod
-    def prior(cls, model: ShapeModel, method: Method, bandwidth: Bandwidth, exact: bool) -> Self:
+    def prior(
+        cls, model: PointDistributionModel, method: Method, bandwidth: Bandwidth, exact: bool
+    ) -> Self:
         """With nothing given."""
-        if method not in get_args(Method):
-            raise InputError(f"There is no method '{method}', only {listed(get_args(Method))}.")
-        if method != "kde":
-            if bandwidth is not None:
-                raise InputError("A bandwidth belongs to the method 'kde'. Choose that as well.")
-            return cls(model, method, None, exact)
-        model.training.require_rows("The method 'kde'")
-        bandwidth = model.joint.bandwidth if bandwidth is None else bandwidth
-        if bandwidth != "each" and not (isinstance(bandwidth, Real) and 1e-6 <= bandwidth <= 1e6):
-            raise InputError(
-                "The bandwidth must be a factor from 1e-6 to 1e6, like 0.6, or 'each'; "
-                f"not {bandwidth}."
-            )
-        return cls(model, method, bandwidth, exact)
+        if method not in METHODS:
+            raise InputError(f"There is no method '{method}', only {listed(METHODS)}.")
+        return cls(model, method, METHODS[method].checked_bandwidth(model, bandwidth), exact)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} given {dict(self.given)}, by {self.method}>"
@@ -117,8 +111,7 @@ class ConditionalDistribution:
     @cached_property
     def deviations(self) -> Floats:
         """Each vertex's SD along x, y and z, (vertices, 3), in mm. 1.96 of them hold 95 %."""
-        beyond_modes = self.model.residual_variances if self.method == "auto" else 0
-        return np.asarray(np.sqrt(self.model.spread.variances(self.coordinates) + beyond_modes))
+        return np.asarray(np.sqrt(self.posterior.vertex_variances()))
 
     @property
     def remaining_variability(self) -> float:
@@ -131,7 +124,13 @@ class ConditionalDistribution:
 
     def next_measurements(self) -> dict[str, float]:
         """The share of what remains that each unknown surrogate would remove, the best first."""
-        return variance_reduction(self)
+        posterior, shares = self.posterior, {}
+        joint, observed = posterior.joint, posterior.observed.columns
+        for name, columns in joint.columns.items():
+            if name not in self.given:
+                new = [c for c in joint.independent([*observed, *columns]) if c not in observed]
+                shares[name] = posterior.variance_reduction(new) if new else 0.0
+        return dict(sorted(shares.items(), key=lambda each: -each[1]))
 
     def sweep(self, name: str, steps: int = STEPS) -> dict[Value, Self]:
         """Narrowed by each of so many values over a surrogate's range or period, or each level."""
@@ -168,26 +167,9 @@ class ConditionalDistribution:
         return self._drawn[count, seed]
 
     @cached_property
-    def warnings(self) -> list[Diagnostic]:
-        """Reasons to doubt the result."""
-        return diagnose(self)
-
-    def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
-        """What ``surrogate-ssm condition`` prints as JSON."""
-        return describe_distribution(self, samples, seed)
-
-    @cached_property
     def posterior(self) -> JointPosterior:
         """What the method makes of the given values."""
-        model, joint = self.model, self.model.joint
-        if self.method == "auto":
-            return model.calibration.posterior(self.given)
-        if self.bandwidth == "each":
-            prior = joint.kernel_density_of_each
-        else:
-            prior = joint.kernel_density(self.bandwidth) if self.bandwidth else joint.gaussian
-        encoded = {name: model.surrogates[name].encode(x) for name, x in self.given.items()}
-        return JointPosterior(joint, prior, Observations.of(joint, encoded))
+        return METHODS[self.method](self.model, self.given, self.bandwidth)
 
     @cached_property
     def unconditional(self) -> Self:
@@ -205,14 +187,10 @@ class ConditionalDistribution:
         """Over the shape coordinates."""
         return self.posterior.shape
 
-    @cached_property
+    @property
     def vectors(self) -> ShapeVectors:
-        """The shapes that it can take. Those of ``auto`` go beyond the modes."""
-        model = self.model
-        none = np.empty((0, *model.space.mean.shape))
-        return ShapeVectors(
-            model.space, model.gauge, model.residual_modes if self.method == "auto" else none
-        )
+        """The shapes that the distribution can take, which may go beyond the modes."""
+        return self.posterior.vectors
 
     @cached_property
     def modes(self) -> tuple[Floats, Floats]:
@@ -239,23 +217,10 @@ class ConditionalDistribution:
         return self.model.space.shapes(coordinates)
 
     def _draw(self, count: int, seed: int) -> Floats:
-        """``auto`` observes each sample's miss of the given measurements once more, by regression.
-
-        Lengths and angles are not linear in a shape, so the paper's samples miss them a little.
-        """
-        vectors, names = self.vectors, [name for name in self._targets if name in self.used]
-        beyond = np.random.default_rng([seed, 1]).standard_normal(
-            (count, len(vectors.residual_modes))
-        )
-        drawn = np.hstack([self.coordinates.sample(count, seed), beyond])
         if self.exact and self._targets and count:
-            return self._exact(drawn)
-        if self.method != "auto" or not (names and count):
-            return drawn
-        measured, joint = vectors.measured(drawn), self.model.joint
-        misses = np.column_stack([self._targets[name] - measured[name] for name in names])
-        slopes = joint.factor[joint.shape] @ np.linalg.pinv(joint.factor[joint.columns_of(names)])
-        return np.asarray(drawn + vectors.padded(misses @ slopes.T))
+            return self._exact(self.posterior.sample(count, seed, {}))
+        used = {name: value for name, value in self._targets.items() if name in self.used}
+        return self.posterior.sample(count, seed, used)
 
     def _exact(self, vectors: Floats) -> Floats:
         joint = self.model.joint

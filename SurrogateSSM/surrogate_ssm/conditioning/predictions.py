@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import ConditionalDistribution
 from surrogate_ssm.conditioning.posterior import JointPosterior
+from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import error_of
 from surrogate_ssm.stats.marginals import Z95, class_probabilities
 
-if TYPE_CHECKING:
-    from surrogate_ssm.conditioning.distribution import ConditionalDistribution
-
-_ROUND_OFF = 1e-7  # of a surrogate's largest value; shapes are kept in single precision
+_IMPLAUSIBLE = 0.001
 _PHASES = 200
-_LARGEST_LOG = 100.0
 
 
 def prediction(patient: ConditionalDistribution, surrogate: Surrogate) -> dict[str, Any]:
@@ -36,32 +35,14 @@ def prediction(patient: ConditionalDistribution, surrogate: Surrogate) -> dict[s
     elif surrogate.period:
         mean, sd, interval = _phase(posterior, surrogate, surrogate.period)
     else:
-        mean, sd, interval = _number(posterior, surrogate.name)
-        variable = surrogate in patient.model.variables
-        if patient.method == "auto" and variable and surrogate.statistics.never_negative:
-            mean, interval = max(mean, 0), np.maximum(interval, 0)
-    entry |= {"mean": float(mean), "sd": real(sd, surrogate), "interval95": interval.tolist()}
+        mean, sd, interval = posterior.number(surrogate)
+    entry |= {
+        "mean": float(mean),
+        "sd": surrogate.beyond_round_off(sd),
+        "interval95": interval.tolist(),
+    }
     more = {"error": error, "period": surrogate.period}
     return entry | {key: each for key, each in more.items() if each}
-
-
-def real(difference: float, surrogate: Surrogate) -> float:
-    """A spread or a bias, or 0 if it is only round-off."""
-    largest = max(map(abs, surrogate.range))
-    return float(difference) if abs(difference) > _ROUND_OFF * largest else 0.0
-
-
-def _number(posterior: JointPosterior, name: str) -> tuple[float, float, Floats]:
-    row, offset = posterior.number(name), posterior.log_offset(name)
-    mean, variance, interval = row[0], row[1], row[2:]
-    if offset is None:
-        return mean, np.sqrt(variance), interval
-    logs = np.minimum([mean + variance / 2, variance, *interval], _LARGEST_LOG)
-    return (
-        np.exp(logs[0]) - offset,
-        np.exp(logs[0]) * np.sqrt(np.expm1(logs[1])),
-        np.exp(logs[2:]) - offset,
-    )
 
 
 def _phase(
@@ -80,3 +61,49 @@ def _phase(
         float(np.sqrt(shares @ offsets**2)),
         mean + ends + np.array([-0.5, 0.5]) * period / _PHASES,
     )
+
+
+def describe_distribution(
+    patient: ConditionalDistribution, warnings: Sequence[Diagnostic], samples: int, seed: int
+) -> dict[str, Any]:
+    """Every surrogate's prediction, and with ``samples`` the paper's Table 2."""
+    model = patient.model
+    if patient.exact:
+        patient.mean_shape()  # an impossible combination is refused even if no shape is asked for
+    description = {
+        "method": patient.method,
+        "exact": patient.exact,
+        "synthetic": model.synthetic,
+        "surrogates": {name: prediction(patient, each) for name, each in model.surrogates.items()},
+        "remaining_variability": patient.remaining_variability,
+        "remaining_variances": patient.variances.tolist(),
+        **reported(warnings),
+        **patient.posterior.details(),
+    }
+    if samples:
+        plausibility = patient.sample_plausibility(samples, seed)
+        description["samples"] = _measured_on_samples(patient, samples, seed)
+        description["sample_plausibility"] = {
+            "median": float(np.median(plausibility)),
+            "share_implausible": float(np.mean(plausibility < _IMPLAUSIBLE)),
+        }
+    return description
+
+
+def _measured_on_samples(patient: ConditionalDistribution, count: int, seed: int) -> dict[str, Any]:
+    table: dict[str, dict[str, float | None]] = {}
+    for name, values in patient.sample_measurements(count, seed).items():
+        surrogate = patient.model.surrogates[name]
+        before = prediction(patient.unconditional, surrogate)["sd"]
+        mean = float(values.mean())
+        sd = surrogate.beyond_round_off(float(values.std(ddof=1))) if count > 1 else None
+        table[name] = {
+            "mean": mean,
+            "sd": sd,
+            "variance_percent": 100 * (sd / before) ** 2 if before and sd is not None else None,
+        }
+        if name in patient.used:
+            target = float(patient.given[name])
+            table[name]["bias"] = bias = surrogate.beyond_round_off(mean - target)
+            table[name]["bias_percent"] = 100 * bias / abs(target) if target else None
+    return table

@@ -7,16 +7,13 @@ a model of three tall men still takes a short woman, and a skewed variable its l
 from __future__ import annotations
 
 from math import exp, inf, log1p, sqrt
-from typing import TYPE_CHECKING
 
 from scipy.special import stdtrit
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.point_distribution import PointDistributionModel
 from surrogate_ssm.model.quantities import BODY_SIZES, OLDEST, Size, quantity_of
 from surrogate_ssm.model.surrogate import Surrogate, SurrogateStatistics
-
-if TYPE_CHECKING:
-    from surrogate_ssm.shape_model import ShapeModel
 
 Range = tuple[float, float]
 
@@ -33,7 +30,7 @@ _BEND, _TWIST = 60.0, 90.0  # how far deformity takes an angle and a signed angl
 _SHOWS_A_SIGN = 20  # values, none of them negative
 
 
-def check_possible(model: ShapeModel, name: str, value: float) -> None:
+def check_possible(model: PointDistributionModel, name: str, value: float) -> None:
     """Refuse a value that no patient of this model can have."""
     low, high = possible_range(model, name)
     if not low <= value <= high:
@@ -46,7 +43,7 @@ def check_possible(model: ShapeModel, name: str, value: float) -> None:
         )
 
 
-def possible_range(model: ShapeModel, name: str) -> Range:
+def possible_range(model: PointDistributionModel, name: str) -> Range:
     """The least and the greatest value that the model takes for a number."""
     how = model.definitions.of("measurements").get(name)
     return range_of(model.surrogates[name], how.type if how else None)

@@ -3,18 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import sums_by
 from surrogate_ssm.model.joint import JointDistribution
+from surrogate_ssm.model.point_distribution import PointDistributionModel
 from surrogate_ssm.stats.cross_validation import CrossValidation, Estimator
 from surrogate_ssm.stats.marginals import student_widening
-
-if TYPE_CHECKING:
-    from surrogate_ssm.shape_model import ShapeModel
 
 SHAPE = ""  # as the name of a target
 
@@ -33,11 +30,6 @@ class Selected:
     variance: float
     freedom: float
 
-    @property
-    def widening(self) -> float:
-        """On a variance, for its being an estimate."""
-        return student_widening(self.freedom) ** 2
-
 
 class EstimatorSelection:
     """For one set of inputs, a `Selected` on the shape and on each surrogate.
@@ -47,7 +39,11 @@ class EstimatorSelection:
     """
 
     def __init__(
-        self, model: ShapeModel, joint: JointDistribution, inputs: list[int], errors: Floats
+        self,
+        model: PointDistributionModel,
+        joint: JointDistribution,
+        inputs: list[int],
+        errors: Floats,
     ) -> None:
         self._model, self._joint, self._inputs = model, joint, inputs
         measurements = model.definitions.of("measurements")
@@ -70,7 +66,7 @@ class EstimatorSelection:
 
         targets = {SHAPE: [*range(joint.shape.stop)], **joint.columns}
         whole = joint.moments(self._people)
-        self.cross_validation = CrossValidation(
+        self._cross_validation = CrossValidation(
             whole, joint.gaussian.variances, inputs, errors, [*targets.values()], self.estimators
         )
         squared, variances, people = (
@@ -87,9 +83,18 @@ class EstimatorSelection:
             # The best of several estimators on one column was partly lucky. Its residuals were not.
             if not (of_shape or self.estimators[estimator].bandwidth):
                 variance = max(variance, residual[estimator, index])
-            freedom = people[index] - 1 - self.cross_validation.parameters(estimator)
+            freedom = people[index] - 1 - self._cross_validation.parameters(estimator)
             least = _LEAST_FREEDOM_OF_SHAPE if of_shape else 1
             self.selected[name] = Selected(estimator, float(variance), max(freedom, least))
+
+    def predictive_variance(self, target: str, values: Floats) -> float:
+        """Return the variance, summed over a target's columns, for a new person with these inputs.
+
+        The left-out errors grow with the inputs' leverage, and by Student's t for being few.
+        """
+        selected = self.selected[target]
+        leverage = self._cross_validation.leverage(selected.estimator, values)
+        return selected.variance * (1 + leverage) * student_widening(selected.freedom) ** 2
 
     def _by_leaving_out(self) -> tuple[Floats, Floats, Floats]:
         """Each person's squared errors, (r, g, t); the variances, (r, t); who has a value, (t,).
@@ -97,7 +102,7 @@ class EstimatorSelection:
         A left-out row may lack some inputs. So its errors are held against what a normal expects
         from those that it has, and that ratio corrects what the normal expects from all.
         """
-        joint, cross_validation = self._joint, self.cross_validation
+        joint, cross_validation = self._joint, self._cross_validation
         parts = [
             cross_validation.left_out(fold, joint.cells[out], joint.rows[~out])
             for out, fold in joint.folds
@@ -120,8 +125,8 @@ class EstimatorSelection:
 
     def _by_formula(self) -> tuple[Floats, Floats, Floats]:
         """The same with no rows to leave out, by generalised cross-validation."""
-        left = self.cross_validation.expected(np.ones((1, len(self._inputs)), bool))
-        slopes = np.array([*map(self.cross_validation.parameters, range(len(self.estimators)))])[
+        left = self._cross_validation.expected(np.ones((1, len(self._inputs)), bool))
+        slopes = np.array([*map(self._cross_validation.parameters, range(len(self.estimators)))])[
             :, None
         ]
         fitted = np.maximum(1 - slopes / max(self._people - 1, 1), 0.1)

@@ -124,7 +124,7 @@ def _meeting_measurements(
 
 def _widening(patient: ShapeDistribution) -> float:
     """For ``auto``, a new person's spread around a regression on few people, by Student's t."""
-    if patient.method != "auto":
+    if not patient.posterior.predictive:
         return 1.0
     people, given = patient.model.training.people_count, len(patient.posterior.observed.columns)
     return float(np.sqrt((people + 1 + given) / max(people - 3 - given, 2)))

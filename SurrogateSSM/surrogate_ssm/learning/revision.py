@@ -13,8 +13,8 @@ from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import mirroring, superimpose
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.model.bases import reduced_again
 from surrogate_ssm.model.diagnostics import diagnosed, noted
-from surrogate_ssm.model.reduction import reduced_again
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.training import FEWEST_SHAPES, TrainingSet
 from surrogate_ssm.shape_model import ShapeModel

@@ -83,7 +83,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
         notes,
         space,
         personal=bool(personal or (training.summary and training.summary.personal)),
-        predictive=patient.method == "auto",
+        predictive=posterior.predictive,
     )
 
 

@@ -1,29 +1,30 @@
-"""The kinds of modes: principal, rotated by varimax or ICA, or chosen to keep the measurements."""
+"""Fewer or other modes: principal, rotated by varimax or ICA, or keeping the measurements."""
 
 from __future__ import annotations
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 import numpy as np
+from scipy.linalg import block_diag
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.diagnostics import diagnosed
 from surrogate_ssm.model.measuring import encoded, slopes
+from surrogate_ssm.model.point_distribution import Model, PointDistributionModel
 from surrogate_ssm.model.space import Basis, Reduction, ShapeSpace
+from surrogate_ssm.model.training import SummaryStatistics
 from surrogate_ssm.stats import rotations, weighted_pca
 from surrogate_ssm.stats.pca import Pca, with_fixed_signs
 from surrogate_ssm.wording import counted, listed
-
-if TYPE_CHECKING:
-    from surrogate_ssm.shape_model import ShapeModel
 
 _ROTATED_PER_KEPT = 2  # rotating only as many as are kept would leave PCA's own span
 _SPARE_MODES = 150  # later ones hold next to nothing, and would only slow the choice of a weight
 _FEWEST_PEOPLE = 3
 
 
-def obstacle(model: ShapeModel, basis: Basis) -> str:
+def obstacle(model: PointDistributionModel, basis: Basis) -> str:
     """Why the model cannot have such modes; nothing if it can."""
     if basis not in get_args(Basis):
         return f"There is no basis '{basis}', only {listed(get_args(Basis))}."
@@ -40,7 +41,7 @@ def obstacle(model: ShapeModel, basis: Basis) -> str:
     return ""
 
 
-def check(model: ShapeModel, basis: Basis, count: int, most: int) -> None:
+def check(model: PointDistributionModel, basis: Basis, count: int, most: int) -> None:
     """Refuse modes that the model cannot have."""
     if reason := obstacle(model, basis):
         raise InputError(reason)
@@ -51,7 +52,7 @@ def check(model: ShapeModel, basis: Basis, count: int, most: int) -> None:
         )
 
 
-def displacements(model: ShapeModel, basis: Basis, count: int) -> Floats:
+def displacements(model: PointDistributionModel, basis: Basis, count: int) -> Floats:
     """One standard deviation along each of so many modes, (count, v, 3), largest first."""
     check(model, basis, count, len(model.variances))
     if basis == "anatomy":
@@ -63,14 +64,16 @@ def displacements(model: ShapeModel, basis: Basis, count: int) -> Floats:
     return rows.reshape(len(rows), -1, 3)
 
 
-def widest_space(model: ShapeModel) -> ShapeSpace:
+def widest_space(model: PointDistributionModel) -> ShapeSpace:
     """All the modes of its training shapes; without those, the modes that it has."""
     if model.training.summary:
         return model.space
     return ShapeSpace.fit(model.training.shapes, model.space.alignment, 1.0)
 
 
-def reduced_space(model: ShapeModel, widest: ShapeSpace, basis: Basis, count: int) -> ShapeSpace:
+def reduced_space(
+    model: PointDistributionModel, widest: ShapeSpace, basis: Basis, count: int
+) -> ShapeSpace:
     """The span of so many such modes, along its own principal axes."""
     if basis == "anatomy":
         return _keeping_anatomy(model, widest, count)
@@ -81,7 +84,7 @@ def reduced_space(model: ShapeModel, widest: ShapeSpace, basis: Basis, count: in
     return ShapeSpace(pca, widest.alignment, Reduction(basis, count))
 
 
-def _mixing(model: ShapeModel, space: ShapeSpace, basis: Basis, count: int) -> Floats:
+def _mixing(model: PointDistributionModel, space: ShapeSpace, basis: Basis, count: int) -> Floats:
     """The modes at one standard deviation, as weights on the first of the space's, (count, r)."""
     deviations = np.sqrt(space.pca.variances[: _ROTATED_PER_KEPT * count])
     rotation: Floats = np.eye(len(deviations))
@@ -95,7 +98,7 @@ def _mixing(model: ShapeModel, space: ShapeSpace, basis: Basis, count: int) -> F
     return mixing[np.argsort(-np.linalg.norm(mixing, axis=1), kind="stable")[:count]]
 
 
-def _keeping_anatomy(model: ShapeModel, widest: ShapeSpace, count: int) -> ShapeSpace:
+def _keeping_anatomy(model: PointDistributionModel, widest: ShapeSpace, count: int) -> ShapeSpace:
     used, training, spreads = slice(count + _SPARE_MODES), model.training, _spreads(model)
     pca = replace(widest.pca, modes=widest.pca.modes[used], variances=widest.pca.variances[used])
     space = ShapeSpace(pca, widest.alignment)
@@ -114,7 +117,7 @@ def _keeping_anatomy(model: ShapeModel, widest: ShapeSpace, count: int) -> Shape
     return replace(draft, pca=_principal(pca, modes, root))
 
 
-def _spreads(model: ShapeModel) -> dict[str, float]:
+def _spreads(model: PointDistributionModel) -> dict[str, float]:
     """The standard deviation of each measurement that varies by more than round-off."""
     values = {name: model.surrogates[name].values for name in model.definitions.of("measurements")}
     return {
@@ -131,3 +134,37 @@ def _principal(whole: Pca, modes: Floats, root: Floats) -> Pca:
     _, singular, axes = np.linalg.svd(root, full_matrices=False)
     total = max(whole.total_variance, float(np.sum(singular**2)))
     return Pca(whole.mean, with_fixed_signs(axes @ modes), singular**2, total)
+
+
+def reduced(model: Model, count: int, basis: Basis) -> Model:
+    """With so many modes. They come from the training shapes, whatever the model had kept."""
+    widest = widest_space(model)
+    check(model, basis, count, len(widest.pca.variances))
+    space = reduced_space(model, widest, basis, int(count))
+    if summary := model.training.summary:
+        training = replace(model.training, summary=_within(summary, widest, space))
+        return replace(model, space=space, training=training)
+    return diagnosed(replace(model, space=space))
+
+
+def reduced_again(model: Model, reduction: Reduction) -> Model:
+    """A model of all the modes of other shapes, reduced likewise as far as they allow."""
+    count = min(reduction.modes, len(model.variances))
+    check(model, reduction.basis, count, count)
+    return replace(model, space=reduced_space(model, model.space, reduction.basis, count))
+
+
+def _within(summary: SummaryStatistics, before: ShapeSpace, after: ShapeSpace) -> SummaryStatistics:
+    """In the coordinates of the smaller space. The variance that it drops joins the residuals."""
+    surrogates = len(summary.mean) - len(before.basis)
+    change = block_diag(
+        np.tensordot(after.basis, before.basis, ((1, 2), (1, 2))), np.eye(surrogates)
+    )
+    dropped = np.sqrt(max(before.pca.variances.sum() - after.pca.variances.sum(), 0))
+    rms, median = np.hypot([summary.residuals.rms, summary.residuals.median], dropped).tolist()
+    return replace(
+        summary,
+        mean=change @ summary.mean,
+        covariance=change @ summary.covariance @ change.T,
+        residuals=replace(summary.residuals, rms=rms, median=median),
+    )

@@ -7,26 +7,26 @@ from statistics import median_high
 
 from surrogate_ssm.correspondence.registration import Registered, complaint
 from surrogate_ssm.diagnostics import Diagnostic
+from surrogate_ssm.model.point_distribution import Model, PointDistributionModel
 from surrogate_ssm.model.sides import about_misnamed, misnamed, side_warnings
-from surrogate_ssm.shape_model import ShapeModel
 
 _GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 
 
-def diagnosed(model: ShapeModel) -> ShapeModel:
+def diagnosed(model: Model) -> Model:
     """With the notes on its input, and warnings about its shapes and surrogates as they are now."""
     warnings = [*model.training.notes, *(text for _, text in _about_shapes(model))]
     warnings += side_warnings(model.training.records, model.side)
     return replace(model, warnings=(*dict.fromkeys(warnings), *_about_surrogates(model)))
 
 
-def noted(model: ShapeModel, *notes: Diagnostic) -> ShapeModel:
+def noted(model: Model, *notes: Diagnostic) -> Model:
     """With further warnings about its input, which come first and outlast any revision."""
     training = replace(model.training, notes=(*notes, *model.training.notes))
     return replace(model, training=training, warnings=(*notes, *model.warnings))
 
 
-def warnings_by_shape(model: ShapeModel) -> dict[str, list[Diagnostic]]:
+def warnings_by_shape(model: PointDistributionModel) -> dict[str, list[Diagnostic]]:
     """For each training shape's ID, the warnings that concern it alone."""
     found: dict[str, list[Diagnostic]] = {record.id: [] for record in model.training.records}
     for name, text in _about_shapes(model):
@@ -36,17 +36,17 @@ def warnings_by_shape(model: ShapeModel) -> dict[str, list[Diagnostic]]:
     return found
 
 
-def doubtful(model: ShapeModel) -> list[str]:
+def doubtful(model: PointDistributionModel) -> list[str]:
     """The IDs of the shapes that are outliers or were fitted poorly."""
     return sorted({name for name, _ in _faults(model)})
 
 
-def _about_shapes(model: ShapeModel) -> list[tuple[str, Diagnostic]]:
+def _about_shapes(model: PointDistributionModel) -> list[tuple[str, Diagnostic]]:
     notes = [(record.id, record.note) for record in model.training.records if record.note]
     return notes + _faults(model)
 
 
-def _faults(model: ShapeModel) -> list[tuple[str, Diagnostic]]:
+def _faults(model: PointDistributionModel) -> list[tuple[str, Diagnostic]]:
     training, found = model.training, list[tuple[str, Diagnostic]]()
     if training.summary:
         return found
@@ -72,7 +72,7 @@ def _faults(model: ShapeModel) -> list[tuple[str, Diagnostic]]:
     ]
 
 
-def _about_surrogates(model: ShapeModel) -> list[Diagnostic]:
+def _about_surrogates(model: PointDistributionModel) -> list[Diagnostic]:
     joint, warnings = model.joint, []
     complete = [
         name for name, each in model.surrogates.items() if len(each.known) == len(each.values)

@@ -8,30 +8,30 @@ from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.procrustes import generalised_procrustes
+from surrogate_ssm.model.point_distribution import Model, PointDistributionModel
 from surrogate_ssm.model.space import ShapeSpace
 from surrogate_ssm.model.training import TrainingSet
-from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 
 
-def vertices_of(model: ShapeModel, *names: str) -> Ints:
+def vertices_of(model: PointDistributionModel, *names: str) -> Ints:
     """The indices of these parts' vertices, in the model's order."""
     chosen = [name in names for name in model.parts]
     return np.flatnonzero(np.repeat(chosen, [*model.parts.values()]))
 
 
-def mesh_of(model: ShapeModel, name: str) -> Mesh:
+def mesh_of(model: PointDistributionModel, name: str) -> Mesh:
     """One part of the mean shape."""
     own = vertices_of(model, name)
     triangles = model.triangles[np.isin(model.triangles[:, 0], own)]
     return Mesh(model.space.mean[own], triangles - own[0])
 
 
-def alone(model: ShapeModel, name: str) -> ShapeModel:
+def alone(model: Model, name: str) -> Model:
     """The model of one part's shapes, with no landmarks or surrogates."""
     training = model.training
     shapes = aligned(training.shapes[:, vertices_of(model, name)])
-    return ShapeModel(
+    return type(model)(
         mesh_of(model, name).triangles,
         ShapeSpace.fit(shapes, "rigid", training.variance),
         TrainingSet(training.records, shapes, variance=training.variance),
@@ -40,7 +40,7 @@ def alone(model: ShapeModel, name: str) -> ShapeModel:
     )
 
 
-def measured_on(model: ShapeModel, *names: str) -> list[str]:
+def measured_on(model: PointDistributionModel, *names: str) -> list[str]:
     """The measurements whose landmarks all lie on these parts."""
     inside = np.isin(model.landmarks.anchors.vertices[:, 0], vertices_of(model, *names))
     ours = {name for name, there in zip(model.landmarks.names, inside, strict=True) if there}
@@ -56,14 +56,14 @@ def aligned(shapes: Floats) -> Floats:
     return np.array([motion(shape) for motion, shape in zip(motions, shapes, strict=True)])
 
 
-def require_one_surface(model: ShapeModel) -> None:
+def require_one_surface(model: PointDistributionModel) -> None:
     """Refuse a model that cannot be matched to a surface, an image or unnamed points."""
     if not model.mean_mesh.is_surface:
         raise InputError("The model is bare points, so it can be fitted to named points only.")
     require_one_part(model, "Fitting to anything but named points")
 
 
-def require_one_part(model: ShapeModel, purpose: str) -> None:
+def require_one_part(model: PointDistributionModel, purpose: str) -> None:
     """Refuse work that puts one surface on a patient's."""
     if len(model.parts) > 1:
         raise InputError(

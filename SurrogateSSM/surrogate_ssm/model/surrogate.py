@@ -14,6 +14,7 @@ from surrogate_ssm.model.values import Value, error_of, level_keys, parse_number
 from surrogate_ssm.wording import listed, spelled_as
 
 _MOST_HARMONICS, _VALUES_PER_HARMONIC = 4, 8
+_ROUND_OFF = 1e-7  # of a surrogate's largest value; shapes are kept in single precision
 _SKEWED = 1.5  # by how much, in log likelihood, the logarithms must be the more normal
 
 
@@ -101,6 +102,11 @@ class Surrogate:
         logs = np.log(known + offset)
         gain = len(known) * np.log(known.std() / logs.std()) - logs.sum()
         return offset if gain > _SKEWED else None
+
+    def beyond_round_off(self, difference: float) -> float:
+        """Return a spread or a bias of this surrogate, or 0 if it is only round-off."""
+        largest = max(map(abs, self.range))
+        return float(difference) if abs(difference) > _ROUND_OFF * largest else 0.0
 
     def of_shapes(self, kept: Sequence[int]) -> Surrogate:
         """For some of the shapes. A category loses the levels that none of them has."""

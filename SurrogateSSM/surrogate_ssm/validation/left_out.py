@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.conditioning.distribution import METHODS, Method
 from surrogate_ssm.conditioning.ranges import possible_range
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
@@ -21,7 +21,6 @@ from surrogate_ssm.validation.metrics import reconstruction_errors
 from surrogate_ssm.validation.plan import NONE, Plan, row, varying
 from surrogate_ssm.validation.scores import Prediction, Scores, resampled, rms
 
-METHODS: tuple[Method, ...] = get_args(Method)
 DEFAULT: Method = "auto"
 
 
@@ -138,7 +137,7 @@ class _Predictor:
         key = (method, *given.items())
         if key not in self._predictions:
             patient = self._model.condition(given, method)
-            spread = tuple(given) if method == "gaussian" else key
+            spread = tuple(given) if patient.posterior.homoscedastic else key
             if spread not in self._deviations:
                 self._deviations[spread] = patient.deviations
             self._predictions[key] = Prediction(

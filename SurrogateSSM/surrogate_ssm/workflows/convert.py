@@ -8,7 +8,8 @@ from pathlib import Path
 from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.side import Side, check_side
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.conditioning.posterior import Bandwidth
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions
@@ -57,7 +58,7 @@ def convert(
     original = source if isinstance(source, ShapeModel) else load(source)
     model, warnings = _annotated(_of_side(original, side), landmarks, measurements)
     patient = model.condition(given, method, bandwidth=bandwidth)
-    if given or method == "kde":
+    if given or patient.bandwidth:
         model, warnings = narrowed(patient), warnings + patient.warnings
     if share:
         model = shared(model)

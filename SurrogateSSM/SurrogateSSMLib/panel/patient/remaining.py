@@ -5,7 +5,8 @@ from __future__ import annotations
 import qt
 from slicer.i18n import tr as _
 
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.conditioning.posterior import Bandwidth
 from SurrogateSSMLib.logic.patient import MOST_SAMPLES
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section

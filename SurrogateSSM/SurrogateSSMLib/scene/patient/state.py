@@ -10,7 +10,8 @@ import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.distribution import Bandwidth, Method
+from surrogate_ssm.conditioning.distribution import Method
+from surrogate_ssm.conditioning.posterior import Bandwidth
 from surrogate_ssm.conditioning.ranges import possible_range
 from surrogate_ssm.fitting.placement import named_points, place
 from surrogate_ssm.geometry.affine import mirroring, superimpose

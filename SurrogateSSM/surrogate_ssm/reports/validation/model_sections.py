@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from statistics import median
 from typing import Any
 
+from surrogate_ssm.conditioning.distribution import METHODS
 from surrogate_ssm.reports.validation.markup import Page
 from surrogate_ssm.reports.validation.plots import QUALITIES
 from surrogate_ssm.reports.validation.wording import number, percent, with_unit
-from surrogate_ssm.validation.left_out import DEFAULT, METHODS
+from surrogate_ssm.validation.left_out import DEFAULT
 from surrogate_ssm.validation.plan import usual_sets, varying
 from surrogate_ssm.validation.result import Validation
 from surrogate_ssm.wording import counted, listed
@@ -101,7 +102,7 @@ def predictions(page: Page, found: Validation) -> None:
         "Error and coverage in numbers",
         "A shape with none of a set's inputs is skipped. “Mean” is the error with nothing given, "
         "on the same shapes.",
-        ["Inputs", "Shapes", "Mean", *METHODS * 3],
+        ["Inputs", "Shapes", "Mean", *[*METHODS] * 3],
         (
             [label, str(each["shapes"]), number(each["mean_shape_error"])]
             + [show(each["methods"][m][key]) for key, show in keys.items() for m in METHODS]

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from surrogate_ssm.conditioning.distribution import METHODS
 from surrogate_ssm.reports.validation.canvas import (
     BLUE,
     GREEN,
@@ -15,7 +16,7 @@ from surrogate_ssm.reports.validation.canvas import (
     label,
     new_figure,
 )
-from surrogate_ssm.validation.left_out import METHODS
+from surrogate_ssm.validation.left_out import DEFAULT
 from surrogate_ssm.validation.result import Validation
 
 if TYPE_CHECKING:
@@ -80,7 +81,7 @@ def predictions(found: Validation) -> Figure | None:
         "coverage95": ("Coordinates covered (%)", 100),
         "surrogate_coverage95": ("Free surrogates covered (%)", 100),
     }
-    if all(x["methods"][METHODS[0]]["surrogate_coverage95"] is None for x in sets.values()):
+    if all(x["methods"][DEFAULT]["surrogate_coverage95"] is None for x in sets.values()):
         del columns["surrogate_coverage95"]
     figure, rows = new_figure(0.9 + 0.25 * len(sets)), np.arange(len(sets))
     panels = figure.subplots(1, len(columns), sharey=True)

@@ -70,13 +70,13 @@ def conditioning(page: Page, found: Validation) -> None:
             [*rows, ["Remaining shape variability", "", "", *left]],
             [("", 1), ("Training set", 2), *((title, 2) for title in titles)],
         )
-    diagnose = (
+    warnings = (
         f"{title}: {warning}"
         for title, each in zip(titles, conditions, strict=True)
         for result in each["methods"].values()
         for warning in result["warnings"]
     )
-    page.box("Warnings", [*dict.fromkeys(diagnose)], alarm=True)
+    page.box("Warnings", [*dict.fromkeys(warnings)], alarm=True)
     page.figure(
         "remaining_modes",
         "What remains (the paper's Figure 2)",
