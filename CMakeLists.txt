@@ -3,7 +3,7 @@ cmake_minimum_required(VERSION 3.16.3...3.28.0 FATAL_ERROR)
 project(SurrogateSSM)
 
 # The ExtensionsIndex and tools/package.py read these without CMake: keep each one quoted literal.
-# The addresses are for a publisher to fill in, as docs/installing.md describes.
+# The addresses are for a publisher to fill in, as docs/guides/install.md describes.
 set(EXTENSION_HOMEPAGE "")
 set(EXTENSION_ICONURL "")
 set(EXTENSION_SCREENSHOTURLS "")

@@ -47,7 +47,7 @@ def check(words):
             with patch.object(sys, "argv", [script, *_without_placeholders(arguments)]):
                 options = _parsed(program["main"])
             if "TOPICS" in program:
-                assert set(options.names) <= set(program["TOPICS"])
+                assert set(options.names) <= {*program["TOPICS"], *program["PEERS"], "peers"}
         case ["pip", *_, target] if target.endswith("]"):
             project = (ROOT / "pyproject.toml").read_text(encoding="utf-8")
             for extra in re.findall(r"\w+", target):

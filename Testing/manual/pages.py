@@ -73,5 +73,8 @@ def commands(code):
 
 PAGES = {
     name: Page(name, (ROOT / name).read_text(encoding="utf-8"))
-    for name in ["README.md", *sorted(f"docs/{path.name}" for path in ROOT.glob("docs/*.md"))]
+    for name in [
+        "README.md",
+        *sorted(path.relative_to(ROOT).as_posix() for path in ROOT.glob("docs/**/*.md")),
+    ]
 }

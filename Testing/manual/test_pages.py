@@ -1,5 +1,6 @@
 """What the manual says outside its code blocks: links, commands, flags and public names."""
 
+import json
 import re
 
 import pytest
@@ -38,13 +39,26 @@ def test_every_command_and_flag_is_described(capsys):
 
     names = re.findall(r"(?m)^    (\w+) ", help_on())
     assert "build" in names
-    assert set(names) <= set(PAGES["docs/commands.md"].spans)
+    page = PAGES["docs/reference/commands.md"]
+    assert set(names) <= {span.split()[0] for span in page.spans}
     flag = re.compile(r"--[a-z][a-z-]*[a-z]")
-    described = {each for page in PAGES.values() for each in flag.findall(page.text)}
+    described = set(flag.findall(page.text))
     for name in names:
         assert set(flag.findall(help_on(name).split("\n\n")[0])) <= described, name
 
 
 def test_every_public_name_is_described():
-    described = {span.partition("(")[0] for span in PAGES["docs/python.md"].spans}
+    described = {span.partition("(")[0] for span in PAGES["docs/reference/python.md"].spans}
     assert set(surrogate_ssm.__all__) <= described
+
+
+def test_all_that_the_released_manual_showed_is_described():
+    released = json.loads((ROOT / "Testing/released/3ce61f4/interface.json").read_bytes())
+    for page, owners in {
+        "python": released["python"].values(),
+        "slicer": [released["SurrogateSSMLogic"]],
+    }.items():
+        spans = PAGES[f"docs/reference/{page}.md"].spans
+        described = {span.partition("(")[0] for span in spans}
+        for members in owners:
+            assert members.keys() <= described

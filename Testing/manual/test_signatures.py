@@ -38,12 +38,7 @@ def _takes(function, arguments):
 
 @pytest.mark.parametrize(
     ("page", "owners"),
-    [
-        ("docs/python.md", _library),
-        ("docs/scripting.md", _logic),
-        ("docs/scripting-fit.md", _logic),
-        ("docs/parts.md", _logic),
-    ],
+    [("docs/reference/python.md", _library), ("docs/reference/slicer.md", _logic)],
 )
 def test_what_a_table_lists_can_be_called_so(page, owners):
     first_cells = " ".join(re.findall(r"(?m)^\| (`.*?) \|", PAGES[page].prose))
