@@ -1,5 +1,6 @@
 """Tables for the pebbles p1 to p4 that hold what must not be stored, and a search for it."""
 
+import struct
 from io import BytesIO
 from zipfile import ZipFile, is_zipfile
 
@@ -23,8 +24,14 @@ def leaks(file):
     return _in(file.read_bytes())
 
 
+def _forms(secret):
+    """Its bytes as text and, for a number, as an array holds it."""
+    numbers = [struct.pack(code, int(secret)) for code in "dq" if secret.isdigit()]
+    return [secret.encode(), *numbers]
+
+
 def _in(content):
-    found = {each for each in SECRETS if each.encode() in content}
+    found = {each for each in SECRETS if any(form in content for form in _forms(each))}
     if is_zipfile(BytesIO(content)):
         with ZipFile(BytesIO(content)) as archive:
             found = found.union(*(_in(archive.read(name)) for name in archive.namelist()))
