@@ -86,13 +86,23 @@ def test_dates_and_identifiers_are_left_out_by_their_titles_alone(faults, name, 
         ("insurance", "943 476 5919;943 476 5870;943 476 5870"),
         ("visit", "2019-03-04 00:00:00;2019-03-04 00:00:00;2020-11-02 00:00:00"),
         ("visit", "43528;43528;44157"),
+        ("Encounter", "40011234;40019153;40027072"),
+        ("Account", "40011234;40019153;40027072"),
+        ("Fall (KIS)", "40011234;40019153;40027072"),
+        ("Fall", "1.04282E+11;1.04282E+11;1.04391E+11"),
+        ("UR", "52117;18093;77410"),
+        ("Patientennr", "211;1809;774"),
+        ("Geburtstag", "15777;9335;28616"),
+        ("geb.", "15777;24335;28616"),
         ("visit", "4 March 2019;Mar 4, 2019;04.03.19"),
     ],
 )
 def test_other_identifiers(title, cells):
     found = one_column(title, cells.split(";"))
     assert not found.variables
-    assert found.warnings[0].endswith(f"identifiers or dates were left out: {title}.")
+    assert found.warnings[0].endswith(
+        f"identifiers or dates were left out: {title.split(' (')[0]}."
+    )
 
 
 @pytest.mark.parametrize(
@@ -100,6 +110,13 @@ def test_other_identifiers(title, cells):
     [
         ("bone_volume", "344201;653970;440300", [344201, 653970, 440300]),
         ("platelets (1/ul)", "150000;310000;275000", [150000, 310000, 275000]),
+        ("platelets", "150000;310000;275000", [150000, 310000, 275000]),
+        ("age_days", "27740;19125;14965", [27740, 19125, 14965]),
+        ("failure load (N)", "10250;12417;11093", [10250, 12417, 11093]),
+        ("age at scan date", "76;25;41", [76, 25, 41]),
+        ("CT number", "231;187;305", [231, 187, 305]),
+        ("trabecular number", "1.31;1.87;2.05", [1.31, 1.87, 2.05]),
+        ("Alter", "076Y;025Y;041Y", [76, 25, 41]),
         ("birth weight", "3200;2900;4100", [3200, 2900, 4100]),
         ("scanner ID", "1;2;1;2", [1, 2, 1, 2]),
         ("PatientAge", "018M;003Y;026W;7", [1.5, 3, pytest.approx(0.498, abs=1e-3), 7]),
@@ -123,11 +140,12 @@ def test_a_record_number_groups_shapes_and_is_not_kept():
     rows = (("a", "40011234"), ("b", "40011234"), ("c", "Ada King"), ("40019153_c", "40019153"))
     table = Table("t", ("id", "PatientID"), rows)
     first, second, third, own = join_table(table, [row[0] for row in rows]).people
-    assert first == second != third
-    assert first == join_table(table, ["b"]).people[0]
-    assert "40011234" not in first
-    assert "King" not in third
-    assert own == "40019153"
+    assert (first, second, third, own) == ("person of a", "person of a", "person of c", "40019153")
+
+
+def test_words_for_unknown_are_blanks():
+    (smoker,) = one_column("smoker", ["yes", "no", "Not known", "unk", "N/K"]).variables
+    assert (smoker.levels, len(smoker.known)) == (("no", "yes"), 2)
 
 
 @pytest.mark.parametrize(

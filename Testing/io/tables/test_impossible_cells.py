@@ -34,6 +34,10 @@ def read(title, values):
         ("PatientHeight", [0, 0, 0, 0], [170]),
         ("weight (kg)", [72000, -1, 999], WEIGHTS),
         ("weight_kg", [192, 170], WEIGHTS),
+        ("weight (kg)", [192, 165, 143], WEIGHTS),
+        ("age", [0], [24, 25, 26, 104]),
+        ("smoker", [9, -1], [0, 1, 1, 0]),
+        ("grade", [9], [0, 1, 2, 3, 4] * 2),
         ("weight (lb)", [61], [120, 154, 163, 192]),
         ("bmi", [99, 0], [19.5, 24, 27.1, 31]),
         ("age_years", [-88, -77, 480, 999], [25, 41, 84]),
@@ -60,7 +64,10 @@ def test_each_wrong_cell_is_named_and_no_other(title, wrong, usual):
         ("weight", [22, *WEIGHTS, 99, 155]),
         ("weight", [40, 75, 80, 95]),
         ("weight (g)", [40, 45, 210, 260]),
-        ("age", [0, 24, 25, 26, 104]),
+        ("age", [0, 1, 24, 25, 26, 104]),
+        ("weight", [*WEIGHTS, 145]),
+        ("weight", [*WEIGHTS, 118, 131]),
+        ("children", [0, 1, 1, 2, 2, 4, 0, 1, 1, 9]),
         ("age (days)", [56, 70, 84, 365]),
         ("dose", [1, 1, 1, 1, 1, 1, 1, 1, 10]),
         ("direction", [-1, 1, 1, -1]),
@@ -79,15 +86,30 @@ def test_a_cell_can_be_confirmed_and_vouches_for_no_other():
         read("weight", ["170!", 192, *WEIGHTS])
 
 
-@pytest.mark.parametrize(("title", "scale"), [("height (cm)", 0.01), ("height_m", 1)])
+@pytest.mark.parametrize(
+    ("title", "scale"),
+    [
+        *(("height (cm)", scale) for scale in (0.01, 10, 1 / 2.54)),
+        *(("height_m", 1), ("height (in)", 1), ("weight (kg)", 400), ("weight (kg)", 0.9)),
+    ],
+)
 def test_a_whole_column_in_another_unit_than_its_title_is_refused(title, scale):
-    with pytest.raises(InputError, match="no body height in the unit of the title"):
+    with pytest.raises(InputError, match=f"no body {title[:6]} in the unit of the title"):
         read(title, scale * np.array(HEIGHTS))
+
+
+def test_infants_heights_that_could_be_inches_are_confirmed_by_one_cell():
+    assert read("height (cm)", [58, 66, "74!"]).values.tolist() == [58, 66, 74]
 
 
 @pytest.mark.parametrize(
     ("title", "values"),
-    [("smoker", ["1", "yes", "no", "no"]), ("site", ["999", *"AABB"]), ("sex", ["-99", 0, 1])],
+    [
+        ("smoker", ["1", "yes", "no", "no"]),
+        ("site", ["999", *"AABB"]),
+        ("sex", ["-99", 0, 1]),
+        ("sex", ["9", 1, 2]),
+    ],
 )
 def test_a_code_among_levels_is_refused(title, values):
     with pytest.raises(InputError, match=f"row 1.*'{values[0]}' is a code"):

@@ -5,7 +5,8 @@ import re
 import unicodedata
 
 _BLANKS = {"", "-", "--", "–", "\N{EM DASH}", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan"}
-_BLANKS |= {"null", "missing", "unknown"}
+_BLANKS |= {"null", "missing", "unknown", "unk", "n/k", "n.k.", "n.d.", "unbekannt", "k.a."}
+_BLANKS |= {f"not {word}" for word in ("known", "recorded", "available", "stated", "measured")}
 
 _GROUPS = {".": "[, '\N{RIGHT SINGLE QUOTATION MARK}]", ",": "[. '\N{RIGHT SINGLE QUOTATION MARK}]"}
 _NUMBERS = {

@@ -37,9 +37,14 @@ _LONGEST_LEVEL = 40
 _CODE = re.compile(r"-(1|9|77|88)|-?(99+(\.9+)?|99+[78]|777+|888+)")
 _FAR = 2.0  # times the other values' range, and times their size
 _NEAR_ZERO = 6.0  # SD from the mean, within which a variable may change its sign
-_POUNDS_GAP = 1.8  # between neighbouring weights; a kilogram is 2.2 pounds
+_POUNDS_GAP, _GROUP_GAP = 1.8, 1.5  # between neighbouring weights; a kilogram is 2.2 pounds
 _LIGHT_ADULT_KG, _LIGHT_ADULT_LB = 35.0, 110.0
-_STATURES_IN_OTHER_UNIT = {"cm": (1.4, 2.0), "m": (140.0, 200.0)}
+_KG_PER_POUND = 0.4536
+_MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4, "ft": 304.8}
+_SHORT_ADULT_MM, _TALL_ADULT_MM = 1400, 2000
+_HEAVIEST_MEDIAN_KG, _ADULT_YEARS = 130, 18
+_TOP_GRADE = 5
+_CODES_BESIDE_GRADES = (-1, 9)
 
 
 class LeftOut(Enum):
@@ -83,7 +88,8 @@ def read_variable(
         return LeftOut.IDENTIFIER
     if _REMARKS.fullmatch(fold(name)):
         return LeftOut.FREE_TEXT
-    numerals = [_numeral(cell, is_age=quantity == "age") for cell in cells]
+    is_age = quantity == "age" or any(re.fullmatch(r"0\d\dY", cell) for cell in entries)
+    numerals = [_numeral(cell, is_age=is_age) for cell in cells]
     filled = [each for each in numerals if each]
     if name in BODY_SIZES or 2 * sum(bool(readings(each)) for each in filled) >= len(filled):
         return _number(table, column, rows, numerals)
@@ -138,12 +144,14 @@ def _number(table: Table, column: int, rows: Sequence[int], numerals: list[str])
             "Leave an unknown value blank, use one unit throughout, and state it in the title. "
             f"If a value is right, confirm it as '{cells[min(refused)]}{_CONFIRMED}'.",
         )
-    if in_other_unit_than_stated(variable):
+    largest = int(np.nanargmax(variable.values))
+    if in_other_unit_than_stated(variable) and variable.values[largest] not in confirmed:
         raise table.error(
-            rows[int(np.nanargmax(variable.values))],
+            rows[largest],
             column,
-            "is no body height in the unit of the title. Correct the title's unit, or if this is "
-            "the height of something else, say so there.",
+            f"is no body {quantity_of(name, unit)} in the unit of the title, if these are adults. "
+            "Correct the title's unit, or say there what else was measured. "
+            f"If the column is right, confirm this cell as '{cells[rows[largest]]}{_CONFIRMED}'.",
         )
     return variable
 
@@ -173,7 +181,12 @@ def _category(table: Table, column: int, rows: Sequence[int], cells: list[str]) 
     if numbers and words and all(map(meaning, words)):
         advice = f"Write it as one of them ({listed(words)}), or leave it blank."
         raise _refusal(table, column, [*numbers], "is a code among words", advice)
-    if codes := [row for row, x in numbers.items() if is_code(x) and x != -1]:
+    two_sexes = quantity_of(category.name) == "sex" and len(category.levels) > 2
+    if codes := [
+        row
+        for row, x in numbers.items()
+        if (two_sexes if x in _CODES_BESIDE_GRADES else is_code(x))
+    ]:
         raise _refusal(table, column, codes, "is a code for unknown", "Leave the cell blank.")
     return category
 
@@ -196,20 +209,33 @@ def is_code(value: float) -> bool:
 def impossible(variable: Surrogate, confirmed: Collection[float] = ()) -> Bools:
     """Which of its values cannot be right, (n,). Those that the user ``confirmed`` can."""
     values = np.setdiff1d(variable.known, [*confirmed])
+    out_of_place = np.isin(variable.values, np.intersect1d(values, _small_codes(variable)))
     codes = np.array([*map(is_code, values)], bool)
     if np.sum((values < 0) & (values % 1 > 0) & ~codes) > 1:  # such a height is a score
         variable = replace(variable, name="")
     sound = _in_one_unit(variable, _consistent(variable, values[~codes]))
     codes_kept = [each for each in values[codes] if _is_true_value(variable, sound, each)]
-    return np.isin(variable.values, np.setdiff1d(values, [*sound, *codes_kept]))
+    return out_of_place | np.isin(variable.values, np.setdiff1d(values, [*sound, *codes_kept]))
 
 
 def in_other_unit_than_stated(variable: Surrogate) -> bool:
-    """Whether adults' heights are in metres under a title of centimetres, or the reverse."""
+    """Whether heights or weights look like adults' in another unit than their title's."""
     unit = " ".join(title_words(variable.unit or variable.name)[-1:])
-    low, high = _STATURES_IN_OTHER_UNIT.get(unit, (np.inf, np.inf))
-    is_height = quantity_of(variable.name, variable.unit) == "height"
-    return is_height and bool(low <= np.median(variable.known) <= high)
+    quantity, usual = quantity_of(variable.name, variable.unit), np.median(variable.known)
+    if quantity == "height" and unit in _MILLIMETRES:
+        others = {*_MILLIMETRES.values()} - {_MILLIMETRES[unit]}
+        return any(_SHORT_ADULT_MM <= usual * each <= _TALL_ADULT_MM for each in others)
+    return bool(quantity == "weight" and unit == "kg" and usual > _HEAVIEST_MEDIAN_KG)
+
+
+def _small_codes(variable: Surrogate) -> tuple[int, ...]:
+    """Codes for unknown that only their column shows: 0 among adults' ages, 9 beside grades."""
+    values = np.unique(variable.known)
+    if quantity_of(variable.name, variable.unit) == "age":
+        return (0,) if values.any() and values[values != 0].min() >= _ADULT_YEARS else ()
+    grades = np.setdiff1d(values, _CODES_BESIDE_GRADES)
+    is_scale = len(variable.known) > 2 * len(grades) > 2 and {*grades} <= {*range(_TOP_GRADE + 1)}
+    return _CODES_BESIDE_GRADES if is_scale and (np.diff(grades) == 1).all() else ()
 
 
 def _consistent(variable: Surrogate, values: Floats) -> Floats:
@@ -243,7 +269,10 @@ def _is_true_value(variable: Surrogate, others: Floats, code: float) -> bool:
 
 
 def _in_one_unit(variable: Surrogate, values: Floats) -> Floats:
-    """The larger group, if adults' weights fall into kilograms and pounds with a gap between."""
+    """The larger group, if adults' weights fall into kilograms and pounds with a gap between.
+
+    One heavy person may stand apart. Several seldom do, and also match the others once converted.
+    """
     is_weight = quantity_of(variable.name, variable.unit) == "weight"
     in_grams = "g" in title_words(f"{variable.name} {variable.unit}")
     if not is_weight or in_grams or len(values) < 2 or values[0] <= 0:
@@ -251,4 +280,7 @@ def _in_one_unit(variable: Surrogate, values: Floats) -> Floats:
     gaps = values[1:] / values[:-1]
     light, heavy = np.split(values, [gaps.argmax() + 1])
     adults = np.median(light) >= _LIGHT_ADULT_KG and np.median(heavy) >= _LIGHT_ADULT_LB
-    return max(light, heavy, key=len) if adults and gaps.max() > _POUNDS_GAP else values
+    converted = _KG_PER_POUND * heavy
+    is_group = 2 * len(heavy) < len(light) and np.sum(converted <= 1.1 * light[-1]) > 1
+    apart = gaps.max() > (_GROUP_GAP if is_group else _POUNDS_GAP)
+    return max(light, heavy, key=len) if adults and apart else values

@@ -2,17 +2,26 @@
 
 import re
 from collections.abc import Sequence
-from hashlib import sha256
 
-from surrogate_ssm.io.tables.cells import fold
+from surrogate_ssm.io.tables.cells import fold, readings
 from surrogate_ssm.model.quantities import title_words
 
 _PERSONAL = re.compile(
-    r"\b(mrn|ssn|nhs|uid|dob|birthday|birthdate|born|date|accession|surname|initials|address|postcode"
-    r"|zip|(tele)?phone|e ?mail|geburtsdatum|(patient|first|last|full|family) (s )?name)\b"
+    r"\b(mrn|ssn|nhs|uid|accession|surname|initials|address|postcode|zip|(tele)?phone|e ?mail"
+    r"|(patient|first|last|full|family) (s )?name|(nach|vor)name)\b"
 )
-_NUMBERING = re.compile(r"\b(id|identifier|no|nr|num|number|code|record|chart)$")
-_AMOUNT = re.compile(r"volume|\bvol\b|area|count|voxels|\bmm\b")
+_OF_A_DAY = re.compile(r"\b(dob|birthday|birthdate|born|date|geburtstag|\w*datum)\b")
+_NUMBERING = re.compile(
+    r"\b((p|pat)?id|identifier|no|\w*nr|num|(?<!\bct )number|\w*nummer|code|record|chart)$"
+)
+_AMOUNT = re.compile(
+    r"(volumen?|area)s?\b|\b(vol|counts?|voxels|pixels|\w+cytes|platelets|cells|steps|[cm]m)\b"
+    r"|\b(second|minute|hour|day)s$"
+)
+_UNIT = re.compile(
+    r"[kdcmμunp]?(m|g|l|s|n|nm|pa|j|w|v|hz|gy|bq|mol|i?u)(\^?[234])?|.+/.+|[%°$€£]"
+    r"|hu|cc|deg(rees)?|min|(second|minute|hour|day|week|month|year)s?|k?cal|eur|usd|gbp|chf"
+)
 _MONTH = (
     r"(jan(uary)?|feb(ruary)?|mar(ch)?|apr(il)?|may|june?|july?|aug(ust)?|sep(t|tember)?"
     r"|oct(ober)?|(nov|dec)(ember)?)\.?"
@@ -22,35 +31,47 @@ _DATE = re.compile(
     r"|\d\d?/\d{4}|(19|20)\d\d-\d\d)([ t,]+\d\d?:\d\d.*)?"
 )
 _DAY_COUNT = re.compile(r"[34]\d{4}(\.0)?")  # a spreadsheet's date, from 1982 to 2036
-_SERIAL = re.compile(r"[a-z]*-?(\d{6,}(\.0)?|\d{2,4}([ -]\d{2,4}){2,})")
+_FIVE_DIGITS = re.compile(r"[a-z]*-?\d{5}(\.0)?")
+_SERIAL = re.compile(
+    r"[a-z]*-?(\d{6,}(\.0)?|\d{2,4}([ -]\d{2,4}){2,})"
+    r"|\d[.,]\d+e\+?(09|1\d)"  # as a spreadsheet shortens a long number
+)
+_ROUNDED = re.compile(r"\d{2,6}00(\.0)?")
 _RECORD_OR_NAME = re.compile(r"\d{5}|\d[ -]\d+[ -]\d|[^\W\d_]{2}[ ,^]+[^\W\d_]{2}")
 
 
 def identifies(name: str, unit: str, entries: Sequence[str]) -> bool:
-    """By the column's title, or by its filled cells, of which ``entries`` has one for each person.
+    """Whether a column holds identifiers or dates. ``entries`` has a filled cell for each person.
 
-    A number with a unit is a measurement, and a site's number is shared by many people.
+    Measurements show by a unit, a fraction or their rounding. A site's number is shared by many.
     """
     title, cells = " ".join(title_words(name)), [*map(fold, entries)]
+    numbers = [max(found.values()) for found in map(readings, cells) if found]
 
-    def mostly(pattern: re.Pattern[str]) -> bool:
-        return 2 * sum(bool(pattern.fullmatch(cell)) for cell in cells) > len(cells)
+    def mostly(*patterns: re.Pattern[str]) -> bool:
+        return 2 * sum(any(p.fullmatch(cell) for p in patterns) for cell in cells) > len(cells)
 
-    if _PERSONAL.search(title) or mostly(_DATE):
+    is_span = len(numbers) == len(cells) and max(numbers) < 1000  # as in "age at scan date"
+    if _PERSONAL.search(title) or mostly(_DATE) or (_OF_A_DAY.search(title) and not is_span):
         return True
-    if unit or _AMOUNT.search(title):
+    if _UNIT.fullmatch(fold(unit)) or _AMOUNT.search(" ".join([title, *title_words(unit)])):
         return False
-    if mostly(_SERIAL) or all(map(_DAY_COUNT.fullmatch, cells)):
-        return True
     is_own = len(set(cells)) > 0.75 * len(cells)
-    return is_own and bool(_NUMBERING.search(title))
+    has_fractions = 2 * sum(number % 1 > 0 and number < 100 for number in numbers) > len(cells)
+    if is_own and _NUMBERING.search(title) and not has_fractions:
+        return True
+    if all(map(_ROUNDED.fullmatch, cells)):
+        return False
+    is_serial = mostly(_SERIAL, _FIVE_DIGITS) if is_own else mostly(_SERIAL)
+    return is_serial or all(map(_DAY_COUNT.fullmatch, cells))
 
 
-def pseudonym(person: str, shape_id: str) -> str:
-    """A code in place of a record number or full name that the shape's own ID does not show.
+def pseudonym(person: str, shape_ids: Sequence[str]) -> str:
+    """What to store for a person who has these shapes.
 
-    One of them always gives one code, so that the person's shapes in two models still meet.
+    A record number or full name that the IDs do not show gives way to the first ID. A hash of it
+    could be reversed by trial, and a running number would pair strangers in two models.
     """
-    if fold(person) in fold(shape_id) or not _RECORD_OR_NAME.search(person):
+    if not _RECORD_OR_NAME.search(person) or any(fold(person) in fold(x) for x in shape_ids):
         return person
-    return f"person-{sha256(fold(person).encode()).hexdigest()[:10]}"
+    return f"person of {min(shape_ids)}"

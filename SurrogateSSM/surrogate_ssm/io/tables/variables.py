@@ -1,5 +1,6 @@
 """Patient variables from a table, joined to the shapes by ID."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
@@ -100,8 +101,11 @@ def _people(
     own = [identify(shape_id).person for shape_id in shape_ids]
     cells = _person_of_rows(table, id_column)
     from_ids = table.find(*PERSON_COLUMNS) in (None, id_column)
+    shapes_of = defaultdict[str, list[str]](list)
+    for shape, row in rows.items():
+        shapes_of[fold(cells[row])].append(shape_ids[shape])
     named = {
-        shape: cells[row] if from_ids else pseudonym(cells[row], shape_ids[shape])
+        shape: cells[row] if from_ids else pseudonym(cells[row], shapes_of[fold(cells[row])])
         for shape, row in rows.items()
         if not is_blank(cells[row])
     }
