@@ -39,6 +39,14 @@ def markups(position, **fields):
         ("p.csv", "name,x,y,z,frame,unit\nB,,,,RAS,cm\nA,-0.1,-0.2,0.3,,\n"),
         ("p.csv", "name,x (RAS),y (RAS),z (RAS)\nA,-1,-2,3\n"),
         ("p.csv", "A,-1,-2,3,RAS\n"),
+        ("p.csv", "Landmarks in RAS (mm)\nname,x,y,z\nA,-1,-2,3\n"),
+        ("p.csv", "Landmarks in centimetres\nHeight (m): 1.8\nname,x,y,z\nA,0.1,0.2,0.3\n"),
+        ("p.csv", "Height (cm): 180\nname,x,y,z\nA,1,2,3\n"),
+        ("p.csv", "# space: right-anterior-superior\n# units: cm\nA,-0.1,-0.2,0.3\n"),
+        ("p.csv", "# converted from RAS to LPS\nname,x,y,z\nA,1,2,3\n"),
+        ("p.csv", "name,x,y,z,space\nA,-1,-2,3,RAS+\n"),
+        ("p.csv", "name,x,y,z,system\nA,-1,-2,3,Slicer RAS\n"),
+        ("p.csv", "name,x,y,z,frame\nA,-1,-2,3,right-anterior-superior\n"),
         ("p.csv", "A;1,0;2,0;3,0\n"),
         ("p.csv", "name,x,y,z\nA,1,2,3\nTotal,1,2,3\n"),
         ("p.tsv", "label\tl\tp\ts\nA\t1\t2\t3\n"),
@@ -48,6 +56,11 @@ def test_each_format_gives_lps_millimetres(tmp_path, name, text):
     (point,) = read(tmp_path, name, text)
     assert (point.name, point.shape, point.side) == ("A", None, None)
     assert_allclose(point.position, [1, 2, 3])
+
+
+def test_landmarks_that_are_called_like_coordinate_systems_state_none(tmp_path):
+    points = read(tmp_path, "p.csv", "marker,x,y,z\nLAS,1,2,3\nRAS,4,5,6\n")
+    assert [(p.name, p.position[0]) for p in points] == [("LAS", 1), ("RAS", 4)]
 
 
 def test_unnamed_points_are_named_by_their_place(tmp_path):
@@ -70,6 +83,11 @@ def test_unnamed_points_are_named_by_their_place(tmp_path):
         ("p.csv", "name,r,a,s,coordinate system\nA,1,2,3,LPS", "contradicts"),
         ("p.csv", "name,x,y,z,space\nA,1,2,3,LPS\nB,1,2,3,RAS\nC,1,2,3,", "line 4"),
         ("p.csv", "name,x,y,z,units\nA,1,2,3,px", "'px'"),
+        ("p.csv", "# units: px\nname,x,y,z\nA,1,2,3", "'px'"),
+        ("p.csv", "name,x,y,z,space\nA,1,2,3,LAS", "line 2.*'las'"),
+        ("p.csv", "Image in LPS; clicks in RAS\nname,x,y,z\nA,1,2,3\nB,1,2,4", "LPS and RAS"),
+        ("p.txt", "10.5 20.5 30.5 0.9\n11.5 21 31 0.8", "more numbers than x, y and z"),
+        ("p.txt", "10 20 30 1\n11 21 31 1", "more numbers than x, y and z"),
         ("p.csv", "name,x,y\nA,1,2", "no coordinates"),
         ("p.csv", "name,x,y,z\nA,1,,3", "line 2, column 'y'"),
         ("p.csv", "name,x,y,z", "no rows"),

@@ -38,16 +38,20 @@ def read_points(path: Path, *, planar: bool = False) -> list[PlacedPoint]:
     if suffix == ".json":
         return read_json_points(path, planar)
     if suffix in WORKBOOK_SUFFIXES:
-        text = "\n".join(map(" ".join, read_sheet(path).values()))
+        lines = {number: " ".join(row) for number, row in read_sheet(path).items()}
+        text = "\n".join(lines.values())
     else:
-        text = read_text(path)
+        lines = dict(enumerate((text := read_text(path)).splitlines(), 1))
     if suffix == ".fcsv" or text.startswith("# Markups fiducial file"):
         return list(fcsv_points(path, text))
     if suffix in TPS_SUFFIXES or TPS_START.search(text):
         return list(tps_points(path, text, planar))
     if MORPHOLOGIKA_START.search(text):
         return list(morphologika_points(path, text, planar))
-    return list(table_points(read_table(path), stated_system(text), planar))
+    table = read_table(path)
+    rows = {*table.lines}
+    notes = [x for n, x in lines.items() if n < table.lines[0] or (x[:1] == "#" and n not in rows)]
+    return list(table_points(table, stated_system(text), planar, notes))
 
 
 def write_points(

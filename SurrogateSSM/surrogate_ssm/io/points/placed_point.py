@@ -17,6 +17,10 @@ _STATEMENT = re.compile(
     r"|(?:(?:Coordinate[ _]?System|Coordinates(?: in)?|Space)\W+)?(RAS|LPS)[\s\",;]*$)",
     re.IGNORECASE,
 )
+_SYSTEM = re.compile(
+    r"\b(?<![Ff]rom )(?<![Nn]ot )(?:([RL][AP][SI]|IJK)"
+    r"|(?i:(r|l)(?:ight|eft)[\W_]*(a|p)(?:nterior|osterior)[\W_]*(s|i)(?:uperior|nferior)))\b"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +43,11 @@ def stated_system(text: str) -> str | None:
     """What a line such as ``# CoordinateSystem = RAS`` names, if the text has one."""
     match = next(filter(None, map(_STATEMENT.match, text.splitlines())), None)
     return (match[1] or match[2]) if match else None
+
+
+def systems_in(text: str) -> set[str]:
+    """The coordinate systems that words such as ``Slicer RAS+`` name, by their initials."""
+    return {"".join(initials).lower() for initials in _SYSTEM.findall(text)}
 
 
 def to_lps(source: Path | str, system: str, positions: Floats) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint, to_lps
-from surrogate_ssm.io.tables.cells import fold, is_blank, readings
+from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint, systems_in, to_lps
+from surrogate_ssm.io.tables.cells import fold, is_blank, readings, words
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import ID_COLUMNS, PERSON_COLUMNS, is_row_count, table_sides
 from surrogate_ssm.wording import listed
@@ -41,15 +41,27 @@ _NAMING = (*ID_COLUMNS, *PERSON_COLUMNS, "specimen", "case", "sample", "sample n
 Columns = Mapping[str, Mapping[str, int]]
 """By the name of each point, its column for each axis."""
 
+_UNIT_COLUMNS = ("unit", "units", "coordinate units")
+_FRAME_WORDS = {"space", "system", "frame", "orientation", "coordinates", "convention"}
+_NOTED_UNIT = re.compile(
+    r"\bunits?\s*(?:[=:,;\s]|\b(?:are|is|in)\b)+(\w+)[\s\",;.]*$|\bunits?\s*[=:]\s*(\w+)"
+    r"|\b(?:coordinates|landmarks|points|positions|ras|lps)\b.*(?:\bin |[(\[]|, )"
+    r"([cmuμ]?m|\w*met(?:er|re)s|microns|inches|pixels|voxels)\b"
+)
+_SYMBOLS = {"milli": "m", "centi": "c", "micro": "u", "μ": "u", "met(er|re)s?|ns$": "m"}
 NAME_COLUMNS = ("landmark", "landmark name", "landmark id", "label", "point", "point name", "name")
 
 
-def table_points(table: Table, system: str | None, planar: bool) -> Iterator[PlacedPoint]:
+def table_points(
+    table: Table, system: str | None, planar: bool, notes: Sequence[str] = ()
+) -> Iterator[PlacedPoint]:
     """The points of the rows that have coordinates and are not marked as undefined.
 
     ``system`` is what the file states for columns x, y and z. If ``planar``, z may be absent.
+    The ``notes`` are the file's titles and comments, which may name a system or a unit.
     """
     table = _without_summary(_with_header(_with_depth(table) if planar else table))
+    table, system = _with_noted_unit(table, notes), system or _noted_system(table, notes)
     if not (coordinates := _coordinates(table, system)):
         if points := point_columns(table):
             return row_points(table, points, system, planar)
@@ -127,8 +139,13 @@ def _with_header(table: Table) -> Table:
         return table
     unnamed = ("",) * (len(first) - len(header))
     table = Table(table.source, header + unnamed, (first, *table.rows), (0, *table.lines))
+    # A number before three more is a point's own only if it is whole, and they do not end in 1.
+    ends_in_one = len(table.rows) > 1 and {*table.column(-1)} <= {"1", "1.0"}
     for row, cells in enumerate(table.rows):
-        if any(map(readings, cells[4:])):
+        numbered = len(header) == 4 and readings(cells[0])
+        if any(map(readings, cells[4:])) or (
+            numbered and (ends_in_one or not cells[0].isdecimal())
+        ):
             raise InputError(
                 f"{table.source}, {table.line(row)} has more numbers than x, y and z. If they have "
                 "decimal commas, put semicolons between them. Or else name the columns in a first "
@@ -210,11 +227,11 @@ def row_factors(
     """
     factors = np.tile(to_lps(table.source, system or "LPS", np.ones(3)), (len(rows), 1))
     for place, row, column, cell in _statements(table, rows, _system_column(table)):
-        own = to_lps(f"{table.source}, {table.line(row)},", cell, np.ones(3))
+        own = to_lps(f"{table.source}, {table.line(row)},", _system(cell), np.ones(3))
         if system and (own != factors[place]).any():
             raise table.error(row, column, f"contradicts the file's {system.upper()}. Correct one.")
         factors[place] = own
-    units = None if units_named else table.find("unit", "units", "coordinate units")
+    units = None if units_named else table.find(*_UNIT_COLUMNS)
     for place, row, column, cell in _statements(table, rows, units):
         if cell not in MILLIMETRES:
             raise table.error(row, column, f"is none of {listed(MILLIMETRES)}. Save it in mm.")
@@ -222,13 +239,46 @@ def row_factors(
     return factors
 
 
+def _noted_system(table: Table, notes: Sequence[str]) -> str | None:
+    if len(named := systems_in("\n".join(notes))) > 1:
+        raise InputError(
+            f"{table.source} names the coordinate systems {listed(sorted(map(str.upper, named)))}. "
+            "Say which it is in, with a first line such as '# CoordinateSystem = RAS'."
+        )
+    return named.pop().upper() if named else None
+
+
+def _with_noted_unit(table: Table, notes: Sequence[str]) -> Table:
+    """The table with a column for the unit that a note states, unless it has its own."""
+    found = next(filter(None, (_NOTED_UNIT.search(fold(note)) for note in notes)), None)
+    if not found or table.find(*_UNIT_COLUMNS) is not None:
+        return table
+    unit = "".join(found.groups(""))
+    for spelled, symbol in _SYMBOLS.items():
+        unit = re.sub(spelled, symbol, unit)
+    if unit not in MILLIMETRES:
+        raise InputError(f"{table.source} states the unit {unit!r}. Save its points in mm.")
+    rows = tuple((*row, unit) for row in table.rows)
+    return replace(table, header=(*table.header, "unit"), rows=rows)
+
+
+def _system(cell: str) -> str:
+    return named.pop() if len(named := systems_in(cell.upper())) == 1 else cell
+
+
 def _system_column(table: Table) -> int | None:
-    """The one that is named so, or else one that holds nothing but RAS and LPS."""
-    filled = ({*map(fold, table.column(column))} - {""} for column in range(len(table.header)))
-    telling = (column for column, cells in enumerate(filled) if cells and cells <= {"ras", "lps"})
-    named = table.find("coordinate system", "coord system", "coord sys")
-    names = table.find(*NAME_COLUMNS)
-    return next((each for each in telling if each != names), None) if named is None else named
+    """The column that is named so, or else one whose cells all name a coordinate system."""
+    if (named := table.find("coordinate system", "coord system", "coord sys")) is not None:
+        return named
+    for column, title in enumerate(table.header):
+        cells = {*map(fold, table.column(column))} - {""}
+        if not cells or column == table.find(*NAME_COLUMNS):
+            continue
+        # Specimens and landmarks may be called LAS and RAS too, but they differ from row to row.
+        is_meant = _FRAME_WORDS.intersection(words(title)) or (column and len(cells) == 1)
+        if cells <= {"ras", "lps"} or (is_meant and all(systems_in(x.upper()) for x in cells)):
+            return column
+    return None
 
 
 def _statements(
