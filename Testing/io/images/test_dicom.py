@@ -124,6 +124,48 @@ def test_the_phases_of_one_series_are_chosen_from(tmp_path):
     assert column(read_volume(tmp_path, "1.2")) == [2, 2, 2]
 
 
+@pytest.mark.parametrize(
+    ("heights", "tags"),
+    [
+        ((4, 6, 8, 10), {"AcquisitionNumber": 1}),
+        ((0, 2, 4), {"AcquisitionNumber": 3}),
+        ((5, 7, 9), {"AcquisitionNumber": 1}),
+        (range(1, 20, 2), {"AcquisitionNumber": 2, "FrameOfReferenceUID": "1.2"}),
+        (range(1, 20, 2), {"AcquisitionNumber": 2, "PatientID": "B"}),
+    ],
+)
+def test_two_scans_under_one_series_uid_are_not_mixed(tmp_path, heights, tags):
+    write_slices(tmp_path, along_z(*range(0, 20, 2)), AcquisitionNumber=2)
+    write_slices(tmp_path / "b", along_z(*heights), np.ones((len(heights), 5, 6), np.int16), **tags)
+    with pytest.raises(InputError, match="2 volumes"):
+        read_volume(tmp_path)
+    assert column(read_volume(tmp_path, "1.1")) == [*range(0, 200, 20)]
+
+
+@pytest.mark.parametrize("runs", [[(0, 2, 4, 6), (1, 3, 5)], [(0, 1, 2, 3), (3, 4, 5, 6)]])
+def test_acquisitions_that_interleave_or_follow_each_other_are_one_volume(tmp_path, runs):
+    for number, run in enumerate(runs):
+        write_slices(tmp_path / f"{number}", along_z(*run), AcquisitionNumber=number)
+    assert column(read_volume(tmp_path)) == [*range(0, 70, 10)]
+
+
+def test_a_frame_of_reference_for_each_slice_is_an_anonymisers(tmp_path):
+    for z in range(3):
+        write_slices(tmp_path / f"{z}", along_z(z), FrameOfReferenceUID=f"1.{z}")
+    assert column(read_volume(tmp_path)) == [0, 10, 20]
+
+
+def test_an_empty_file_among_slices_with_hexadecimal_names_is_named(tmp_path):
+    files = [*write_slices(tmp_path, along_z(0, 1)).iterdir()]
+    for file, name in zip(files, ["01A2B3C5", "039DB5B7"], strict=True):
+        file.rename(tmp_path / name)
+    (tmp_path / "LOCKFILE").touch()
+    assert column(read_volume(tmp_path)) == [0, 10]
+    (tmp_path / "F590D3AE").touch()
+    with pytest.raises(InputError, match="F590D3AE is damaged"):
+        read_volume(tmp_path)
+
+
 def test_an_odd_image_in_a_series_is_named(tmp_path):
     write_slices(tmp_path, along_z(0, 1, 2))
     write_slices(tmp_path, along_z(9), name="plan", ImageOrientationPatient=[1, 0, 0, 0, 0, -1])

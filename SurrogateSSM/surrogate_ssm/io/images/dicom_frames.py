@@ -24,6 +24,7 @@ from surrogate_ssm.limits import MOST_VOXELS
 _NO_SCANS = ("SEG", "RTDOSE")
 _PHASES = ("AcquisitionNumber", "TemporalPositionIdentifier", "EchoNumbers", "TriggerTime")
 _FRAME_PHASES = ("FrameAcquisitionNumber", "TemporalPositionIndex", "StackID")
+_SESSION = ("PatientID", "StudyInstanceUID", "FrameOfReferenceUID")
 _FOR_DECODING = {
     *("SOPClassUID", "SOPInstanceUID", "SamplesPerPixel", "NumberOfFrames", "Rows", "Columns"),
     *("BitsAllocated", "BitsStored", "HighBit", "PixelRepresentation", "PixelData"),
@@ -56,6 +57,7 @@ class Frame:
     ``position`` is that of its first pixel, in LPS. ``directions``, (2, 3), and ``spacing`` are
     along i and j. A header may lack any of the three. ``phase`` tells apart the frames that lie at
     one position, and ``padding`` is the range of stored values that mean "outside the scan".
+    ``session`` holds the IDs of its patient, study and frame of reference.
     """
 
     file: Path
@@ -71,6 +73,7 @@ class Frame:
     padding: tuple[int, int] | None
     phase: tuple[float, ...]
     is_scan: bool
+    session: tuple[str, ...]
 
 
 def is_dicom(file: Path) -> bool:
@@ -166,6 +169,7 @@ def _frames(file: Path, header: Dataset) -> Iterator[Frame]:
             _padding(header),
             tuple(own.number("FrameContentSequence", name, 0) for name in _PHASES + _FRAME_PHASES),
             is_scan,
+            tuple(str(header.get(name) or "") for name in _SESSION),
         )
 
 

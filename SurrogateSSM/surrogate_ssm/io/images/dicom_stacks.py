@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby
+from itertools import compress
 from operator import attrgetter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,6 @@ from surrogate_ssm.io.images.dicom_frames import (
 from surrogate_ssm.wording import counted, listed
 
 _SAME_PLACE = 0.1  # in pixels: slices this close show the same
-_SERIES = attrgetter("series.uid")
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,10 +98,10 @@ def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[Diagnostic
 
 def _check_whole(stack: Stack, unread: Sequence[Path]) -> None:
     """Refuse a file among the slices that is DICOM or is named like them, yet cannot be read."""
-    patterns = {_pattern(frame.file) for frame in stack.frames}
-    folders = {pattern.parent for pattern in patterns}
+    patterns = {pattern for frame in stack.frames for pattern in _patterns(frame.file)}
+    folders = {frame.file.parent for frame in stack.frames}
     for file in unread:
-        if _pattern(file) in patterns or (file.parent in folders and is_dicom(file)):
+        if patterns & _patterns(file) or (file.parent in folders and is_dicom(file)):
             raise DamagedFileError(file)
 
 
@@ -112,8 +112,8 @@ def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[Diagnostic]:
     return [
         Diagnostic(
             "slices_left_out",
-            "Images that differ from the rest of their series in size, spacing or direction were "
-            f"left out: {listed(dict.fromkeys(names), 3)}.",
+            "Images that differ from the rest of their series in size, spacing, direction or "
+            f"acquisition were left out: {listed(dict.fromkeys(names), 3)}.",
         )
     ]
 
@@ -129,8 +129,8 @@ def _survey(path: Path) -> tuple[list[Frame], list[Path]]:
                 raise DamagedFileError(file)
             for frame in frames_in(file):
                 # Some anonymisers give every file the same UID.
-                key = (frame.series, frame.uid, frame.index, str(frame.position), frame.phase)
-                frames.setdefault(key, frame)
+                place = (frame.index, str(frame.position), frame.phase)
+                frames.setdefault((frame.session, frame.series, frame.uid, place), frame)
         except DamagedFileError:
             others.append(file)
     return [*frames.values()], others
@@ -147,22 +147,65 @@ def _files_below(folder: Path) -> Iterable[Path]:
         yield from filter(Path.is_file, files)
 
 
-def _pattern(file: Path) -> Path:
-    """What the files of one series have in common: their folder, and their name but for digits."""
-    return file.with_name(re.sub(r"\d+", "0", file.name))
+def _patterns(file: Path) -> set[Path]:
+    """What a series' files have in common: their names but for digits, or the length of a code."""
+    names = {re.sub(r"\d+", "0", file.name)}
+    if re.fullmatch(r".*\d.*|[A-Fa-f]{6,}", file.stem):
+        names.add("#" * len(file.stem) + file.suffix)
+    return {*map(file.with_name, names)}
 
 
 def _stacks(frames: Sequence[Frame]) -> list[Stack]:
     stacks = []
-    for _, series in groupby(sorted(frames, key=_SERIES), _SERIES):
+    for series in _grouped(frames, attrgetter("series.uid")):
         alike: list[list[Frame]] = []
         for frame in series:
             if own := next((each for each in alike if _are_alike(each[0], frame)), None):
                 own.append(frame)
             else:
                 alike.append([frame])
-        stacks += [phase for each in alike for phase in _phases(Stack(each))]
+        parts = [*map(Stack, alike)]
+        for split in (_sessions, _rescans, _phases):
+            parts = [part for stack in parts for part in split(stack)]
+        stacks += parts
     return stacks
+
+
+def _grouped(frames: Iterable[Frame], key: Callable[[Frame], Any]) -> list[list[Frame]]:
+    groups = defaultdict(list)
+    for frame in frames:
+        groups[key(frame)].append(frame)
+    return [groups[each] for each in sorted(groups)]
+
+
+def _sessions(stack: Stack) -> list[Stack]:
+    """A stack split by patient, study and frame of reference, which one series UID may hide.
+
+    An ID that differs for every slice was made up by an anonymiser, and tells nothing.
+    """
+    ids = zip(*(frame.session for frame in stack.frames), strict=True)
+    telling = [2 * len({*each}) <= len(each) for each in ids]
+    return [*map(Stack, _grouped(stack.frames, lambda frame: (*compress(frame.session, telling),)))]
+
+
+def _rescans(stack: Stack) -> list[Stack]:
+    """A stack split from any shorter acquisition that repeats a stretch of a whole one."""
+    runs = _grouped(stack.frames, attrgetter("phase"))
+    main = max(runs, key=len)
+    directions = main[0].directions
+    if directions is None or len(Stack(main).slices) < max(len(main), len(stack.frames) / 2, 2):
+        return [stack]
+    whole = np.sort(positions_of(main) @ np.cross(*directions))
+    step = np.diff(whole).max()
+
+    def is_rescan(run: Sequence[Frame]) -> bool:
+        heights = positions_of(run) @ np.cross(*directions)
+        margins = np.array([heights.min() - whole[0], whole[-1] - heights.max()]) / step
+        return bool(margins.min() > -0.1 and margins.max() > 0.9)  # or else they interleave
+
+    rescans = [*filter(is_rescan, runs)] if step < 1.5 * np.diff(whole).min() else []
+    rest = [frame for run in runs if run not in rescans for frame in run]
+    return [*map(Stack, (rest, *rescans))] if rescans else [stack]
 
 
 def _are_alike(one: Frame, other: Frame) -> bool:
