@@ -100,6 +100,17 @@ def test_a_point_left_at_the_origin_of_a_real_skull_is_named(data, culprit):
     assert len(model_of(meshes, correspondence="given").training.records) == 8
 
 
+def test_a_misplaced_point_is_named_in_a_warning_and_further_off_in_a_refusal(data):
+    skulls = np.load(data / "mouse-skull-landmarks" / "landmarks.npz")["points"][:12]
+    step = 0.2 * np.ptp(skulls[0], axis=0).max() / np.sqrt(3)
+    assert not any("point" in each for each in model_of([*map(Mesh, skulls)]).warnings)
+    skulls[5, 12] += step
+    assert "In p005, point 13 lies unusually" in " ".join(model_of([*map(Mesh, skulls)]).warnings)
+    skulls[5, 12] += step
+    with pytest.raises(InputError, match="In p005, point 13 lies far"):
+        model_of([*map(Mesh, skulls)])
+
+
 def test_only_the_file_in_another_order_is_blamed():
     with pytest.raises(InputError, match=r"^p000 holds[^\n]*same order[^\n]*$"):
         model_of([Mesh(POINTS[0][[3, 6, 0, 7, 1, 4, 2, 5]]), *map(Mesh, POINTS[1:])])

@@ -23,7 +23,8 @@ _MOST_TEARING = 2.0
 
 _MOST_SHAPES, _MOST_ANCHORS = 15, 24
 _FEWEST_POINTS = 5  # among fewer, one point has a part in half of the distances
-_FAR = 0.4  # of the median distance between two points
+# Shares of the median distance between two points. Among 431 real mouse skulls, one reaches 0.25.
+_DOUBTFUL, _FAR = 0.15, 0.3
 _TIMES_USUAL = 8.0
 
 
@@ -91,7 +92,8 @@ def _triangle_set(mesh: Mesh) -> Ints:
 def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
     """Refuse, by name, each shape whose points are not those of the ``template`` or of most shapes.
 
-    Surfaces, and sets that differ in their number of points, are not judged here.
+    A point that is only doubtful is named in its shape's note. Surfaces, and sets that differ in
+    their number of points, are not judged here.
     """
     count = len(shapes)
     size = len((template or shapes.as_given(0)).vertices)
@@ -107,10 +109,14 @@ def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
     def check(index: int) -> None:
         shape, source = shapes.as_given(index), shapes.sources[index]
         away = _displacements(_distances(shape.vertices), usual)
-        limit = np.maximum(_FAR, _TIMES_USUAL * np.maximum(wander, np.median(away)))
-        if len(away) >= _FEWEST_POINTS and len(strays := np.flatnonzero(away > limit)):
+        limit = np.maximum(_DOUBTFUL, _TIMES_USUAL * np.maximum(wander, np.median(away)))
+        strays = np.flatnonzero((away > limit) & (len(away) >= _FEWEST_POINTS))
+        if len(strays):
             names = listed(source.names[i] if source.names else str(i + 1) for i in strays)
             which = f"points {names} lie" if len(strays) > 1 else f"point {names} lies"
+            note = f"In {source.id}, {which} unusually far from the other shapes'. Check the file."
+            shapes.sources[index] = source.noting(note)
+        if away[strays].max(initial=0) > _FAR:
             raise InputError(
                 f"In {source.origin}, {which} far from where the other shapes have that landmark. "
                 "Place it again, or if it is right, use ",
