@@ -16,6 +16,10 @@ def _in_slicer(term: Term) -> Part:
     match term:
         case Position(left, posterior, superior):
             return f"RAS ({-left:z.0f}, {-posterior:z.0f}, {superior:z.0f})"
+        case Option("out"):  # these two are chosen in a file dialog, and have no control
+            return str(_("place"))
+        case Option("overwrite"):
+            return str(_("an empty folder"))
         case Option(name, str(value)):
             return f"{_control(name)} = '{value}'"
         case Option(name):
@@ -25,17 +29,23 @@ def _in_slicer(term: Term) -> Part:
 
 def _control(option: str) -> str:
     controls = {
+        "compare": _("Compare by"),
         "correspondence": _("Correspondence"),
         "cut": _("Cut shapes"),
+        "full": _("Skip nothing to save time"),
+        "groups": _("Group"),
+        "image": _("Image"),
         "images": _("Images"),
         "keep": _("Keep"),
         "labels": _("Labels"),
         "landmarks": _("Landmarks"),
         "periodic": _("Periodic"),
-        "points": _("Points"),
+        "modes": _("Modes to keep"),
+        "points": _("Point list"),
         "segments": _("Segment"),
         "side": _("Side"),
         "source": _("From a copy of them"),
+        "surface": _("Partial bone"),
         "template": _("Template"),
         "vertices": _("Vertices"),
     }

@@ -49,8 +49,8 @@ def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
         found.append(
             Diagnostic(
                 "no_variability",
-                "The given values leave no variability, because the model has too few shapes for "
-                "so many of them. Give fewer.",
+                "The given values leave no variability, "
+                "because the model has too few shapes for so many values. Give fewer.",
             )
         )
     return found
@@ -63,7 +63,8 @@ def _of_mean(distribution: ConditionalDistribution) -> list[Diagnostic]:
         coordinates = model.space.coordinates(distribution.mean_shape())
         impossible = Diagnostic(
             "implausible_shape",
-            "The shape that meets these values is unlike any real one. Can they go together?",
+            "The shape that meets these values is unlike any real one. "
+            "Check that the values are of one patient.",
         )
         return (
             [impossible] if model.plausibility_test.along_modes(coordinates) < _IMPOSSIBLE else []

@@ -122,7 +122,7 @@ def _against_the_prior(
         if abs(value - given) > slack:
             yield Diagnostic(
                 "values_contradicted",
-                f"{name} was given as {given:g}, but the rest makes it {value:.4g}. Check it.",
+                f"{name} was given as {given:g}, but the fit gives {value:.4g}. Check it.",
             )
     squared = np.sum(model.space.coefficients(mean[coordinates]) ** 2 / model.variances)
     along_modes = squared > _SMALL_SAMPLE * chdtri(len(model.variances), _IMPLAUSIBLE)

@@ -135,7 +135,7 @@ class _Place:
                 f"{listed(others)} would be lost: `{self.command}` replaces only files that it "
                 "wrote and that are unchanged. Choose another ",
                 Option("out"),
-                ", or add ",
+                ", or use ",
                 Option("overwrite"),
                 ".",
             )

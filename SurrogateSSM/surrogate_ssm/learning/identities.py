@@ -15,7 +15,8 @@ from surrogate_ssm.shape_model import ShapeModel
 
 _WITHHELD = Diagnostic(
     "warnings_withheld",
-    "The warnings about this model's input name shapes, so only its own file has them.",
+    "The warnings about this model's input contain shape IDs, "
+    "so they are kept only in the model's own file.",
 )
 
 

@@ -156,7 +156,8 @@ def _rare(model: ShapeModel) -> list[str]:
 def _on(rare: list[str]) -> tuple[Diagnostic, ...]:
     note = Diagnostic(
         "surrogates_left_out",
-        f"Left out, since fewer than three people have a value or a level: {listed(rare)}.",
+        "Variables were left out, since fewer than three people have a value or a level: "
+        f"{listed(rare)}.",
     )
     return (note,) if rare else ()
 

@@ -37,7 +37,8 @@ def about_misnamed(ids: Sequence[str]) -> Diagnostic:
     return Diagnostic(
         "side_misnamed",
         f"The side given for {listed(ids)} is not the side of the geometry, which was used. "
-        "Check for a wrong name or a mirrored scan: the row and the person still go by the name.",
+        "Check for a wrong name or a mirrored scan: "
+        "the table row and the person are still matched by the name.",
     )
 
 

@@ -162,7 +162,8 @@ def _matched(models: Mapping[str, ShapeModel]) -> tuple[list[_Organ], list[Diagn
     notes = [
         Diagnostic(
             "shapes_left_out",
-            f"Left out of {name}, for want of the other parts on the same side: {listed(lost)}.",
+            f"Left out of {name}, since the other parts of the same side are missing: "
+            f"{listed(lost)}.",
         )
         for name, organ in zip(models, organs, strict=True)
         if (lost := organ.lost)

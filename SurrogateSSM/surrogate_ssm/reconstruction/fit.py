@@ -26,7 +26,8 @@ from surrogate_ssm.shape_model import ShapeDistribution
 _UNLIKE = 2.5  # ten people's own femurs reached 2.3, and a stranger's was mostly over this
 _MISSED = Diagnostic(
     "ignored_region_missed",
-    "The region to ignore touches none of the surface. Check that it is in its frame.",
+    "The region to ignore touches none of the surface. "
+    "Check that both are in one coordinate frame.",
 )
 _DEFAULTS = FitSettings()
 

@@ -100,7 +100,8 @@ def reduce_fragments(
             remarks.append(
                 Diagnostic(
                     "flat_fracture",
-                    "Flat faces cannot show that, so the intervals allow for a loss.",
+                    "A flat fracture face cannot show whether bone was lost, "
+                    "so the intervals allow for a loss.",
                 )
             )
     pieces = [*map(Piece, given, motions, slides)]

@@ -154,7 +154,8 @@ def predict_from(
         warnings.append(
             Diagnostic(
                 "mirror_image",
-                "The patient is a mirror image of all the model's shapes. Check the frame.",
+                "The patient is a mirror image of all the model's shapes. "
+                "Check whether the scan is mirrored.",
             )
         )
     named = any(identify(each.id).side for each in observed.values())

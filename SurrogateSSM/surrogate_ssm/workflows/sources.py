@@ -83,7 +83,8 @@ def _read(
     if unit := likely_unit(mesh, like.mean_mesh):
         warnings.append(
             Diagnostic(
-                "unit_suspect", f"Its size suggests that it is in {unit}. Save it in millimetres."
+                "unit_suspect",
+                f"The shape's size suggests that it is in {unit}. Save it in millimetres.",
             )
         )
     if tunnels(mesh) > tunnels(like.mean_mesh) + _POROUS:

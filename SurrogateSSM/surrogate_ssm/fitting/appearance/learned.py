@@ -120,7 +120,8 @@ class LearnedEdges:
                 Diagnostic(
                     "unfamiliar_image",
                     "Around the fit, the image is unlike those that the model learned from. "
-                    "Check that it is of the same modality and contrast, and any points.",
+                    "Check that it is of the same modality and contrast, "
+                    "and that any points are placed correctly.",
                 )
             )
 

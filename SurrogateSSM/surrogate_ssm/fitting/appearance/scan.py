@@ -33,7 +33,7 @@ class Scan:
                 Diagnostic(
                     "hounsfield_offset",
                     f"The CT's values lie {each.offset:g} above Hounsfield units. "
-                    "That was taken off.",
+                    "This offset was subtracted.",
                 )
                 for each in self._values
                 if isinstance(each, Hounsfield) and each.offset

@@ -32,6 +32,7 @@ def from_prior(problem: Problem) -> Start | None:
     held = prior.mixture.observe(np.eye(POSE, len(prior.mixture.mean)), np.zeros(POSE))
     remark = Diagnostic(
         "pose_unknown",
-        "Nothing says where the shape lies, so it is the opposite's mirror image in x = 0.",
+        "Nothing says where the shape lies, so it was placed at the opposite side's mirror image "
+        "in the plane x = 0.",
     )
     return Start(PoseShapePosterior.start(prior.latent, held, prior.pose), seen, [], [remark])

@@ -100,7 +100,8 @@ def _disagreements(
         doubts.append(
             Diagnostic(
                 "point_far",
-                f"The landmarks put the surface far from {listed(strays)}. Check its place.",
+                f"The landmarks put the surface far from {listed(strays)}. "
+                "Check where it was placed.",
             )
         )
     return doubts
@@ -117,7 +118,8 @@ def _likely_sides(
         warnings.append(
             Diagnostic(
                 "side_overruled",
-                "The points are of the other side than the one given, and were followed.",
+                "The points are of the other side than the one given. "
+                "The side of the points was used.",
             )
         )
     elif mirrored is not None:

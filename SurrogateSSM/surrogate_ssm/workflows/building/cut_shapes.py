@@ -56,9 +56,10 @@ def settled(plan: Plan, progress: Progress, memo: Memo) -> Plan:
         "trimmed_to_shared_part",
         f"{len(cut)} of {len(kept)} shapes are cut, so the model is of the part that all share. "
         f"It ends at one anatomical level, {np.mean(lengths):.0f} mm from the far end "
-        f"({min(lengths):.0f} to {max(lengths):.0f} mm with size), in a cut that is no anatomy. "
-        f"The smallest piece is {plan.shapes.ids[min(cut, key=plan.triage.areas.__getitem__)]}; "
-        "without it the part may be longer.",
+        f"({min(lengths):.0f} to {max(lengths):.0f} mm with size), in a flat cut that is not part "
+        "of the anatomy. The smallest piece is "
+        f"{plan.shapes.ids[min(cut, key=plan.triage.areas.__getitem__)]}; without it the part may "
+        "be longer.",
     )
     return leaving_out(_with_trimmed(plan, trimmed, note), trimmed.short, [_ANOTHER_PART])
 

@@ -146,7 +146,8 @@ def possible_definitions(
     return possible, [
         Diagnostic(
             "measurements_left_out",
-            f"For want of the landmarks {missing}, these were left out: {listed(lost)}.",
+            f"The landmarks {missing} are missing, so these measurements were left out: "
+            f"{listed(lost)}.",
         )
     ]
 

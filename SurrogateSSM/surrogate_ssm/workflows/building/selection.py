@@ -24,7 +24,7 @@ _ANOTHER_FORM = "unlike the others in form, like another organ or only a part of
 _GUESSED = "a shape that a model predicted, or a fit that is not trusted"
 _ALL_GUESSED = Diagnostic(
     "all_shapes_predicted",
-    "Every shape is a model's prediction or an untrusted fit, so none is anatomy as seen.",
+    "Every shape is a model's prediction or an untrusted fit, so none is observed anatomy.",
 )
 
 

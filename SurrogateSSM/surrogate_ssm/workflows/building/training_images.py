@@ -80,7 +80,7 @@ def check_images(images: ImageSources, shapes: ShapeSet, progress: Progress) -> 
         warnings.append(
             Diagnostic(
                 "images_missing",
-                f"Shapes with no image taught nothing about appearance: {listed(missing)}.",
+                f"Shapes with no image were not used to learn the appearance: {listed(missing)}.",
             )
         )
     return [*dict.fromkeys(warnings)]
