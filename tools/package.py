@@ -28,7 +28,7 @@ def module_files() -> dict[str, bytes]:
 
 
 def version() -> str:
-    source = (MODULE / "surrogate_ssm" / "__init__.py").read_text("utf-8")
+    source = (MODULE / "surrogate_ssm" / "version.py").read_text("utf-8")
     [found] = re.findall(r'^__version__ = "(.+)"', source, re.MULTILINE)
     return str(found)
 

@@ -6,6 +6,8 @@ The names here are the public interface. The subpackages are not, and may change
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from surrogate_ssm.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from surrogate_ssm.errors import InputError
     from surrogate_ssm.io.models.definitions import read_definitions
@@ -21,7 +23,6 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.track import track
     from surrogate_ssm.workflows.validate import validate
 
-__version__ = "0.1.0"
 __all__ = [
     "Fit",
     "InputError",

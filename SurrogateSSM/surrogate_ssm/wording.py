@@ -6,7 +6,7 @@ SYNTHETIC_NOTICE = "SYNTHETIC: the model is of generated shapes, not of real ana
 
 
 def listed(names: Iterable[str], most: int = 12) -> str:
-    """``a, b and c``; beyond ``most`` names, the rest are counted."""
+    """Join names as ``a, b and c``. Beyond ``most`` names, the rest are counted."""
     items = list(names)
     if len(items) > most:
         items[most:] = [f"{len(items) - most} more"]
@@ -16,12 +16,12 @@ def listed(names: Iterable[str], most: int = 12) -> str:
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:
-    """``1 mode``, ``2 modes``."""
+    """Write a count with its noun: ``1 mode``, ``2 modes``."""
     return f"{count} {noun if count == 1 else plural or noun + 's'}"
 
 
 def spelled_as(name: str, known: Iterable[str]) -> str | None:
-    """The known name that differs from this one only in letter case or spacing, if any."""
+    """Find the known name that differs from this one only in letter case or spacing, if any."""
     matches = [each for each in known if _plain(each) == _plain(name)]
     return name if name in matches else next(iter(matches), None)
 

@@ -1,9 +1,12 @@
+from shutil import copyfile
+
 import numpy as np
 import pytest
 
+from surrogate_ssm import load
 from surrogate_ssm.cli import condition, fit, info
 from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.reports.validation.surrogate_sections import _described
+from surrogate_ssm.reports.validation.sections import _described
 from toy_shapes import model_of, pebble, pebbles
 
 
@@ -35,3 +38,16 @@ def test_only_measurements_that_a_bone_lacks_are_called_not_compared(lacking):
 def test_a_phase_is_reported_with_no_mean():
     phase = Surrogate("phase", np.array([5.0, 95.0]), period=100)
     assert _described(phase) == ["phase", "2", "", "", "5.000 to 95.00, period 100"]
+
+
+def test_the_json_has_each_warning_as_a_string_and_with_its_code(run, pebble_folder):
+    copyfile(pebble_folder / "p1.ply", pebble_folder / "p5.ply")
+    run("build", pebble_folder, "--out=m.ssm")
+    outcome = run("info", "m.ssm", "--json")
+    (warning,) = outcome.json["warnings"]
+    assert warning.endswith("give --keep p5.")
+    assert outcome.err == f"warning: {warning}\n"
+    assert outcome.json["diagnostics"] == [
+        {"code": "shapes_left_out", "message": warning, "options": ["keep"], "positions": []}
+    ]
+    assert load("m.ssm").warnings[0].endswith("give `keep='p5'`.")

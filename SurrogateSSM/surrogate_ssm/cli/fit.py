@@ -123,7 +123,7 @@ def _coverage(share: float) -> str:
 
 
 def _compared(found: Result, names: Iterable[str]) -> list[str]:
-    """With nothing ignored and nothing loose, the healthy shape is the bone's own."""
+    """Compare the bone as found with its healthy shape and its opposite, where they differ."""
     columns = {"as found": found["as_found"]}
     if any(found["differences"].values()):
         columns["less healthy"] = found["differences"]

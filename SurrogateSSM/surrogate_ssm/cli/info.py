@@ -62,7 +62,7 @@ def text(model: Result) -> str:
 
 
 def surrogate_table(surrogates: Result, spread: str) -> str:
-    """``spread`` heads the column of ranges."""
+    """Tabulate the surrogates. ``spread`` heads the column of their ranges."""
     return table(
         ["surrogate", "unit", "known", "mean", "sd", spread],
         (

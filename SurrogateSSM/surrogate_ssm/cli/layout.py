@@ -1,16 +1,20 @@
-"""Results as text for a person to read."""
+"""Results and progress as text for a person to read."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from math import ceil
 from typing import Any
 
+from surrogate_ssm.progress import Progress, T, silent
 from surrogate_ssm.wording import SYNTHETIC_NOTICE
 
 Result = dict[str, Any]
 """What a command prints with ``--json``."""
+_MOST_LINES = 20
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Aligned columns; nothing at all if there are no rows."""
+    """Align rows in columns under a header. With no rows, the text is empty."""
     cells = [[*header], *([cell(value) for value in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     lines = ("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
@@ -18,7 +22,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
 
 
 def measurement_table(shape: Result, units: Result) -> str:
-    """A fitted or measured shape's values, each with its status and interval."""
+    """Tabulate a fitted or measured shape's values, each with its status and interval."""
     rows = (
         [name, units[name], shape["status"][name], value, shape["intervals95"][name]]
         for name, value in shape["measurements"].items()
@@ -27,12 +31,12 @@ def measurement_table(shape: Result, units: Result) -> str:
 
 
 def distrust(reasons: Sequence[str]) -> str:
-    """The verdict against a result; nothing at all if there are no reasons for it."""
+    """State why a result is not trusted. With no reasons, the text is empty."""
     return "\n  ".join(["NOT TRUSTED:", *reasons]) if reasons else ""
 
 
 def cell(value: object) -> str:
-    """A number to about four digits, a pair as a range, probabilities as percentages."""
+    """Write a number to about four digits, a pair as a range, and probabilities in percent."""
     match value:
         case None:
             return ""
@@ -48,11 +52,32 @@ def cell(value: object) -> str:
 
 
 def percent(share: float, decimals: int = 0) -> str:
-    """0.25 as ``25 %``."""
+    """Write 0.25 as ``25 %``."""
     return f"{100 * share:.{decimals}f} %"
 
 
 def paragraphs(result: Result, *parts: str) -> str:
-    """The parts that are not empty, under a label if the model is synthetic."""
+    """Join the parts that are not empty, under a label if the model is synthetic."""
     label = SYNTHETIC_NOTICE if result["synthetic"] else ""
     return "\n\n".join(filter(None, (label, *parts)))
+
+
+def bar(items: Sequence[T], label: str, /) -> Iterable[T]:
+    """Show a progress bar, for a person at a terminal."""
+    from tqdm import tqdm
+
+    shown: Iterable[T] = tqdm(items, label, leave=False, unit="")
+    return shown
+
+
+def lines(items: Sequence[T], label: str, /) -> Iterator[T]:
+    """Print lines of ``label: done/total``, for a log or another program."""
+    every = ceil(len(items) / _MOST_LINES)
+    for done, item in enumerate(items):
+        if done % every == 0:
+            print(f"{label}: {done}/{len(items)}", file=sys.stderr, flush=True)
+        yield item
+    print(f"{label}: {len(items)}/{len(items)}", file=sys.stderr, flush=True)
+
+
+DISPLAYS: dict[str, Progress] = {"bar": bar, "lines": lines, "none": silent}

@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from io import TextIOWrapper
 from typing import NoReturn
 
-from surrogate_ssm import __version__
 from surrogate_ssm.cli import (
     build,
     combine,
@@ -27,13 +26,13 @@ from surrogate_ssm.cli import (
     track,
     validate,
 )
-from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.cli.layout import DISPLAYS, Result
 from surrogate_ssm.cli.options import as_flag
-from surrogate_ssm.cli.progress import DISPLAYS
 from surrogate_ssm.diagnostics import worded
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.threads import prefer_jobs_to_blas
+from surrogate_ssm.version import __version__
 
 _COMMANDS = {
     "demo": demo,
@@ -102,7 +101,7 @@ class _RaisingParser(argparse.ArgumentParser):
 
 
 def _lacks_memory(error: BaseException | None) -> bool:
-    """Also where compiled code says so in its own way, and a reader has blamed the file for it."""
+    """Tell if memory ran out, even where compiled code or a reader reports it otherwise."""
     if error is None:
         return False
     foreign = isinstance(error, RuntimeError | OSError | ImportError) and _ALLOCATION.search(

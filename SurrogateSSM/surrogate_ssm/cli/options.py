@@ -18,12 +18,12 @@ def as_flag(term: Term) -> Part:
 
 
 def add_model(parser: ArgumentParser) -> None:
-    """``MODEL``."""
+    """Add the argument ``MODEL``."""
     parser.add_argument("model", type=Path, metavar="MODEL", help="a .ssm, .h5 or .h5.json file")
 
 
 def add_shapes(parser: ArgumentParser) -> None:
-    """``SHAPES...``, and what to take from label maps."""
+    """Add ``SHAPES...``, and the flags that choose from label maps."""
     parser.add_argument(
         "shapes",
         nargs="+",
@@ -35,7 +35,7 @@ def add_shapes(parser: ArgumentParser) -> None:
 
 
 def add_labels(parser: ArgumentParser, of: str = "") -> None:
-    """``--label`` and ``--segment``, or the same for the file ``of`` another flag."""
+    """Add ``--label`` and ``--segment``, or the same for the file ``of`` another flag."""
     flag, whose = (f"--{of}-", f"for --{of}, the") if of else ("--", "the organ's")
     parser.add_argument(
         f"{flag}label",
@@ -55,12 +55,12 @@ def add_labels(parser: ArgumentParser, of: str = "") -> None:
 
 
 def add_side(parser: ArgumentParser, meaning: str) -> None:
-    """``--side``."""
+    """Add ``--side``, with what it means for this command."""
     parser.add_argument("--side", type=str.lower, choices=("left", "right"), help=meaning)
 
 
 def add_surrogates(parser: ArgumentParser) -> None:
-    """``--set``, and how to condition on it."""
+    """Add ``--set``, and the flags for how to condition on it."""
     parser.add_argument(
         "--set",
         action="append",
@@ -80,17 +80,17 @@ def add_surrogates(parser: ArgumentParser) -> None:
 
 
 def bandwidth(text: str) -> float | str:
-    """An argument's type."""
+    """Parse the value of ``--bandwidth``."""
     return text if text == "each" else float(text)
 
 
 def given_values(settings: Sequence[str]) -> dict[str, str]:
-    """The names and values of the ``--set`` arguments."""
+    """Parse the ``--set`` arguments into values by name."""
     return named_values(settings, "--set", "height=180")
 
 
 def named_values(settings: Sequence[str], flag: str, example: str = "phase=100") -> dict[str, str]:
-    """Of a flag's ``NAME=VALUE`` arguments."""
+    """Parse a flag's ``NAME=VALUE`` arguments into values by name."""
     given: dict[str, str] = {}
     for setting in settings:
         name, equals, value = (part.strip() for part in setting.partition("="))

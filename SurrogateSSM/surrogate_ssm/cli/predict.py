@@ -68,7 +68,7 @@ def _rows(name: str, part: Result) -> Iterator[list[object]]:
 
 
 def _by_part(arguments: Sequence[str], parts: Iterable[str]) -> dict[str, list[str]]:
-    """One without a name is for every part."""
+    """Group ``[NAME=]VALUE`` arguments by part. One without a name is for every part."""
     found: dict[str, list[str]] = {}
     for argument in arguments:
         name, equals, value = argument.partition("=")

@@ -33,7 +33,7 @@ def make_resumably(
     work: Callable[[Memo], ShapeModel],
     folder: Path | None = None,
 ) -> Result:
-    """`make`. Until the model is saved, finished steps are kept in the folder, or beside it."""
+    """Do as `make` does, but keep finished steps in a folder until the model is saved."""
     from surrogate_ssm.workflows.building.checkpoints import Checkpoints
 
     checkpoints = Checkpoints(folder or given.out.parent / f"{given.out.stem}-unfinished")
@@ -43,7 +43,7 @@ def make_resumably(
 
 
 def text(model: Result) -> str:
-    """The model's description, and where it went."""
+    """Describe the model, and say where it was written."""
     wrote = f"Wrote {model['model']}"
     if steps := model.get("resumed"):
         wrote += f", with {steps} steps of an interrupted build"

@@ -121,7 +121,7 @@ def _compared(found: Result) -> str:
 
 
 def _split(typed: str, known: Collection[str] = ()) -> list[str]:
-    """At commas, except within double quotes or a known name."""
+    """Split names at commas, except within double quotes or a known name."""
     if spelled_as(typed, known):
         return [typed]
     (parts,) = csv.reader([" ".join(typed.splitlines())], skipinitialspace=True)

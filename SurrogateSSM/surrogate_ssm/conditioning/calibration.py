@@ -196,7 +196,8 @@ class CalibratedPosterior(JointPosterior):
             return []
         return [
             Diagnostic(
-                "few_people", "With under three people, the intervals say nothing of anyone else."
+                "few_people",
+                "The model is of under three people, so its intervals do not hold for anyone else.",
             )
         ]
 

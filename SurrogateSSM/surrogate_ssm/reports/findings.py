@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.fitting.result import FittedShape, Status
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeDistribution
@@ -21,7 +24,7 @@ _SUMMARISED = ("side", "measurements", "units", "intervals95", "status", "reason
 
 
 class Row(NamedTuple):
-    """A number with its interval, or a category's likeliest level with its probability."""
+    """A row of results: a number with its interval, or a likeliest level with its probability."""
 
     measurement: str
     value: Value
@@ -34,7 +37,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Findings:
-    """Each of the ``measurements`` has a unit, an interval and a ``status``, as has each point.
+    """One patient's results. Each measurement has a unit, an interval and a ``status``.
 
     ``evidence`` names what was seen of the patient, and ``given`` holds what was known besides.
     ``warnings`` include the ``reasons`` for distrust. Categories have ``probabilities``.
@@ -54,12 +57,12 @@ class Findings:
 
     @classmethod
     def of(cls, summary: Mapping[str, Any], **more: Any) -> Self:
-        """From what ``fit`` or ``measure`` prints of one shape."""
+        """Take the findings from the summary of one fitted or measured shape."""
         return cls(**{name: summary[name] for name in _SUMMARISED} | more)
 
     @classmethod
     def predicted_by(cls, patient: ShapeDistribution, side: Side | None) -> Self:
-        """Of a patient of whom nothing was seen: every surrogate, given or predicted."""
+        """List every surrogate, given or predicted, of a patient of whom nothing was seen."""
         entries = patient.summary()["surrogates"]
 
         def each(key: str) -> dict[str, Any]:
@@ -78,7 +81,7 @@ class Findings:
 
     @property
     def trusted(self) -> bool:
-        """False if the evidence does not support the shape, or it is implausible."""
+        """Whether the evidence supports the shape, and it is plausible."""
         return not self.reasons
 
     @property
@@ -88,7 +91,7 @@ class Findings:
 
     @property
     def rows(self) -> list[Row]:
-        """The numbers, then the categories."""
+        """The rows of the results table: numbers first, then categories."""
         rows = [
             Row(name, value, self.units[name], self.status[name], *self.intervals95[name])
             for name, value in self.measurements.items()
@@ -100,31 +103,61 @@ class Findings:
 
 
 def evidence_of(names: Iterable[str], points: Collection[str]) -> list[str]:
-    """For `Findings`: the names of the images and surfaces, and then the points."""
+    """Name the evidence for a report: the images and surfaces, and then the points."""
     return [*names, f"{counted(len(points), 'point')} ({listed(points)})"] if points else [*names]
 
 
 def scalars_of(fit: FittedShape) -> dict[str, Floats]:
-    """What a fitted surface carries at each vertex."""
+    """Give the arrays, each (v,), that a fitted surface's file carries at its vertices."""
     return {UNCERTAINTY: fit.uncertainty(), "seen": fit.seen * 1.0}
 
 
 def detail_columns(names: Iterable[str]) -> list[str]:
-    """For a table with a row per shape: the headings of the measurements' status and intervals."""
+    """Name the columns for the measurements' status and intervals, in a table of shapes."""
     return [f"{name}_{part}" for name in names for part in ("status", "low95", "high95")]
 
 
 def detail_cells(
     names: Iterable[str], status: Mapping[str, Status], intervals: Mapping[str, Sequence[float]]
 ) -> list[Any]:
-    """One shape's cells under the `detail_columns`."""
+    """Give one shape's cells under the `detail_columns`."""
     return [cell for name in names for cell in (status[name], *intervals[name])]
 
 
 def write_findings(path: Path, findings: Findings, synthetic: bool) -> None:
-    """A table in which every row says if it is not to be believed, since rows get copied."""
+    """Write a table in which each row says if it is untrusted or synthetic, as rows get copied."""
     remarks = [] if findings.trusted else ["not trusted"]
     if synthetic:
         remarks.append("synthetic")
     note = ", ".join(remarks)
     write_table(path, [*Row._fields, "note"], [(*row, note) for row in findings.rows])
+
+
+class ShapeWriter(Protocol):
+    """A function that writes one of a model's shapes, (v, 3), with any values at its vertices."""
+
+    def __call__(self, name: str, shape: Floats, /, **scalars: Floats) -> None: ...
+
+
+def shape_writer(patient: ShapeDistribution, side: Side | None, folder: Path) -> ShapeWriter:
+    """Make a writer of predicted shapes, stamped with the distribution's status and intervals."""
+    model, to_side = patient.model, patient.model.to_side(side)
+    names = model.definitions.of("measurements")
+    entries = {name: prediction(patient, model.surrogates[name]) for name in names}
+    predicted = [name for name in names if not entries[name]["given"]]
+    shared: Mapping[str, Any] = {
+        "intervals95": {name: entries[name]["interval95"] for name in names},
+        "status": dict.fromkeys(names, "given")
+        | dict.fromkeys([*predicted, *model.locate(model.space.mean)], "predicted"),
+        "predicted": predicted,
+        "reasons": [],
+        "mirrored": to_side.mirrors,
+    }
+
+    def write(name: str, shape: Floats, /, **scalars: Floats) -> None:
+        record = {"measurements": model.measure(shape), **shared}
+        comment = Stamp("predicted", True, model.synthetic, record).comment
+        mesh = model.mean_mesh.with_vertices(shape).transformed(to_side)
+        write_mesh(folder / name, mesh, scalars=scalars, comment=comment)
+
+    return write

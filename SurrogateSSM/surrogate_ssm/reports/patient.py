@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from surrogate_ssm import __version__
 from surrogate_ssm.arrays import Bools
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -17,6 +16,7 @@ from surrogate_ssm.reports.findings import Findings, Row
 from surrogate_ssm.reports.slices import SEEN_INK, UNSEEN_INK, slice_rows
 from surrogate_ssm.reports.views import SEEN, UNSEEN, inks, picture
 from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.version import __version__
 from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted, listed
 
 # In mm: the shorter of the two papers less its margins, and what the parts of the page take.
@@ -70,7 +70,7 @@ def write_report(
     findings: Findings,
     images: Sequence[Volume] = (),
 ) -> None:
-    """``mesh`` is the model's, on the patient. ``seen``, (v,), marks what the evidence showed.
+    """Write the report on a ``mesh`` in the patient's frame, whose ``seen`` vertices are marked.
 
     With ``images``, a second page has the outline on their slices.
     """

@@ -35,12 +35,12 @@ class View:
     height: float
 
     def flat(self, points: Floats) -> Floats:
-        """LPS points, (..., 3), in the picture, (..., 2)."""
+        """Project LPS points, (..., 3), into the picture, (..., 2)."""
         return np.asarray((points - self.centre) @ np.column_stack([self.right, self.up]))
 
     @property
     def normal(self) -> Floats:
-        """Towards the viewer."""
+        """The unit vector towards the viewer, in LPS."""
         return np.cross(self.right, self.up)
 
 
@@ -53,7 +53,7 @@ def save_picture(
     samples: Sequence[Mesh],
     uncertainty: Floats,
 ) -> None:
-    """The surface coloured by its uncertainty, then two tall views, then two small ones."""
+    """Draw the surface coloured by its uncertainty, beside two tall and two small slices."""
     figure = Figure(figsize=(11, 8), layout="constrained")
     figure.suptitle(title)
     axes = figure.subplot_mosaic("sabc;sabd", width_ratios=[1, 1, 1, 1.6])

@@ -15,7 +15,7 @@ from surrogate_ssm.geometry.cuts.sections import outline
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.reports.scale_bar import round_length
+from surrogate_ssm.reports.views import round_length
 from surrogate_ssm.shape_model import ShapeModel
 
 SEEN_INK, UNSEEN_INK = (255, 64, 32), (64, 176, 255)
@@ -45,12 +45,12 @@ class Site:
     image: Volume
 
     def middle(self, plane: str) -> Floats:
-        """Of that slice, in LPS."""
+        """Give the middle of the slice in a plane, in LPS."""
         return self.through + _axes(plane) @ (self.centre - self.through) @ _axes(plane)
 
 
 def slice_rows(model: ShapeModel, mesh: Mesh, seen: Bools, images: Sequence[Volume]) -> list[str]:
-    """HTML: three pictures for each of the `sites`."""
+    """Draw a row of three slices for each of the `sites`, as HTML."""
     rows = []
     for site in sites(model, mesh, images):
         figures = (_figure(site, plane, _picture(site, plane, mesh, seen)) for plane in _PLANES)
@@ -59,7 +59,7 @@ def slice_rows(model: ShapeModel, mesh: Mesh, seen: Bools, images: Sequence[Volu
 
 
 def sites(model: ShapeModel, mesh: Mesh, images: Sequence[Volume]) -> list[Site]:
-    """Each end of a long organ, or else its middle, as far as the images hold it; top first.
+    """Find each end of a long organ, or else its middle, within the images; top first.
 
     Slices pass through the centre of a ball, if the model defines one at that end. Otherwise they
     pass under the tip, such as a condyle, where the next bone is closest.
@@ -85,7 +85,7 @@ def sites(model: ShapeModel, mesh: Mesh, images: Sequence[Volume]) -> list[Site]
 
 
 def _ends(mesh: Mesh, shown: Bools) -> Iterator[tuple[Bools, Bools]]:
-    """Of the shown vertices, each end's and its tip's. A short organ is all one end."""
+    """Yield masks of each end's shown vertices and of its tip's. A short organ is one end."""
     centred = mesh.vertices - mesh.centre
     axes = np.linalg.eigh(centred.T * mesh.vertex_areas @ centred)[1]
     along, width = centred @ axes[:, 2], np.ptp(centred @ axes[:, 1])
@@ -99,19 +99,19 @@ def _ends(mesh: Mesh, shown: Bools) -> Iterator[tuple[Bools, Bools]]:
 
 
 def _axes(plane: str) -> Floats:
-    """Right and down on the page, (2, 3)."""
+    """Give the page's right and down in LPS, (2, 3)."""
     return np.array(_PLANES[plane][:2], float)
 
 
 def _resampled(site: Site, plane: str) -> Floats:
-    """Square pixels, whatever the voxels' shape and direction. NaN where there is no image."""
+    """Resample a slice in square pixels, with NaN where there is no image."""
     steps = ((np.arange(_PIXELS) + 0.5) / _PIXELS - 0.5) * site.width
     points = site.middle(plane) + np.stack(np.meshgrid(steps, steps), axis=-1) @ _axes(plane)
     return np.where(site.image.contains(points), site.image.sample(points), np.nan)
 
 
 def _window(site: Site, mesh: Mesh) -> tuple[float, float]:
-    """Black and white, from the values on both sides of the surface. It suits any modality."""
+    """Choose black and white from the values on both sides of the surface, in any modality."""
     near = length(mesh.vertices - site.centre) < site.width / 2
     depths = site.width * np.linspace(-_BAND, _BAND, 9)[:, None, None]
     points = mesh.vertices[near] + depths * mesh.vertex_normals[near]
@@ -139,7 +139,7 @@ def _picture(site: Site, plane: str, mesh: Mesh, seen: Bools) -> Image.Image:
 
 
 def _figure(site: Site, plane: str, picture: Image.Image) -> str:
-    """The letters and the scale bar are text, which stays sharp."""
+    """Wrap a picture in HTML. The letters and the scale bar are text, which stays sharp."""
     file = BytesIO()
     picture.save(file, "JPEG", quality=88, subsampling=0)
     letters = "".join(

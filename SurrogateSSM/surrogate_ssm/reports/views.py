@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
+from math import floor, log10
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -16,7 +17,6 @@ from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.reports.scale_bar import round_length
 from surrogate_ssm.shape_model import ShapeModel
 
 SEEN, UNSEEN = (238, 222, 190), (206, 222, 242)
@@ -30,14 +30,14 @@ _CLEARLY_BETTER = 1.15
 
 
 def inks(names: Iterable[str]) -> dict[str, str]:
-    """The colour in which each measurement is drawn."""
+    """Assign each measurement the colour in which it is drawn."""
     return dict(zip(names, cycle(_INKS)))
 
 
 def picture(
     model: ShapeModel, mesh: Mesh, seen: Bools, status: Mapping[str, Status], height: float
 ) -> str:
-    """The model's mesh on a patient, stood as the model stands, at most ``height`` mm tall.
+    """Draw a patient's mesh as SVG, upright as the model is, at most ``height`` mm tall.
 
     Each measurement is drawn in the view that shows it best, under its number in ``status``.
     """
@@ -80,7 +80,7 @@ def picture(
 
 @dataclass(frozen=True, eq=False)
 class _View:
-    """``to_page`` gives right, down and towards the viewer. ``ends`` name the left and right."""
+    """A view whose ``to_page`` gives right, down and nearer; ``ends`` name left and right."""
 
     title: str
     ends: str
@@ -92,7 +92,7 @@ class _View:
         return self.to_page(points)
 
     def surface(self, mesh: Mesh, seen: Bools) -> Iterator[str]:
-        """Painted from the back in layers, with one path for each colour in a layer."""
+        """Paint the surface from the back in layers, with one path for each colour in a layer."""
         points = self(mesh.vertices)
         if not mesh.is_surface:
             yield self.lines(mesh.vertices[:, None].repeat(2, axis=1), 'class="dots"')
@@ -110,11 +110,11 @@ class _View:
             yield f'<path class="face" color="#{colour}" d="{_path(corners, "z")}"/>'
 
     def lines(self, lines: Iterable[Floats], style: str) -> str:
-        """Through points in space."""
+        """Draw polylines through points in space."""
         return f'<path {style} d="{_path(map(self, lines))}"/>'
 
     def caption(self) -> str:
-        """The title between the directions, and a scale bar."""
+        """Draw the title between the names of the directions, and a scale bar."""
         bar = round_length(250 / self.to_page.scale)
         half, x, y = bar * self.to_page.scale / 2, self.middle, self.bottom + _MARGIN / 2
         return (
@@ -125,7 +125,7 @@ class _View:
 
 
 def _views(mesh: Mesh, height: float, left: bool) -> list[_View]:
-    """Side by side, each as large as its third of the page allows. Front and side share a scale."""
+    """Lay three views side by side, each as large as it can be. Front and side share a scale."""
     out = 1 if left else -1
     turns = {
         ("Front", "RL"): np.array([[1, 0, 0], [0, 0, -1], [0, -1, 0]]),
@@ -145,7 +145,7 @@ def _views(mesh: Mesh, height: float, left: bool) -> list[_View]:
 
 
 def _best(views: Sequence[_View], drawn: Figure) -> _View:
-    """The first, unless another foreshortens the figure clearly less. An arc counts the most."""
+    """Choose the first view, unless another foreshortens the figure, above all its arc, less."""
     line = max(drawn.lines, key=len, default=np.zeros((1, 3)))
 
     def size(view: _View) -> float:
@@ -160,7 +160,7 @@ def _best(views: Sequence[_View], drawn: Figure) -> _View:
 def _free_place(
     anchor: Floats, discs: Sequence[Floats], lines: Sequence[Floats], bottom: float
 ) -> Floats:
-    """The first spot on a spiral around the anchor that covers no disc, and if it can no line."""
+    """Find the first spot on a spiral round the anchor that covers no disc, and ideally no line."""
     steps = np.arange(200)
     spots = anchor + _DISC * (2.5 + steps / 16)[:, None] * np.c_[np.cos(steps), np.sin(steps)]
     apart = KDTree([anchor, *discs]).query(spots)[0] > 2.4 * _DISC
@@ -171,7 +171,7 @@ def _free_place(
 
 
 def _own_part(drawn: Figure, flip: Affine, axes: Sequence[Floats]) -> Figure:
-    """On the patient's side, and without the axes that are drawn anyway."""
+    """Put a figure on the patient's side, without the axes that are drawn anyway."""
     lines = [*map(flip, drawn.lines)]
     rest = [line for line in lines[1:] if not any(np.array_equal(line, axis) for axis in axes)]
     return Figure(lines[:1] + rest, flip(drawn.label_at))
@@ -180,3 +180,9 @@ def _own_part(drawn: Figure, flip: Affine, axes: Sequence[Floats]) -> Figure:
 def _path(lines: Iterable[Floats], end: str = "") -> str:
     rounded = (np.rint(line[:, :2]).astype(int).ravel().tolist() for line in lines)
     return "".join(f"M{' '.join(map(str, line))}{end}" for line in rounded)
+
+
+def round_length(most: float) -> float:
+    """Choose a scale bar's length: 1, 2 or 5 times a power of ten, and no more than ``most``."""
+    decade = 10.0 ** floor(log10(most))
+    return max(step * decade for step in (1, 2, 5) if step * decade <= most)

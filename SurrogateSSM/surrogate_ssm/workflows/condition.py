@@ -9,9 +9,10 @@ from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
+from surrogate_ssm.reports.findings import shape_writer
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.modes import mode_files
-from surrogate_ssm.workflows.provenance import provenance, shape_writer
+from surrogate_ssm.workflows.provenance import provenance
 
 _MODES = 3
 _MEAN, _UNCERTAINTY, _POINTS = "mean.ply", "uncertainty.vtp", "landmarks.mrk.json"

@@ -7,8 +7,8 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.conditioning.distribution import DEVIATIONS
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.outputs import output_folder
+from surrogate_ssm.reports.findings import shape_writer
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.provenance import shape_writer
 
 _MOVEMENT = "modes.vtp"
 

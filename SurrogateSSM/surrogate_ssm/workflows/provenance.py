@@ -1,26 +1,14 @@
 """What a shape that comes from a model says of itself, and what it may then be used for."""
 
-from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Protocol
 
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats
-from surrogate_ssm.conditioning.predictions import prediction
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
-from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
-from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.shape_model import ShapeModel
 
 RECORDED = ("measurements", "intervals95", "status", "predicted", "reasons")
 """The keys of a summary that a stamp's record holds, with whether the shape is ``mirrored``."""
-
-
-class ShapeWriter(Protocol):
-    """Writes one of a model's shapes, (v, 3), with any values at its vertices."""
-
-    def __call__(self, name: str, shape: Floats, /, **scalars: Floats) -> None: ...
 
 
 def provenance(model: ShapeModel, trusted: bool = True) -> str:
@@ -38,30 +26,6 @@ def stamp_of_fit(fit: FittedShape) -> Stamp:
         "plausibility": float(fit.patient.model.plausibility_test.along_modes(coordinates)),
     }
     return Stamp(basis, fit.trusted, fit.model.synthetic, record)
-
-
-def shape_writer(patient: ShapeDistribution, side: Side | None, folder: Path) -> ShapeWriter:
-    """Nothing of these shapes was seen, so each has the distribution's status and intervals."""
-    model, to_side = patient.model, patient.model.to_side(side)
-    names = model.definitions.of("measurements")
-    entries = {name: prediction(patient, model.surrogates[name]) for name in names}
-    predicted = [name for name in names if not entries[name]["given"]]
-    shared: Mapping[str, Any] = {
-        "intervals95": {name: entries[name]["interval95"] for name in names},
-        "status": dict.fromkeys(names, "given")
-        | dict.fromkeys([*predicted, *model.locate(model.space.mean)], "predicted"),
-        "predicted": predicted,
-        "reasons": [],
-        "mirrored": to_side.mirrors,
-    }
-
-    def write(name: str, shape: Floats, /, **scalars: Floats) -> None:
-        record = {"measurements": model.measure(shape), **shared}
-        comment = Stamp("predicted", True, model.synthetic, record).comment
-        mesh = model.mean_mesh.with_vertices(shape).transformed(to_side)
-        write_mesh(folder / name, mesh, scalars=scalars, comment=comment)
-
-    return write
 
 
 def is_copy(stamp: Stamp) -> bool:

@@ -37,7 +37,7 @@ _STYLE: dict[str, Any] = {
 
 
 def check_drawing(kind: FigureFormat) -> None:
-    """Say now, rather than after long work, if nothing could be drawn."""
+    """Refuse an unknown format or a missing matplotlib before the long work starts."""
     if kind not in get_args(FigureFormat):
         raise InputError(f"Figures cannot be '{kind}', only {listed(get_args(FigureFormat))}.")
     if not find_spec("matplotlib"):
@@ -46,7 +46,7 @@ def check_drawing(kind: FigureFormat) -> None:
 
 @contextmanager
 def styled() -> Iterator[None]:
-    """Make and save figures within this, whatever the user's own settings."""
+    """Apply the report's style to the figures made within, whatever the user's settings."""
     from matplotlib import style
 
     with style.context(["default", _STYLE]), warnings.catch_warnings():
@@ -55,20 +55,20 @@ def styled() -> Iterator[None]:
 
 
 def new_figure(height: float, *, arranged: bool = True) -> Figure:
-    """So many inches tall."""
+    """Make an empty figure as wide as the page, and ``height`` inches tall."""
     from matplotlib.figure import Figure
 
     return Figure(figsize=(WIDTH, height), layout="constrained" if arranged else None)
 
 
 def saved(figure: Figure, kind: str) -> bytes:
-    """At 300 dpi, which in SVG is that of the surfaces. Text and plots stay vectors there."""
+    """Encode a figure at 300 dpi. In SVG, text and plots stay vectors."""
     file = BytesIO()
     figure.savefig(file, format=kind, dpi=300, metadata={"Date": None} if kind == "svg" else None)
     return file.getvalue()
 
 
 def label(text: str, most: int = 34) -> str:
-    """A user's words on one line that fits, without the characters that XML forbids."""
+    """Shorten a user's words to one line, without the characters that XML forbids."""
     text = "".join(letter if letter.isprintable() else " " for letter in text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[-((most - 1) // 2) :]}"

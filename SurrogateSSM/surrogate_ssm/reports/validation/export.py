@@ -8,12 +8,12 @@ from typing import Any
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.io.tables.files import write_table
+from surrogate_ssm.reports.findings import shape_writer
 from surrogate_ssm.reports.validation.figures import FIGURES
 from surrogate_ssm.reports.validation.pictures import movement
 from surrogate_ssm.reports.validation.wording import with_unit
 from surrogate_ssm.validation.plan import row
 from surrogate_ssm.validation.result import Validation
-from surrogate_ssm.workflows.provenance import shape_writer
 
 _QUALITY = ("id", "person", "surface_error", "folded_triangles", "distortion", "residual")
 _SCORES = ("error", "worst_error", "coverage95", "half_width", "surrogate_coverage95")
@@ -25,7 +25,7 @@ Rows = Iterator[list[Any]]
 
 
 def exported(kind: str) -> str:
-    """A pattern for the names that `write_export` may write."""
+    """Give a pattern for the names of the files that `write_export` may write."""
     return (
         r"(shapes|correspondence|model_quality|predictions|free_surrogates|correlations|conditions)"
         rf"\.csv|({'|'.join(FIGURES)})\.{re.escape(kind)}|mean\.ply|group_[12]\.ply"
@@ -34,7 +34,7 @@ def exported(kind: str) -> str:
 
 
 def write_export(folder: Path, found: Validation, figures: Mapping[str, bytes], kind: str) -> None:
-    """``figures`` are the contents of files whose extension is ``kind``."""
+    """Write the tables, the meshes and the ``figures``, whose extension is ``kind``."""
     summary = found.summary
     tables = {
         "shapes.csv": _shapes(found),

@@ -25,7 +25,7 @@ FIGURES = {
 def draw_all(
     found: Validation, formats: Collection[str], progress: Progress
 ) -> dict[str, dict[str, bytes]]:
-    """By format, the files of those figures that the model has something for."""
+    """Draw each figure that the model has data for, and return its bytes by format and name."""
     files: dict[str, dict[str, bytes]] = {kind: {} for kind in formats}
     with styled():
         for name in progress([*FIGURES], "Drawing"):

@@ -12,8 +12,8 @@ import numpy as np
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import unit
-from surrogate_ssm.reports.scale_bar import round_length
 from surrogate_ssm.reports.validation.canvas import WIDTH, label, new_figure
+from surrogate_ssm.reports.views import round_length
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -43,7 +43,7 @@ class Sight:
 
 @dataclass(frozen=True)
 class Scale:
-    """What the colours mean. They reach to the largest value."""
+    """A colour scale, which reaches to the largest value, and its meaning."""
 
     meaning: str
     signed: bool = False
@@ -54,24 +54,24 @@ Cell = tuple[Sequence[str], Sequence[Sight]]
 
 
 def viewpoint(mean: Mesh) -> str:
-    """Along the axis in which the shape is thinnest; from the front unless that is clearly not."""
+    """Say where a shape is seen from: along its thinnest axis, and from the front if in doubt."""
     return [*_TURNS][int(np.argmin(np.ptp(mean.vertices, axis=0) * [1.3, 1, 1.3]))]
 
 
 def both_sides(mean: Mesh, values: Floats) -> list[Sight]:
-    """Points and flat shapes hide nothing, so they need only one."""
+    """Show a solid from both sides. Points and flat shapes hide nothing, so they get one."""
     front = Sight(mean.vertices, values)
     return [front, replace(front, from_behind=True)] if is_solid(mean) else [front]
 
 
 def is_solid(mesh: Mesh) -> bool:
-    """Whether it is a surface, and does not lie in a plane of two axes."""
+    """Tell whether a mesh is a surface that does not lie in a plane of two axes."""
     extents = np.ptp(mesh.vertices, axis=0)
     return mesh.is_surface and bool(extents.min() >= 1e-4 * extents.max())
 
 
 def gallery(mean: Mesh, cells: Sequence[Cell], scale: Scale) -> Figure:
-    """Rows of cells that hold equally many shapes, over a scale bar and a colour bar."""
+    """Draw rows of cells with equally many shapes each, over a scale bar and a colour bar."""
     from matplotlib.cm import ScalarMappable
     from matplotlib.colors import Normalize
 
@@ -122,14 +122,14 @@ def gallery(mean: Mesh, cells: Sequence[Cell], scale: Scale) -> Figure:
 
 
 def _columns(cells: int, aspect: float, across: int) -> int:
-    """As many as leave the shapes a fair size, spread evenly over the rows."""
+    """Count the columns that leave the shapes a fair size, spread evenly over the rows."""
     wanted = np.clip(0.7 * _TALLEST * aspect + _GAP, _NARROWEST, 0.85 * across + 0.55)
     rows = ceil(cells / max(int(WIDTH / wanted), 1))
     return ceil(cells / rows)
 
 
 def _draw(axes: Axes, mesh: Mesh, tints: Floats) -> None:
-    """A mesh whose third coordinate points at the viewer. The nearest parts are painted last."""
+    """Paint a mesh whose third coordinate points at the viewer, the nearest parts last."""
     from matplotlib.collections import TriMesh
     from matplotlib.tri import Triangulation
 

@@ -27,7 +27,7 @@ th[colspan] { text-align: center;
 
 
 class Page:
-    """Is written from top to bottom. ``figures`` are SVG files, by name."""
+    """An HTML page that is written from top to bottom. ``figures`` are SVG files, by name."""
 
     def __init__(self, title: str, figures: Mapping[str, bytes]) -> None:
         self._title, self._figures = escape(title), figures
@@ -36,16 +36,16 @@ class Page:
         self._counts = {"Figure": 0, "Table": 0}
 
     def heading(self, text: str) -> None:
-        """Starts a section."""
+        """Start a section."""
         self._headings.append(escape(text))
         self._parts.append(f'<h2 id="part-{len(self._headings)}">{escape(text)}</h2>')
 
     def say(self, *sentences: str) -> None:
-        """A paragraph."""
+        """Add a paragraph."""
         self._parts.append(f"<p>{escape(' '.join(filter(None, sentences)))}</p>")
 
     def box(self, title: str, items: Sequence[str], *, alarm: bool = False) -> None:
-        """A list that stands out, unless it is empty."""
+        """Add a list that stands out, unless it is empty."""
         if items:
             lines = "".join(f"<li>{escape(each)}</li>" for each in items)
             style = "box alarm" if alarm else "box"
@@ -54,7 +54,7 @@ class Page:
             )
 
     def figure(self, name: str, title: str, legend: str) -> None:
-        """Nothing, if it was not drawn."""
+        """Add a numbered figure, if it was drawn."""
         if name in self._figures:
             source = f"data:image/svg+xml;base64,{b64encode(self._figures[name]).decode()}"
             image = f'<img alt="{escape(title)}" src="{source}">'
@@ -68,7 +68,7 @@ class Page:
         rows: Iterable[Sequence[str]],
         spans: Sequence[tuple[str, int]] = (),
     ) -> None:
-        """Nothing, if there are no rows. ``spans`` stand over so many columns each."""
+        """Add a numbered table, if it has rows. ``spans`` are headings over several columns."""
         if not (body := "".join(_row("td", cells) for cells in rows)):
             return
         over = "".join(
@@ -82,7 +82,7 @@ class Page:
         )
 
     def html(self) -> str:
-        """The whole file."""
+        """Give the whole page as HTML."""
         links = (f'<a href="#part-{n}">{text}</a>' for n, text in enumerate(self._headings, 1))
         return (
             f'<!DOCTYPE html>\n<html lang="en"><head><meta charset="utf-8"><title>{self._title}'

@@ -5,21 +5,21 @@ from pathlib import Path
 
 import numpy as np
 
-from surrogate_ssm import __version__
 from surrogate_ssm.io.disk import replacing
-from surrogate_ssm.reports.validation import model_sections, surrogate_sections
+from surrogate_ssm.reports.validation import sections
 from surrogate_ssm.reports.validation.gallery import viewpoint
 from surrogate_ssm.reports.validation.markup import Page
 from surrogate_ssm.reports.validation.wording import number, percent
 from surrogate_ssm.validation.left_out import DEFAULT
 from surrogate_ssm.validation.result import Validation
+from surrogate_ssm.version import __version__
 from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted
 
 _FEW_PEOPLE = 10
 
 
 def write_page(path: Path, found: Validation, figures: Mapping[str, bytes]) -> None:
-    """``figures`` are SVG files, by name."""
+    """Write the validation report. ``figures`` are SVG files, by name."""
     model, summary, page = found.model, found.summary, Page("Validation of a shape model", figures)
     page.say(
         f"{summary['shapes']} shapes of {counted(summary['people'], 'person', 'people')},",
@@ -32,13 +32,13 @@ def write_page(path: Path, found: Validation, figures: Mapping[str, bytes]) -> N
     page.box("In short", _findings(found))
     page.box("Warnings", synthetic + summary["warnings"], alarm=True)
     for section in (
-        model_sections.correspondence,
-        model_sections.quality,
-        model_sections.predictions,
-        surrogate_sections.population,
-        surrogate_sections.conditioning,
-        surrogate_sections.effects,
-        surrogate_sections.groups,
+        sections.correspondence,
+        sections.quality,
+        sections.predictions,
+        sections.population,
+        sections.conditioning,
+        sections.effects,
+        sections.groups,
     ):
         section(page, found)
     page.heading("Source")
@@ -83,5 +83,5 @@ def _findings(found: Validation) -> list[str]:
     modes = min(int(np.searchsorted(held, 0.95)) + 1, len(held))
     lines.append(f"{percent(held[modes - 1])} % of the variance lies in {counted(modes, 'mode')}.")
     if summary["comparison"]:
-        lines.append(surrogate_sections.verdict(summary["comparison"]))
+        lines.append(sections.verdict(summary["comparison"]))
     return lines

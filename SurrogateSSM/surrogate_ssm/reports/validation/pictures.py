@@ -34,7 +34,7 @@ _FROM_MEAN = Scale(f"Distance from the mean ({_RELATIVE})")
 
 
 def modes(found: Validation) -> Figure:
-    """The model's first modes."""
+    """Draw the model's first modes."""
     model = found.model
     shares = 100 * model.variances / model.space.pca.total_variance
     cells = [
@@ -45,13 +45,13 @@ def modes(found: Validation) -> Figure:
 
 
 def remaining_modes(found: Validation) -> Figure | None:
-    """The paper's Figure 2."""
+    """Draw the modes that remain after conditioning, as in the paper's Figure 2."""
     cells = [_swing(f"Condition {n}", *shapes) for n, shapes in found.remaining_modes.items()]
     return gallery(found.model.mean_mesh, cells, _FROM_MEAN) if cells else None
 
 
 def error_maps(found: Validation) -> Figure | None:
-    """Where the default method misses, from each of the usual sets of inputs."""
+    """Map the default method's left-out error, for each of the usual sets of inputs."""
     mean, scores, errors = found.model.mean_mesh, found.left_out.scores, found.summary["errors"]
     cells = [
         (
@@ -65,7 +65,7 @@ def error_maps(found: Validation) -> Figure | None:
 
 
 def explained(found: Validation) -> Figure | None:
-    """The share of each vertex's variance that a surrogate removes."""
+    """Map the share of each vertex's variance that a surrogate removes."""
     mean = found.model.mean_mesh
     cells = [
         ([name, f"{100 * each.explains:.0f} % overall"], both_sides(mean, 100 * each.explained))
@@ -75,7 +75,7 @@ def explained(found: Validation) -> Figure | None:
 
 
 def shifts(found: Validation) -> Figure | None:
-    """How the mean moves with a surrogate."""
+    """Map how the mean shape moves with a surrogate."""
     mean, cells = found.model.mean_mesh, []
     for name, effect in _strongest(found).items():
         shares, reach = _of_largest(movement(mean, effect.shift))
@@ -84,7 +84,7 @@ def shifts(found: Validation) -> Figure | None:
 
 
 def group_difference(found: Validation) -> Figure | None:
-    """The two means, their difference, and the part of it that is significant."""
+    """Draw two groups' means, their difference, and the part of it that is significant."""
     if not (comparison := found.comparison):
         return None
     mean, difference = found.model.mean_mesh, comparison.difference
@@ -104,7 +104,7 @@ def group_difference(found: Validation) -> Figure | None:
 
 
 def movement(mesh: Mesh, shift: Floats) -> Floats:
-    """Along the outward normal of a solid's surface; for points and flat shapes, how far."""
+    """Give a shift, (v, 3), along a solid's outward normals, or else its length, (v,)."""
     return dot(shift, mesh.vertex_normals) if is_solid(mesh) else length(shift)
 
 
@@ -121,12 +121,12 @@ def _swing(title: str, low: Floats, mean: Floats, high: Floats) -> Cell:
 
 
 def _of_largest(values: Floats) -> tuple[Floats, str]:
-    """In percent, and that largest in words. On one scale, size would hide all other effects."""
+    """Scale values to percent of their largest, since size would hide all other effects."""
     largest = float(np.abs(values).max())
     return 100 * values / (largest or 1), f"up to {number(largest, 2)} mm"
 
 
 def _strongest(found: Validation) -> dict[str, Effect]:
-    """In the model's order."""
+    """Pick the strongest effects, in the model's order."""
     kept = sorted(found.effects, key=lambda name: -found.effects[name].explains)[:MOST_EFFECTS]
     return {name: each for name, each in found.effects.items() if name in kept}

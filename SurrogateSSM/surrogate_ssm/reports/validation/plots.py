@@ -32,7 +32,7 @@ _MOST_NUMBERED, _MOST_MARKED = 20, 40
 
 
 def correspondence(found: Validation) -> Figure | None:
-    """Each measure of quality over the shapes, in rising order."""
+    """Plot each measure of the registration's quality over the shapes, in rising order."""
     shapes = found.summary["correspondence"]
     if not (keys := [key for key in QUALITIES if any(each[key] for each in shapes)]):
         return None
@@ -51,7 +51,7 @@ def correspondence(found: Validation) -> Figure | None:
 
 
 def curves(found: Validation) -> Figure:
-    """Compactness, generalisation and specificity."""
+    """Plot compactness, generalisation and specificity."""
     summary, figure = found.summary, new_figure(2.2)
     held = 100 * np.array(summary["compactness"])
     spreads = [key for key in ("generalisation", "specificity") if summary[key]["mean"]]
@@ -73,7 +73,7 @@ def curves(found: Validation) -> Figure:
 
 
 def predictions(found: Validation) -> Figure | None:
-    """Left-out error and coverage, for each set of inputs and each method."""
+    """Plot left-out error and coverage, for each set of inputs and each method."""
     if not (sets := found.summary["sets"]):
         return None
     columns = {
@@ -109,7 +109,7 @@ def predictions(found: Validation) -> Figure | None:
 
 
 def correlations(found: Validation) -> Figure | None:
-    """The lower half of the matrix."""
+    """Plot the lower half of the correlation matrix."""
     if not (names := [label(name, 26) for name in found.summary["correlations"]["names"]]):
         return None
     r, count = np.array(found.summary["correlations"]["r"], float)[1:, :-1], len(names) - 1
@@ -133,7 +133,7 @@ def correlations(found: Validation) -> Figure | None:
 
 
 def group_test(found: Validation) -> Figure | None:
-    """The groups on the first modes, and their distance among the permutations'."""
+    """Plot the groups on the first modes, and their distance among the permutations'."""
     if not (comparison := found.comparison):
         return None
     figure, difference = new_figure(2.6), comparison.difference

@@ -6,7 +6,7 @@ from surrogate_ssm.model.surrogate import Surrogate
 
 
 def number(value: float | None, digits: int = 3) -> str:
-    """To so many digits, or a dash for None."""
+    """Write a number to so many significant digits, or a dash for None."""
     if value is None:
         return "–"
     size = floor(log10(abs(value))) if value else digits
@@ -15,10 +15,10 @@ def number(value: float | None, digits: int = 3) -> str:
 
 
 def percent(share: float | None, decimals: int = 1) -> str:
-    """0.25 as ``25.0``."""
+    """Write 0.25 as ``25.0``."""
     return "–" if share is None else f"{100 * share:z.{decimals}f}".replace("-", "−")
 
 
 def with_unit(surrogate: Surrogate) -> str:
-    """Like ``height (cm)``."""
+    """Write a surrogate's name like ``height (cm)``."""
     return f"{surrogate.name} ({surrogate.unit})" if surrogate.unit else surrogate.name

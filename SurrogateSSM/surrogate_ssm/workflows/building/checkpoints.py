@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from surrogate_ssm import __version__
 from surrogate_ssm.io.disk import replacing
+from surrogate_ssm.version import __version__
 
 _OWN_FILES = re.compile(r"(\.\d+\.)?[0-9a-f]{40}\.npz")
 
