@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.correspondence.shape_set import ShapeSet
-from surrogate_ssm.diagnostics import Option
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import MIRROR, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -114,7 +114,10 @@ def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
         if len(strays):
             names = listed(source.names[i] if source.names else str(i + 1) for i in strays)
             which = f"points {names} lie" if len(strays) > 1 else f"point {names} lies"
-            note = f"In {source.id}, {which} unusually far from the other shapes'. Check the file."
+            note = Diagnostic(
+                "point_far",
+                f"In {source.id}, {which} unusually far from the other shapes'. Check the file.",
+            )
             shapes.sources[index] = source.noting(note)
         if away[strays].max(initial=0) > _FAR:
             raise InputError(
