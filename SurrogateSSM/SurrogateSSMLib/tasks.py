@@ -27,6 +27,7 @@ from surrogate_ssm.reports.findings import evidence_of
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.fit import write_in_space
 from surrogate_ssm.workflows.fit_input import read_surface
+from surrogate_ssm.workflows.inputs import SHAPE, Input
 from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured
 from surrogate_ssm.workflows.predict import predict
 from surrogate_ssm.workflows.provenance import require_evidence
@@ -145,7 +146,8 @@ class FitTask(Task):
     def _work(self, folder: Path, progress: Progress) -> Summary:
         surface = None
         if self.surface:
-            require_evidence(file := self.surface.write(folder / _SHAPE))
+            file = Input.of(self.surface.write(folder / _SHAPE), "surface", SHAPE)
+            require_evidence(file)
             surface = read_surface(file, (), (), self.side)
         fit = fit_patient(
             self.patient,

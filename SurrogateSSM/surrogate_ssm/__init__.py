@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Any
 from surrogate_ssm.version import __version__ as __version__
 
 if TYPE_CHECKING:
+    from surrogate_ssm.diagnostics import Diagnostic
     from surrogate_ssm.errors import InputError
+    from surrogate_ssm.fitting.data import PatientData
+    from surrogate_ssm.fitting.posterior import PlaneConstraints
+    from surrogate_ssm.fitting.settings import FitSettings
+    from surrogate_ssm.fitting.solver import Likelihood
+    from surrogate_ssm.geometry.mesh import Mesh
+    from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+    from surrogate_ssm.geometry.volume import Volume
     from surrogate_ssm.io.models.definitions import read_definitions
     from surrogate_ssm.io.models.ssm import load, save
     from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
@@ -24,10 +32,18 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.validate import validate
 
 __all__ = [
+    "BarycentricPoints",
+    "Diagnostic",
     "Fit",
+    "FitSettings",
     "InputError",
+    "Likelihood",
+    "Mesh",
+    "PatientData",
+    "PlaneConstraints",
     "ShapeDistribution",
     "ShapeModel",
+    "Volume",
     "build",
     "combine",
     "convert",
@@ -42,10 +58,18 @@ __all__ = [
 ]
 
 _HOMES = {
+    "BarycentricPoints": "geometry.surfaces.anchors",
+    "Diagnostic": "diagnostics",
     "Fit": "workflows.results",
+    "FitSettings": "fitting.settings",
     "InputError": "errors",
+    "Likelihood": "fitting.solver",
+    "Mesh": "geometry.mesh",
+    "PatientData": "fitting.data",
+    "PlaneConstraints": "fitting.posterior",
     "ShapeDistribution": "shape_model",
     "ShapeModel": "shape_model",
+    "Volume": "geometry.volume",
     "build": "workflows.building.build",
     "combine": "workflows.combine",
     "convert": "workflows.convert",

@@ -1,6 +1,8 @@
-"""Names for array types. Docstrings give the shapes."""
+"""Names for array types, and the means to hand out arrays that cannot change their owner."""
 
-from typing import Any
+from dataclasses import fields
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,3 +10,46 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+
+T = TypeVar("T")
+
+
+def read_only(value: T) -> T:
+    """Return a read-only view of an array, or a copy of a dict or list that holds such views."""
+    safe: Any = value
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        safe = value.view()
+        safe.flags.writeable = False
+    elif isinstance(value, dict):
+        safe = {key: read_only(each) for key, each in value.items()}
+    elif isinstance(value, list):
+        safe = [*map(read_only, value)]
+    return safe  # type: ignore[no-any-return]
+
+
+class Immutable:
+    """The base of a frozen dataclass whose arrays are read-only and whose caches do not pickle."""
+
+    def __post_init__(self) -> None:
+        self.__setstate__(self.__getstate__())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields(self)}  # type: ignore[arg-type]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(read_only(state))
+
+
+if TYPE_CHECKING:
+    cached_read_only = cached_property
+else:
+
+    class cached_read_only(cached_property):
+        """A cached property that is handed out `read_only`, so that its cache cannot be changed."""
+
+        def __get__(self, instance: object, owner: type | None = None) -> Any:
+            return read_only(super().__get__(instance, owner))
+
+        def __set__(self, instance: object, value: object) -> None:
+            """Without this, Python would look in the cache first and never call `__get__`."""
+            raise AttributeError(f"{self.attrname} cannot be changed")

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from surrogate_ssm.anatomy.definitions import Definitions, check_references
 from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side, check_side
-from surrogate_ssm.arrays import Floats
+from surrogate_ssm.arrays import Floats, cached_read_only
 from surrogate_ssm.conditioning.diagnostics import diagnose
 from surrogate_ssm.conditioning.distribution import ConditionalDistribution, Method
 from surrogate_ssm.conditioning.posterior import Bandwidth
@@ -29,6 +28,7 @@ from surrogate_ssm.model.point_distribution import PointDistributionModel
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
+from surrogate_ssm.notebook import distribution_html, model_html
 from surrogate_ssm.wording import counted, listed, spelled_as
 
 
@@ -108,6 +108,9 @@ class ShapeModel(PointDistributionModel):
     def summary(self) -> dict[str, Any]:
         """What ``surrogate-ssm info`` prints as JSON."""
         return describe_model(self)
+
+    def _repr_html_(self) -> str:
+        return model_html(self.mean_mesh, self.summary())
 
     def with_landmarks(self, points: Mapping[str, ArrayLike]) -> ShapeModel:
         """A model with further or moved landmarks, given as points on the mean shape."""
@@ -194,7 +197,7 @@ class ShapeDistribution(ConditionalDistribution):
 
     model: ShapeModel
 
-    @cached_property
+    @cached_read_only
     def warnings(self) -> list[Diagnostic]:
         """The reasons to doubt the result."""
         return diagnose(self)
@@ -202,6 +205,10 @@ class ShapeDistribution(ConditionalDistribution):
     def summary(self, samples: int = 0, seed: int = 0) -> dict[str, Any]:
         """Return each surrogate's prediction as plain data, and with ``samples`` their spread."""
         return describe_distribution(self, self.warnings, samples, seed)
+
+    def _repr_html_(self) -> str:
+        mean = self.model.mean_mesh.with_vertices(self.mean_shape())
+        return distribution_html(mean, self.summary())
 
 
 def _check_unused(name: str, definitions: Definitions) -> None:

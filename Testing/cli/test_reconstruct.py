@@ -24,7 +24,8 @@ from surrogate_ssm.io.regions import read_region, write_boxes
 from surrogate_ssm.learning.revision import of_the_others
 from surrogate_ssm.reconstruction.contralateral import paired_shapes, side_differences
 from surrogate_ssm.reconstruction.fit import fit_damaged
-from surrogate_ssm.workflows.damage_input import read_pieces
+from surrogate_ssm.workflows.fit_input import read_pieces
+from surrogate_ssm.workflows.inputs import SHAPE, Input
 from surrogate_ssm.workflows.results import Fit
 from toy_shapes import box, model_of, motion, pebbles
 
@@ -173,9 +174,10 @@ def test_the_labels_of_one_file_are_pieces_if_it_is_named_for_each(tmp_path):
     voxels = np.zeros((30, 12, 12), np.uint8)
     voxels[2:10, 2:10, 2:10], voxels[12:28, 2:10, 2:10] = 1, 2
     write_volume(file := tmp_path / "pieces.nrrd", Volume(voxels, Affine()))
-    large, small = read_pieces([file, file], [2, 1], (), None)
+    given = Input.of(file, "surface", SHAPE)
+    large, small = read_pieces([given, given], [2, 1], (), None)
     assert large.volume / small.volume == pytest.approx(2, rel=0.1)
-    assert len(read_pieces([file], [2, 1], (), None)) == 1
+    assert len(read_pieces([given], [2, 1], (), None)) == 1
 
 
 def test_a_wrong_opposite_is_named(small_femur_model, new_femur):

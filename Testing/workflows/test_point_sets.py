@@ -13,6 +13,7 @@ from surrogate_ssm.io.shapes import read_shape
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs, Plan
+from surrogate_ssm.workflows.inputs import Input
 from toy_shapes import model_of, motion, pebbles, sources
 
 POINTS = [mesh.vertices for mesh in pebbles(5, vertices=8)]
@@ -161,9 +162,13 @@ def test_images_of_bare_points_are_refused_in_the_plan():
 
 def test_landmarks_in_text_files_count_unless_there_are_others(tmp_path):
     (tmp_path / "p1.txt").write_text("tip 1 2 3\nbase 4 5 6\n")
-    assert [(x.shape, x.name) for x in read_landmarks(tmp_path, ["p1"])] == [
+    assert [
+        (x.shape, x.name) for x in read_landmarks(Input(tmp_path, "landmarks", "points"), ["p1"])
+    ] == [
         ("p1", "tip"),
         ("p1", "base"),
     ]
     write_points(tmp_path / "p1.mrk.json", {"top": np.ones(3)})
-    assert [x.name for x in read_landmarks(tmp_path, ["p1"])] == ["top"]
+    assert [x.name for x in read_landmarks(Input(tmp_path, "landmarks", "points"), ["p1"])] == [
+        "top"
+    ]

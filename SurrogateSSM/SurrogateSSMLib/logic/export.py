@@ -15,7 +15,7 @@ from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.reports.findings import Findings, write_findings
 from surrogate_ssm.reports.patient import write_report
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.logic.series import SeriesLogic
 from SurrogateSSMLib.scene.model.exploration import EXPLORED
 from SurrogateSSMLib.scene.model.training_shape import TRAINING

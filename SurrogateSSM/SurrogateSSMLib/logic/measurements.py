@@ -15,7 +15,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions, write_definitions
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.logic.base import LogicBase
 from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
 from SurrogateSSMLib.scene.nodes.markups import add_unplaced

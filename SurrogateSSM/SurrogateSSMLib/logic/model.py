@@ -19,7 +19,7 @@ from surrogate_ssm.model.diagnostics import noted
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.download import usual_cache
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.saving import SavingLogic
 from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes

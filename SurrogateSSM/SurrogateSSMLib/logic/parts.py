@@ -13,8 +13,8 @@ from surrogate_ssm.io.models.ssm import load, save
 from surrogate_ssm.multi_organ.combining import check_part_name
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.workflows.inputs import AnyPath
 from surrogate_ssm.workflows.predict import by_part
-from surrogate_ssm.workflows.sources import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.export import ExportLogic
 from SurrogateSSMLib.logic.model import ModelLogic

@@ -21,7 +21,8 @@ from surrogate_ssm.model.diagnostics import diagnosed, warnings_by_shape
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.revise import ShapeSide, refit_hint
-from surrogate_ssm.workflows.sources import AnyPath, one_source
+from surrogate_ssm.workflows.inputs import AnyPath
+from surrogate_ssm.workflows.sources import one_source
 from SurrogateSSMLib.job import Folder, Job, flags
 from SurrogateSSMLib.logic.exploring import ExploringLogic
 from SurrogateSSMLib.scene.model.origins import Origins

@@ -11,7 +11,7 @@ import slicer
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.workflows.convert import convert
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.logic.revising import RevisingLogic
 from SurrogateSSMLib.scene.merging import RESCUED
 from SurrogateSSMLib.scene.model.origins import Origins

@@ -10,7 +10,7 @@ from typing import Any
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.job import Folder, Job, flags, switches
 from SurrogateSSMLib.logic.base import LogicBase
 

@@ -24,7 +24,7 @@ from surrogate_ssm.progress import silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import sources
 from surrogate_ssm.workflows.building.input import is_guess
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.scene.model.origins import Origins
 from SurrogateSSMLib.scene.nodes.markups import training_points
 from SurrogateSSMLib.scene.nodes.shapes import shape_sources

@@ -9,7 +9,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats
+from surrogate_ssm.arrays import Floats, Immutable, cached_read_only
 from surrogate_ssm.conditioning.calibration import CalibratedPosterior
 from surrogate_ssm.conditioning.posterior import (
     Bandwidth,
@@ -43,7 +43,7 @@ _MOST_SAMPLES = 1_000_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ConditionalDistribution:
+class ConditionalDistribution(Immutable):
     """A model narrowed by the ``given`` surrogates. `ShapeDistribution` is its public form."""
 
     model: PointDistributionModel
@@ -88,12 +88,12 @@ class ConditionalDistribution:
     @property
     def covariance(self) -> Floats:
         """Of the weights on the model's modes, in mm². Similarity alignment adds size, last."""
-        return self.coordinates.covariance
+        return self.coordinates.covariance.copy()
 
     @property
     def variances(self) -> Floats:
         """Along each mode that remains, largest first, in mm²."""
-        return self.modes[0]
+        return self.modes[0].copy()
 
     def mode_shape(self, mode: int, deviations: float) -> Floats:
         """The mean moved by so many standard deviations along a remaining mode; 0 is the first."""
@@ -108,7 +108,7 @@ class ConditionalDistribution:
         """How far each vertex is expected to lie from its mean (RMS), (vertices,), in mm."""
         return length(self.deviations)
 
-    @cached_property
+    @cached_read_only
     def deviations(self) -> Floats:
         """Each vertex's SD along x, y and z, (vertices, 3), in mm. 1.96 of them hold 95 %."""
         return np.asarray(np.sqrt(self.posterior.vertex_variances()))
@@ -156,11 +156,7 @@ class ConditionalDistribution:
 
     def sample_vectors(self, count: int, seed: int) -> Floats:
         """Those shapes as `vectors`."""
-        for what, number in (("number of samples", count), ("seed", seed)):
-            if not isinstance(number, int | np.integer) or number < 0:
-                raise InputError(f"The {what} must be a whole, non-negative number, not {number}.")
-        if count > _MOST_SAMPLES:
-            raise InputError(f"Draw at most {_MOST_SAMPLES:,} samples at a time, not {count:,}.")
+        check_sample_count(count, seed)
         if (count, seed) not in self._drawn:
             self._drawn.clear()
             self._drawn[count, seed] = self._draw(count, seed)
@@ -226,3 +222,12 @@ class ConditionalDistribution:
         joint = self.model.joint
         metric = np.linalg.qr(joint.factor[joint.shape].T).R.T
         return self.vectors.meeting(vectors, self._targets, metric)
+
+
+def check_sample_count(count: int, seed: int) -> None:
+    """Refuse a number of samples or a seed that cannot be used."""
+    for what, number in (("number of samples", count), ("seed", seed)):
+        if not isinstance(number, int | np.integer) or number < 0:
+            raise InputError(f"The {what} must be a whole, non-negative number, not {number}.")
+    if count > _MOST_SAMPLES:
+        raise InputError(f"Draw at most {_MOST_SAMPLES:,} samples at a time, not {count:,}.")

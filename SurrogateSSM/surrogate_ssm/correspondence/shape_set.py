@@ -25,7 +25,8 @@ class ShapeSource:
 
     ``names`` are those of its vertices, if it is a set of landmarks. One that was made from another
     has that one's ID as its ``parent``, the ``scale`` it was multiplied by, and perhaps a ``note``.
-    It is ``guessed`` if a model predicted it, or fitted it without trust.
+    It is ``guessed`` if a model predicted it, or fitted it without trust. One that is in no
+    file brings the ``header`` that its file would have.
     """
 
     id: str
@@ -37,6 +38,7 @@ class ShapeSource:
     scale: float = 1.0
     note: Diagnostic = NO_NOTE
     guessed: bool = False
+    header: str = ""
 
     def noting(self, note: Diagnostic) -> ShapeSource:
         """With this added to its note, unless that says it already."""

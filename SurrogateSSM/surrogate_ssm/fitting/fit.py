@@ -58,7 +58,8 @@ def fit_patient(
             seen = seen.near(posterior)
             posterior = seen.optimise(posterior, level)
     fit = finished(problem, replace(start, posterior=posterior, likelihoods=seen))
-    return replace(fit, pieces=(Piece(data.surface),)) if data.surface else fit
+    pieces = (Piece(data.surface),) if data.surface else ()
+    return replace(fit, pieces=pieces, grids=tuple(each.grid for each in data.images))
 
 
 def problem_of(

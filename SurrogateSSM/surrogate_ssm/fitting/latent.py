@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats
+from surrogate_ssm.arrays import Floats, Immutable
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
@@ -46,43 +46,66 @@ class Slack:
         )
 
 
-class Latent:
+@dataclass(frozen=True, eq=False)
+class Latent(Immutable):
     """Shapes as linear functions of (pose, the model's coordinates, weights of smooth fields).
 
     A few dozen people do not span a new one. The smooth fields are a Gaussian process for the
     rest, as large as what the modes leave of a training shape whose person is left out. Three
     weights follow each other for each field, so any start of the vector is a coarser model.
+
+    ``modes``, (v, 3, d), and ``fields``, (v, f), move the vertices of ``mesh``. ``fine_error`` is
+    what they leave, in mm along each axis.
     """
 
-    def __init__(self, model: ShapeModel, slack: Slack) -> None:
-        self.mesh = mesh = model.mean_mesh
-        self.centre = mesh.vertices.mean(axis=0)
-        self.size = float(np.sqrt(mesh.area) or 2 * rms_radius(mesh.vertices))
-        unexplained = max(slack.unexplained, 1e-3 * self.size)
-        self.fine_error = _FINE * unexplained
-        scales = [(width * self.size, amplitude * unexplained) for width, amplitude in _SCALES]
+    mesh: Mesh
+    modes: Floats
+    fields: Floats
+    fine_error: float
+
+    @classmethod
+    def with_slack(cls, model: ShapeModel, slack: Slack) -> Latent:
+        """Add to a model's modes the fields that allow for so much slack."""
+        mesh, size = model.mean_mesh, _size(model.mean_mesh)
+        unexplained = max(slack.unexplained, 1e-3 * size)
+        scales = [(width * size, amplitude * unexplained) for width, amplitude in _SCALES]
         broad = np.sqrt(slack.variance * _BROAD_PEOPLE / model.training.people_count)
-        scales.append((_BROAD_WIDTH * self.size, broad))
-        self._fields = smooth_fields(mesh, scales, FIELDS, broad / rms_radius(mesh.vertices))
-        self._modes = np.ascontiguousarray(np.moveaxis(model.space.basis, 0, -1))  # (v, 3, d)
-        self.coordinates = slice(POSE, POSE + self._modes.shape[-1])
+        scales.append((_BROAD_WIDTH * size, broad))
+        fields = smooth_fields(mesh, scales, FIELDS, broad / rms_radius(mesh.vertices))
+        modes = np.ascontiguousarray(np.moveaxis(model.space.basis, 0, -1))
+        return cls(mesh, modes, fields, _FINE * unexplained)
 
     @classmethod
     def of(cls, model: ShapeModel) -> Latent:
         """Made once for each model."""
         if model not in _LATENTS:
-            _LATENTS[model] = cls(model, Slack.of(model))
+            _LATENTS[model] = cls.with_slack(model, Slack.of(model))
         return _LATENTS[model]
+
+    @cached_property
+    def centre(self) -> Floats:
+        """The point about which the pose turns, (3,)."""
+        return np.asarray(self.mesh.vertices.mean(axis=0))
+
+    @cached_property
+    def size(self) -> float:
+        """The length in mm that a fit's tolerances are shares of."""
+        return _size(self.mesh)
+
+    @property
+    def coordinates(self) -> slice:
+        """Where the model's coordinates lie in the vector."""
+        return slice(POSE, POSE + self.modes.shape[-1])
 
     def length(self, fields: int = FIELDS) -> int:
         """Of the vector with so many fields."""
-        return int(self.coordinates.stop + 3 * min(fields, self._fields.shape[1]))
+        return int(self.coordinates.stop + 3 * min(fields, self.fields.shape[1]))
 
     def shape(self, vector: Floats) -> Mesh:
         """In the model's frame, that is, without the pose."""
         weights = vector[self.coordinates.stop :].reshape(-1, 3)
-        modes = self._modes.reshape(-1, self._modes.shape[-1]) @ vector[self.coordinates]
-        moved = modes.reshape(-1, 3) + self._fields[:, : len(weights)] @ weights
+        modes = self.modes.reshape(-1, self.modes.shape[-1]) @ vector[self.coordinates]
+        moved = modes.reshape(-1, 3) + self.fields[:, : len(weights)] @ weights
         return self.mesh.with_vertices(self.mesh.vertices + moved)
 
     def rows(
@@ -90,8 +113,8 @@ class Latent:
     ) -> Floats:
         """How far each anchor moves along its direction per unit of the vector, (n, length)."""
         count = (length - self.coordinates.stop) // 3
-        modes = anchors.on(self._modes.reshape(len(shape), -1)).reshape(-1, *self._modes.shape[1:])
-        fields = anchors.on(self._fields)[:, :count, None] * directions[:, None]
+        modes = anchors.on(self.modes.reshape(len(shape), -1)).reshape(-1, *self.modes.shape[1:])
+        fields = anchors.on(self.fields)[:, :count, None] * directions[:, None]
         return np.hstack(
             [
                 rigid_rows(anchors.on(shape) - self.centre, directions),
@@ -121,8 +144,12 @@ class Latent:
     @cached_property
     def fields_along_modes(self) -> Floats:
         """How far each weight of the fields moves each of the model's coordinates, (d, 3 · f)."""
-        along = np.tensordot(self._modes, self._fields, (0, 0))  # (3, d, f)
+        along = np.tensordot(self.modes, self.fields, (0, 0))  # (3, d, f)
         return np.moveaxis(along, 0, -1).reshape(along.shape[1], -1)
+
+
+def _size(mesh: Mesh) -> float:
+    return float(np.sqrt(mesh.area) or 2 * rms_radius(mesh.vertices))
 
 
 _LATENTS: WeakKeyDictionary[ShapeModel, Latent] = WeakKeyDictionary()

@@ -56,7 +56,7 @@ def sorted_points(
 
 def checked_point(name: str, point: ArrayLike) -> Floats:
     """A user's position as an array, (3,)."""
-    array = np.asarray(point, float)
+    array = np.array(point, float)
     if array.shape != (3,) or not np.isfinite(array).all():
         raise InputError(f"The point {name} needs three finite coordinates.")
     return array

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from surrogate_ssm.anatomy.definitions import KINDS, Definition
-from surrogate_ssm.anatomy.measurements import Reading
+from surrogate_ssm.anatomy.measurements import Probe, Reading
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.arrays import Bools, Floats, Immutable, Ints, cached_read_only
 from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
@@ -26,6 +26,7 @@ from surrogate_ssm.geometry.mesh import NO_VOXEL, Mesh
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.geometry.volume import Grid
 from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.model.sides import own_side
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
@@ -39,8 +40,20 @@ _NEARLY_ALL = 0.85
 _ALL = 0.995  # but for stray vertices; 3 mm off the head of a femur leave less
 
 
+class Draws(NamedTuple):
+    """Random departures from a fit, in the model's frame.
+
+    ``moves``, (count, length), are of the latent vector, less the ``turns``, (count, 3), of the
+    shape as a whole. ``probe`` says where they put any anchors, with the landmarks' own errors.
+    """
+
+    moves: Floats
+    turns: Floats
+    probe: Probe
+
+
 @dataclass(frozen=True, eq=False, repr=False)
-class FittedShape:
+class FittedShape(Immutable):
     """A surface in the patient's frame and on their side, and how far to believe each part of it.
 
     ``shape`` is that surface in the model's frame, and ``seen`` marks the vertices that the surface
@@ -62,6 +75,7 @@ class FittedShape:
     unaided: FittedShape | None = None  # one that ignored nothing, and so follows the bone as it is
     whole: Mesh | None = None  # the template on a whole shape, if that was registered, not fitted
     edges: EdgeDoubt | None = None
+    grids: tuple[Grid, ...] = ()  # of the images
 
     def __repr__(self) -> str:
         return (
@@ -96,29 +110,34 @@ class FittedShape:
         """Of the surface, by area."""
         return float(self.posterior.latent.areas @ self.seen)
 
-    @cached_property
+    @property
     def mesh(self) -> Mesh:
-        """``vertices`` in LPS mm, in correspondence with the model's, and outward ``triangles``."""
+        """The `surface`. The public fit adds the stamp that says what it rests on."""
+        return self.surface
+
+    @cached_property
+    def surface(self) -> Mesh:
+        """The model's mesh on the patient, in LPS mm, with its triangles facing outward."""
         return Mesh(self.shape, self.patient.model.triangles).transformed(self.posterior.pose)
 
-    @cached_property
+    @cached_read_only
     def landmarks(self) -> dict[str, Floats]:
         """In the patient's frame."""
-        return self.patient.model.locate(self.mesh.vertices)
+        return self.patient.model.locate(self.surface.vertices)
 
-    @cached_property
+    @cached_read_only
     def measurements(self) -> dict[str, float]:
         """Of the fitted surface. `status` says which of them are only predicted."""
         return self.patient.model.measure(self.shape)
 
-    @cached_property
+    @cached_read_only
     def as_it_lies(self) -> dict[str, float]:
         """The measurements with each loose piece where it was given, not where it belongs."""
         if len(self.pieces) < 2:
             return self.measurements
         return self._measured_with([each.motion.inverse() for each in self.pieces])
 
-    @cached_property
+    @cached_read_only
     def status(self) -> dict[str, Status]:
         """What each measurement and point rests on. In an untrusted fit, all are ``untrusted``."""
         names = (*self.measurements, *self.landmarks)
@@ -129,19 +148,28 @@ class FittedShape:
         """The measurements that rest on the model's guess, whether or not the fit is trusted."""
         return [name for name in self.measurements if self._basis(name) == "predicted"]
 
-    @cached_property
+    @cached_read_only
     def intervals95(self) -> Intervals:
         """For each measurement, from shapes drawn around the fitted one."""
-        mixture, latent, gauge = (
-            self.posterior.mixture,
-            self.posterior.latent,
-            self.patient.model.gauge,
-        )
-        count = _SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5
-        moves, random = mixture.sample(count, seed=0) - mixture.mean, np.random.default_rng(0)
-        normals = self.posterior.shape.vertex_normals
-        if not self.edges:  # an image holds the shape still
-            moves[:, :3] -= moves @ latent.turns  # a turn's linearisation would change lengths
+        gauge = self.patient.model.gauge
+        draws = self.draws(_SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5, seed=0)
+        intervals = {}
+        for name, values in Reading(gauge, draws.probe).measurements().items():
+            low, middle, high = np.percentile(values, [2.5, 50, 97.5])
+            intervals[name] = (
+                self.measurements[name] + float(low - middle),
+                self.measurements[name] + float(high - middle),
+            )
+        return self._with_slides(intervals)
+
+    def draws(self, count: int, seed: int) -> Draws:
+        """Draw from the posterior, for the intervals and for whole shapes alike."""
+        mixture, latent = self.posterior.mixture, self.posterior.latent
+        moves, random = mixture.sample(count, seed) - mixture.mean, np.random.default_rng(seed)
+        gauge, normals = self.patient.model.gauge, self.posterior.shape.vertex_normals
+        # An image holds the shape still. Otherwise a turn's linearisation would change lengths.
+        turns = np.zeros((count, 3)) if self.edges else moves @ latent.turns
+        moves[:, :3] -= turns
 
         def probe(anchors: BarycentricPoints) -> Floats:
             shifts = np.tensordot(moves, latent.jacobian(anchors, self.shape), 1)
@@ -152,16 +180,9 @@ class FittedShape:
                 shifts += random.uniform(-0.5, 0.5, shifts.shape) @ self._voxel.T
             return np.asarray(anchors.on(self.shape) + shifts)
 
-        intervals = {}
-        for name, values in Reading(gauge, probe).measurements().items():
-            low, middle, high = np.percentile(values, [2.5, 50, 97.5])
-            intervals[name] = (
-                self.measurements[name] + float(low - middle),
-                self.measurements[name] + float(high - middle),
-            )
-        return self._with_slides(intervals)
+        return Draws(moves, turns, probe)
 
-    @cached_property
+    @cached_read_only
     def deviations(self) -> Floats:
         """The standard deviation of each vertex along the patient's x, y and z, (v, 3), in mm."""
         blocks = np.array_split(np.arange(len(self.shape)), 1 + len(self.shape) // 4096)
@@ -194,7 +215,7 @@ class FittedShape:
         mean = self.model.space.mean
         if other and not np.array_equal(other.model.space.mean, mean):
             raise InputError("The two fits are of different models. Fit one model to both.")
-        return Warp(other.mesh.vertices if other else mean, self.mesh.vertices)
+        return Warp(other.surface.vertices if other else mean, self.surface.vertices)
 
     def summary(self) -> dict[str, Any]:
         """What ``surrogate-ssm fit`` prints as JSON."""
@@ -224,8 +245,9 @@ class FittedShape:
         return self.posterior.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
 
     @cached_property
-    def _piece_of_vertex(self) -> Ints:
-        vertices = self.mesh.vertices
+    def piece_of_vertex(self) -> Ints:
+        """The index of the piece that each vertex lies nearest to, (v,)."""
+        vertices = self.surface.vertices
         gaps = [
             Locator(x.given).closest(x.motion.inverse()(vertices), 2).distances for x in self.pieces
         ]
@@ -233,8 +255,8 @@ class FittedShape:
 
     def _measured_with(self, motions: Sequence[Affine]) -> dict[str, float]:
         """With the surface around each piece moved by that piece's motion."""
-        moved = np.array([motion(self.mesh.vertices) for motion in motions])
-        vertices = moved[self._piece_of_vertex, np.arange(len(self.shape))]
+        moved = np.array([motion(self.surface.vertices) for motion in motions])
+        vertices = moved[self.piece_of_vertex, np.arange(len(self.shape))]
         return self.patient.model.measure(self.posterior.pose.inverse()(vertices))
 
     def _with_slides(self, intervals: Intervals) -> Intervals:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.arrays import Bools, Floats, Ints, read_only
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import dot, length, unit
@@ -22,13 +22,15 @@ class Mesh:
 
     With no triangles it is a bare point set. The surface of a label map knows the edges of its
     ``voxel``, as the columns of a (3, 3) matrix; for any other they are zero. ``warnings`` say
-    where a shape, as it was read, is not simply that of its file.
+    where a shape, as it was read, is not simply that of its file. One that a model made has
+    a ``stamp``: the words that say so in a file's header.
     """
 
     vertices: Floats
     triangles: Ints = field(default_factory=lambda: np.empty((0, 3), np.int64))
     voxel: Floats = field(default_factory=NO_VOXEL.copy)
     warnings: tuple[Diagnostic, ...] = ()
+    stamp: str = field(default="", repr=False)
 
     @property
     def is_surface(self) -> bool:
@@ -136,6 +138,11 @@ class Mesh:
         """The mesh moved, with its normals still outward if the transform mirrors."""
         triangles = self.triangles[:, ::-1] if transform.mirrors else self.triangles
         return Mesh(transform(self.vertices), triangles, transform.linear @ self.voxel)
+
+    def stamped(self, stamp: str) -> Mesh:
+        """Make the mesh to hand to a user: it says what it rests on, and cannot be changed."""
+        vertices, voxel = read_only(self.vertices), read_only(self.voxel)
+        return Mesh(vertices, read_only(self.triangles), voxel, stamp=stamp)
 
     def subset(self, triangles: Bools) -> Mesh:
         """The chosen triangles, without the vertices that they do not use."""

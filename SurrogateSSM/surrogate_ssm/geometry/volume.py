@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,17 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.vectors import length
+
+
+class Grid(NamedTuple):
+    """Where an image's voxels lie: their number along i, j and k, and the map from those to LPS."""
+
+    size: tuple[int, ...]
+    index_to_lps: Affine
+
+    def blank(self) -> Volume:
+        """Make a volume of zeros that takes no memory."""
+        return Volume(np.broadcast_to(np.uint8(0), self.size[::-1]), self.index_to_lps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +40,11 @@ class Volume:
     def size(self) -> tuple[int, ...]:
         """The number of voxels along i, j and k."""
         return self.voxels.shape[2::-1]
+
+    @property
+    def grid(self) -> Grid:
+        """The image's geometry, without its voxels."""
+        return Grid(self.size, self.index_to_lps)
 
     @property
     def spacing(self) -> Floats:

@@ -28,7 +28,7 @@ def read_region(path: Path, labels: Sequence[int] = (), segments: Sequence[str] 
     if path.suffix.lower() == ".json":
         return union(_read_rois(path))
     if suffix_of(path) in MESH_SUFFIXES:
-        return _inside(read_mesh(path), path)
+        return inside(read_mesh(path), str(path))
     return masked(read_mask(path, labels, segments))
 
 
@@ -76,9 +76,12 @@ def _roi(path: Path, markup: Mapping[str, Any]) -> Region:
     return (lambda points: ~box(points)) if markup.get("insideOut") else box
 
 
-def _inside(mesh: Mesh, path: Path) -> Region:
+def inside(mesh: Mesh, origin: str) -> Region:
+    """Make the region that a surface encloses."""
     if not mesh.is_surface:
-        raise InputError(f"{path} holds bare points, which enclose nothing. Give a closed surface.")
+        raise InputError(
+            f"{origin} holds bare points, which enclose nothing. Give a closed surface."
+        )
     extent = np.ptp(mesh.vertices, axis=0)
     pitch = extent.max() / _CELLS
     voxels = np.zeros((extent / pitch).astype(int)[::-1] + 2, np.uint8)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io import suffixes
 from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.io.ids import identify, parse_side
@@ -38,17 +39,22 @@ def read_shape(path: Path, labels: Sequence[int] = (), segments: Sequence[str] =
             raise InputError(f"{path} holds the points of several shapes. Keep one shape's rows.")
         return Mesh(first.positions)
 
-    from surrogate_ssm.geometry.masks.labelmap import surface_of
-    from surrogate_ssm.geometry.masks.repair import mended
     from surrogate_ssm.io.images.files import read_mask
 
-    mask = read_mask(path, labels, segments)
+    return surface_of_mask(read_mask(path, labels, segments), str(path))
+
+
+def surface_of_mask(mask: Volume, origin: str) -> Mesh:
+    """Mend a segmentation, and make its surface. ``origin`` names it in messages."""
+    from surrogate_ssm.geometry.masks.labelmap import surface_of
+    from surrogate_ssm.geometry.masks.repair import mended
+
     try:
         if mask.voxels.all():
             raise InputError("Every voxel is labelled, so its shape is the image's box.")
         return surface_of(mended(mask))
     except InputError as error:
-        raise InputError(f"{path}: {error} Check the segmentation.") from error
+        raise InputError(f"{origin}: {error} Check the segmentation.") from error
 
 
 def find_shapes(paths: Sequence[Path], besides: Collection[Path] = ()) -> list[Path]:

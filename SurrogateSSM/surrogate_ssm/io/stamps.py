@@ -3,16 +3,18 @@
 It lies in the file itself, so that it survives copying and renaming.
 """
 
+from __future__ import annotations
+
 import json
 import re
 import zlib
 from base64 import b64decode, b64encode
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from textwrap import wrap
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -22,6 +24,9 @@ from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.io.meshes.files import read_mesh_header
 from surrogate_ssm.io.points.files import read_points
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MARKUP_SUFFIXES, MESH_SUFFIXES, suffix_of
+
+if TYPE_CHECKING:
+    import SimpleITK as sitk
 
 Basis = Literal["measured", "fitted", "predicted"]
 """A copy of a whole surface; a fit that saw all of its surface; or at least in part a guess."""
@@ -81,18 +86,30 @@ def parse_stamp(text: str) -> Stamp | None:
     return Stamp(basis, not found["untrusted"], bool(found["synthetic"]), record)
 
 
-def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
-    """A label map with the stamp, less its record, and a checksum of the voxels."""
-    import SimpleITK as sitk
-
+def stamped_labels(mask: Volume, stamp: Stamp) -> sitk.Image:
+    """Make a label image with the stamp, less its record, and a checksum of the voxels."""
     from surrogate_ssm.geometry.itk import to_itk
-    from surrogate_ssm.io.images.files import read_volume
-    from surrogate_ssm.io.images.itk_files import writing
 
     image, words = to_itk(mask), stamp.comment.partition(";")[0]
     image.SetMetaData("ITK_FileNotes", f"{words} {_checksum(mask)}")  # NIfTI takes 79 letters
+    return image
+
+
+def stamp_of_labels(header: str, labels: Callable[[], Volume]) -> Stamp | None:
+    """Find the stamp in a header. Once its voxels are corrected, a label map is the user's."""
+    stamp = parse_stamp(header)
+    return stamp if stamp and _checksum(labels()) in header else None
+
+
+def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
+    """Write the `stamped_labels`."""
+    import SimpleITK as sitk
+
+    from surrogate_ssm.io.images.files import read_volume
+    from surrogate_ssm.io.images.itk_files import writing
+
     with writing(path) as name:
-        sitk.WriteImage(image, name, useCompression=True)
+        sitk.WriteImage(stamped_labels(mask, stamp), name, useCompression=True)
     try:  # ITK does not notice when the end of a compressed file finds no room
         read_volume(path)
     except InputError as error:
@@ -102,7 +119,6 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
 
 
 def _of_labels(path: Path) -> Stamp | None:
-    """An editor may keep the header. Once its voxels are corrected, a label map is the user's."""
     from surrogate_ssm.io.images.files import read_volume
 
     try:
@@ -112,9 +128,7 @@ def _of_labels(path: Path) -> Stamp | None:
         raise unreadable(path, error) from error
     with suppress(zlib.error):
         start = zlib.decompressobj(31).decompress(start, _IMAGE_HEADER)  # 31: as gzip
-    header = start.decode("latin-1")
-    stamp = parse_stamp(header)
-    return stamp if stamp and _checksum(read_volume(path)) in header else None
+    return stamp_of_labels(start.decode("latin-1"), lambda: read_volume(path))
 
 
 def _checksum(mask: Volume) -> str:

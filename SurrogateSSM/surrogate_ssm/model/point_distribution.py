@@ -11,7 +11,7 @@ from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.arrays import Floats, Immutable, Ints
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
@@ -28,7 +28,7 @@ _Derived = TypeVar("_Derived")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class PointDistributionModel:
+class PointDistributionModel(Immutable):
     """A shape space with its training set, anatomy and surrogates. It never changes.
 
     This is the part of a `ShapeModel` that conditioning works on.
@@ -51,7 +51,7 @@ class PointDistributionModel:
     @property
     def variances(self) -> Floats:
         """Along each mode, largest first, in mm²."""
-        return self.space.pca.variances
+        return self.space.pca.variances.copy()
 
     def surrogate(self, typed: str) -> Surrogate:
         """By its name in any letter case."""

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.arrays import Floats, Immutable, Ints
 from surrogate_ssm.diagnostics import NO_NOTE, Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import Affine
@@ -88,7 +88,7 @@ class ShapeRecord:
 
 
 @dataclass(frozen=True, eq=False)
-class TrainingSet:
+class TrainingSet(Immutable):
     """A record for each of the ``shapes``, (n, v, 3): aligned, on one side and of true size.
 
     ``poses``, (n, 4, 4), take each back to where it was given, mirroring it if need be.

@@ -66,7 +66,7 @@ def contralateral_prior(opposite: FittedShape, patient: ShapeDistribution) -> Sh
         )
     measured = {name: x for name, x in patient.given.items() if name in twin.surrogates}
     shapes = twin.condition(measured, "gaussian")
-    return ShapePrior(shapes, Latent(twin, slack), MIRROR @ opposite.posterior.pose)
+    return ShapePrior(shapes, Latent.with_slack(twin, slack), MIRROR @ opposite.posterior.pose)
 
 
 def unlikeness(fit: FittedShape, opposite: FittedShape) -> float:

@@ -53,7 +53,8 @@ def fit_damaged(
             return fit_patient(prior, data, settings, progress=progress)
         problem = problem_of(prior, data, settings)
         reduced, placed = reduce_fragments(problem, initialise(problem), pieces, data.ignored)
-        return replace(finished(problem, reduced), pieces=tuple(placed))
+        grids = tuple(each.grid for each in data.images)
+        return replace(finished(problem, reduced), pieces=tuple(placed), grids=grids)
 
     whole = replace(data, ignored=nowhere)
     other = (

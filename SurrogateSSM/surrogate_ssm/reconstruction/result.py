@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.arrays import Bools, Floats, Immutable, Ints, cached_read_only
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh, joined
@@ -29,19 +29,20 @@ _SNAP = 0.004  # likewise: how far the finer mesh is drawn onto the intact surfa
 
 
 @dataclass(frozen=True, eq=False)
-class Reconstruction:
-    """`Fit.reconstruction` makes one."""
+class Reconstruction(Immutable):
+    """`Fit.reconstruction` makes one. Its meshes carry the ``stamp``."""
 
     fit: FittedShape
+    stamp: str = ""
 
     @cached_property
     def bone(self) -> Mesh:
         """The patient's, with its pieces put back."""
         if not self.fit.pieces:
-            return (self.fit.unaided or self.fit).mesh
-        return joined(self._parts)
+            return (self.fit.unaided or self.fit).surface.stamped(self.stamp)
+        return joined(self._parts).stamped(self.stamp)
 
-    @cached_property
+    @cached_read_only
     def deviation(self) -> Floats:
         """How far each vertex of the `bone` lies outside the model's fit, in mm, or inside it."""
         return self._against_the_model[0]
@@ -74,13 +75,13 @@ class Reconstruction:
     @cached_property
     def mesh(self) -> Mesh:
         """Closed, and finer than the fit's: the intact surface, blending into the predicted one."""
-        mesh = rest = subdivided(self.fit.mesh)
+        mesh = rest = subdivided(self.fit.surface)
         if self.fit.intact and self.fit.intact.mesh.is_surface:
             way, weight = self.fit.intact.pull(rest, 1)
             weight = weight * (np.abs(way) < _SNAP * self.fit.posterior.latent.size)
             moves = smoother(rest, 0.05)((way * weight)[:, None] * rest.vertex_normals)
             mesh = unfolded(rest.with_vertices(rest.vertices + moves), rest)
-        return capped(mesh)
+        return capped(mesh).stamped(self.stamp)
 
     @cached_property
     def missing(self) -> Mesh | None:
@@ -89,9 +90,10 @@ class Reconstruction:
             return None
         parts = self._parts if self.fit.pieces else [self.bone]
         solids = [capped(each) for each in parts if each.is_surface]
-        return difference(self.mesh, solids, self.fit.mesh.vertices[~self.fit.seen])
+        lacking = difference(self.mesh, solids, self.fit.surface.vertices[~self.fit.seen])
+        return lacking and lacking.stamped(self.stamp)
 
-    @cached_property
+    @cached_read_only
     def as_found(self) -> dict[str, float]:
         """The measurements of the bone as it lies, as far as it has what they are made from."""
         fit = self.fit.unaided or self.fit

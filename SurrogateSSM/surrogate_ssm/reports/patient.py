@@ -12,9 +12,10 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.disk import replacing
 from surrogate_ssm.model.values import shown
+from surrogate_ssm.notebook import SEEN, UNSEEN
 from surrogate_ssm.reports.findings import Findings, Row
 from surrogate_ssm.reports.slices import SEEN_INK, UNSEEN_INK, slice_rows
-from surrogate_ssm.reports.views import SEEN, UNSEEN, inks, picture
+from surrogate_ssm.reports.views import inks, picture
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.version import __version__
 from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted, listed

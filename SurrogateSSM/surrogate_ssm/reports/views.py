@@ -17,9 +17,8 @@ from surrogate_ssm.geometry.affine import Affine, mirroring, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import unit
 from surrogate_ssm.geometry.warp import Warp
+from surrogate_ssm.notebook import SEEN, UNSEEN
 from surrogate_ssm.shape_model import ShapeModel
-
-SEEN, UNSEEN = (238, 222, 190), (206, 222, 242)
 
 _WIDTH = 1860  # all lengths on the page are in tenths of a millimetre
 _MARGIN, _DISC = 70, 21

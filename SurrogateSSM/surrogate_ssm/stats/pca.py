@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.arrays import Bools, Floats, Immutable, Ints
 from surrogate_ssm.stats.cross_validation import folds_of
 
 _BLOCK = 1024  # columns at a time, so that the rows are never copied whole
@@ -15,7 +15,7 @@ _MANY_ROWS = 500  # each fold costs their cube
 
 
 @dataclass(frozen=True, eq=False)
-class Pca:
+class Pca(Immutable):
     """The paper's equation 1: a ``mean``, (p,), and orthonormal ``modes``, (r, p)."""
 
     mean: Floats

@@ -4,20 +4,22 @@ from collections.abc import Iterable, Mapping
 from os import PathLike
 from pathlib import Path
 
-from surrogate_ssm.io.models.ssm import load
 from surrogate_ssm.multi_organ.combining import check_part_name, combined
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath, ModelLike, model_of, wrong_type
 
 
-def combine(models: Mapping[str, ShapeModel | AnyPath] | Iterable[AnyPath]) -> ShapeModel:
-    """One model whose parts are these: by name, or files that the parts are named after."""
+def combine(models: Mapping[str, ModelLike] | Iterable[AnyPath]) -> ShapeModel:
+    """Join models as the parts of one: by name, or files that the parts are named after."""
     if not isinstance(models, Mapping):
-        paths = [models] if isinstance(models, str | PathLike) else models
-        models = by_name((Path(path).stem, path) for path in paths)
-    return combined(
-        {name: x if isinstance(x, ShapeModel) else load(x) for name, x in models.items()}
-    )
+        paths = (
+            [*models] if isinstance(models, Iterable) and not isinstance(models, str) else [models]
+        )
+        named = [(Path(each).stem, each) for each in paths if isinstance(each, str | PathLike)]
+        if len(named) < len(paths):
+            raise wrong_type(models, "models", "a mapping of names to models, or their paths")
+        models = by_name(named)
+    return combined({name: model_of(each, f"models[{name!r}]") for name, each in models.items()})
 
 
 def by_name(files: Iterable[tuple[str, AnyPath]]) -> dict[str, AnyPath]:

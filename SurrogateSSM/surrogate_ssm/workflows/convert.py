@@ -13,7 +13,7 @@ from surrogate_ssm.conditioning.posterior import Bandwidth
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.models.definitions import read_definitions
-from surrogate_ssm.io.models.ssm import load, save
+from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.models.statismo import export_model
 from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES, STATISMO_SUFFIXES
@@ -22,7 +22,7 @@ from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import points_on_mean, possible_definitions
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import POINTS, AnyPath, Input, PointsLike, model_of
 
 _WITHOUT_ROWS = Diagnostic(
     "no_training_shapes",
@@ -36,8 +36,8 @@ def convert(
     source: AnyPath | ShapeModel | ShapeDistribution,
     out: AnyPath,
     *,
-    landmarks: AnyPath | None = None,
-    measurements: AnyPath | None = None,
+    landmarks: PointsLike | None = None,
+    measurements: AnyPath | Definitions | None = None,
     side: Side | None = None,
     given: Mapping[str, Value] | None = None,
     method: Method = "auto",
@@ -55,7 +55,7 @@ def convert(
     inputs = [Path(x) for x in (source, landmarks, measurements) if isinstance(x, str | PathLike)]
     if isinstance(source, ShapeDistribution):
         source = narrowed(source)
-    original = source if isinstance(source, ShapeModel) else load(source)
+    original = model_of(source, "source")
     model, warnings = _annotated(_of_side(original, side), landmarks, measurements)
     patient = model.condition(given, method, bandwidth=bandwidth)
     if given or patient.bandwidth:
@@ -84,12 +84,14 @@ def _of_side(model: ShapeModel, side: Side | None) -> ShapeModel:
 
 
 def _annotated(
-    model: ShapeModel, landmarks: AnyPath | None, measurements: AnyPath | None
+    model: ShapeModel, landmarks: PointsLike | None, measurements: AnyPath | Definitions | None
 ) -> tuple[ShapeModel, list[Diagnostic]]:
     wanted = read_definitions(measurements) if measurements else Definitions()
     warnings: list[Diagnostic] = []
-    if landmarks:
-        placed = points_on_mean(Path(landmarks), model, model.definitions | wanted)
+    if landmarks is not None:
+        placed = points_on_mean(
+            Input.of(landmarks, "landmarks", POINTS), model, model.definitions | wanted
+        )
         added = Landmarks.consensus(model.mean_mesh, [(model.mean_mesh, placed.on_template)])
         model = model.with_only_landmarks(model.landmarks | added, {})
         warnings += placed.warnings

@@ -1,65 +1,91 @@
-"""Fitting a model to a patient's files, and writing the result."""
+"""Fitting a model to what was seen of a patient, and writing the result."""
 
-from collections.abc import Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
-from os import PathLike
 from pathlib import Path
-
-from numpy.typing import ArrayLike
+from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.result import FittedShape
-from surrogate_ssm.fitting.settings import CLICK_ERROR, FitSettings
+from surrogate_ssm.fitting.settings import FitSettings
+from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.masks.labelmap import rasterise
-from surrogate_ssm.geometry.regions import nowhere
+from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.io.images.files import read_volumes, suits_nifti
+from surrogate_ssm.io.images.files import suits_nifti
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.points.files import write_points
-from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.stamps import write_labels
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.reports.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.reports.patient import write_report
-from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
-from surrogate_ssm.workflows.damage_input import read_ignored, read_opposite, read_pieces
-from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
+from surrogate_ssm.workflows.fit_input import (
+    held_against_names,
+    read_clicks,
+    read_ignored,
+    read_images,
+    read_opposite,
+    read_pieces,
+)
+from surrogate_ssm.workflows.inputs import (
+    IMAGE,
+    POINTS,
+    REGION,
+    SHAPE,
+    AnyPath,
+    Images,
+    Input,
+    ModelLike,
+    PointsLike,
+    ShapeLike,
+    Shapes,
+    distribution_of,
+    inputs_of,
+    paths_among,
+    wrong_type,
+)
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.results import Fit
-from surrogate_ssm.workflows.sources import AnyPath, paths_of
 
-SHAPE, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
+FITTED, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
 
 _POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 _LABEL_FILES = r"labels(_\d+)?\.(nii\.gz|nrrd)"
-_ALWAYS = (SHAPE, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
+_ALWAYS = (FITTED, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
 
 
 def fit(
-    model: ShapeModel | ShapeDistribution,
+    model: ModelLike | ShapeDistribution,
+    data: PatientData | None = None,
     *,
-    points: AnyPath | Mapping[str, ArrayLike] | None = None,
-    surface: AnyPath | Sequence[AnyPath] | None = None,
-    image: AnyPath | Sequence[AnyPath] = (),
+    points: PointsLike | None = None,
+    surface: Shapes | None = None,
+    image: Images = (),
     series: int | str | Sequence[int | str] = (),
     side: Side | None = None,
-    free_form: bool = True,
-    click_error: float = CLICK_ERROR,
+    likelihoods: Sequence[Likelihood] = (),
+    settings: FitSettings | None = None,
+    free_form: bool | None = None,
+    click_error: float | None = None,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
-    opposite: AnyPath | None = None,
+    opposite: ShapeLike | None = None,
     opposite_labels: Sequence[int] = (),
     opposite_segments: Sequence[str] = (),
-    ignore: AnyPath | Sequence[AnyPath] = (),
+    ignore: Shapes | Region = (),
     ignore_labels: Sequence[int] = (),
     ignore_segments: Sequence[str] = (),
     out: AnyPath | None = None,
@@ -68,9 +94,29 @@ def fit(
 ) -> Fit:
     """Fit a model, or one that is conditioned already, to points, surfaces and images.
 
-    ``points`` is a file, or LPS positions by name. The rest is as for ``surrogate-ssm fit``.
+    Each is a path or an object, in one LPS frame. They come by keyword or gathered as ``data``.
+    ``likelihoods`` are evidence of any further kind. ``free_form`` and ``click_error`` replace
+    those of the ``settings``. Files are written only with ``out``.
     """
-    if (labels or segments) and not (surface or opposite):
+    if data is not None:
+        if not isinstance(data, PatientData):
+            raise wrong_type(data, "data", "a PatientData, or give the evidence by keyword")
+        points = _once("points", points, data.points)
+        surface = _once("surface", surface, data.surface)
+        image = _once("image", image, data.images)
+        side = _once("side", side, data.side)
+        ignore = _once("ignore", ignore, None if data.ignored is nowhere else data.ignored)
+        likelihoods = _once("likelihoods", likelihoods, data.likelihoods)
+    if not (
+        isinstance(likelihoods, Sequence) and all(isinstance(x, Likelihood) for x in likelihoods)
+    ):
+        raise wrong_type(likelihoods, "likelihoods", "a list, each of a subclass of Likelihood")
+    patient, settings = distribution_of(model), _settings(settings, free_form, click_error)
+    images, surfaces = inputs_of(image, "image", IMAGE), inputs_of(surface, "surface", SHAPE)
+    ignored = inputs_of(ignore, "ignore", REGION)
+    others = [] if opposite is None else [Input.of(opposite, "opposite", SHAPE)]
+    clicks = [] if points is None else [Input.of(points, "points", POINTS)]
+    if (labels or segments) and not (surfaces or others):
         raise InputError(
             Option("labels"),
             " and ",
@@ -79,47 +125,40 @@ def fit(
             Option("surface"),
             ".",
         )
-    settings = FitSettings(click_error, free_form)
-    images, surfaces, others, ignored = map(paths_of, (image, surface, opposite, ignore))
-    files, warnings = [*images, *surfaces], list[Diagnostic]()
-    clicks = paths_of(points) if isinstance(points, str | PathLike) else []
+    seen, placed, warnings = [*images, *surfaces], dict[str, Floats](), list[Diagnostic]()
     for each in (*surfaces, *others):
         require_evidence(each, allow_fitted=each not in surfaces)
-    if isinstance(points, str | PathLike):
-        points, side, warnings = read_clicks(Path(points), files, side)
-    volumes = read_volumes(images, series)
-    patient = model.condition() if isinstance(model, ShapeModel) else model
+    if clicks:
+        placed, side, warnings = read_clicks(clicks[0], [each.id for each in seen], side)
+    volumes = read_images(images, series)
     pieces = read_pieces(surfaces, labels, segments, side)
     if opposite_labels or opposite_segments:
         labels, segments = opposite_labels, opposite_segments
     other = read_opposite(others[0], labels, segments, side) if others else None
-    region = read_ignored(ignored, ignore_labels, ignore_segments) if ignored else None
+    region = read_ignored(ignored, ignore_labels, ignore_segments) if ignored else nowhere
     warnings += [text for mesh in (*pieces, other) if mesh for text in mesh.warnings]
     names = [*_ALWAYS, *_label_files(volumes)]
     if surfaces or others or ignored:
         names += reconstruction_files(len(pieces))
-    inputs = [*files, *others, *ignored, *clicks]
+    inputs = paths_among([*seen, *others, *ignored, *clicks])
     with output_folder(
         Path(out) if out else None, "fit", names, inputs=inputs, overwrite=overwrite
     ) as folder:
-        data = PatientData(points or {}, next(iter(pieces), None), volumes, side, region or nowhere)
+        data = PatientData(placed, next(iter(pieces), None), volumes, side, region, likelihoods)
         fitted = fit_damaged(
             patient, data, settings, fragments=pieces[1:], contralateral=other, progress=progress
         )
         fitted = replace(fitted, remarks=(*warnings, *fitted.remarks))
         if not side:
-            own = map(shape_id, [*files, *clicks])
-            fitted = held_against_names(fitted, own, map(shape_id, others))
+            own = (each.id for each in (*seen, *clicks))
+            fitted = held_against_names(fitted, own, (each.id for each in others))
         result = Fit.of(fitted)
         if folder:
-            seen = [
-                *(x.absolute().name for x in files),
-                *(f"the opposite {x.name}" for x in others),
-            ]
+            called = [*map(_called, seen), *(f"the opposite {_called(each)}" for each in others)]
             findings = Findings.of(
                 result.summary(),
                 given=patient.used,
-                evidence=evidence_of(seen, points or ()),
+                evidence=evidence_of(called, placed),
                 reconstruction=" ".join(sentences_on(result)),
             )
             _write(result, findings, volumes, folder)
@@ -139,9 +178,35 @@ def write_in_space(result: FittedShape, folder: Path) -> None:
     write_warp(folder / TRANSFORM, result.transform_from())
 
 
+def _once(argument: str, by_keyword: Any, in_data: Any) -> Any:
+    """Return whichever of the two was given."""
+    given = [
+        x
+        for x in (by_keyword, in_data)
+        if x is not None and not (isinstance(x, tuple | list | dict) and not x)
+    ]
+    if len(given) > 1:
+        raise InputError(Option(argument), " is given twice, by keyword and in the PatientData.")
+    return given[0] if given else by_keyword
+
+
+def _settings(
+    settings: FitSettings | None, free_form: bool | None, click_error: float | None
+) -> FitSettings:
+    if not isinstance(settings, FitSettings | None):
+        raise wrong_type(settings, "settings", "a FitSettings")
+    changes: dict[str, Any] = {"free_form": free_form, "click_error": click_error}
+    return replace(settings or FitSettings(), **{k: x for k, x in changes.items() if x is not None})
+
+
+def _called(given: Input) -> str:
+    """A report names a file, but not its folder."""
+    return given.path.absolute().name if given.path else given.name or given.origin
+
+
 def _write(result: Fit, findings: Findings, images: Sequence[Volume], folder: Path) -> None:
     model, stamp = result.model, stamp_of_fit(result)
-    write_mesh(folder / SHAPE, result.mesh, comment=stamp.comment)
+    write_mesh(folder / FITTED, result.mesh, comment=stamp.comment)
     write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
     write_in_space(result, folder)
     write_points(folder / _POINTS, result.landmarks, result.status)

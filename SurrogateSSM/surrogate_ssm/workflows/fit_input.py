@@ -1,31 +1,33 @@
-"""Reading what was seen of one patient."""
+"""Reading what was seen of one patient: surfaces, fragments, regions, images and points."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from pathlib import Path
 
 from surrogate_ssm.anatomy.side import Side, opposite
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.survey import twins
-from surrogate_ssm.diagnostics import Diagnostic, Option
+from surrogate_ssm.diagnostics import Diagnostic, Option, Term
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.regions import Region, union
 from surrogate_ssm.geometry.surfaces.repair import pieces
+from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.ids import ShapeIndex, identify
-from surrogate_ssm.io.points.files import read_points
+from surrogate_ssm.io.images.files import read_volumes
 from surrogate_ssm.io.points.placed_point import none_placed
-from surrogate_ssm.io.shapes import read_shape, shape_id
 from surrogate_ssm.io.stamps import UNSEEN
 from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.inputs import Input, paths_among
 
 
 def read_surface(
-    path: Path, labels: Sequence[int], segments: Sequence[str], side: Side | None
+    given: Input, labels: Sequence[int], segments: Sequence[str], side: Side | None
 ) -> Mesh:
     """Of a file that holds both sides, the one that is asked for."""
-    return one_side(read_shape(path, labels, segments), side, str(path))
+    return one_side(given.shape(labels, segments), side, given.origin)
 
 
 def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
@@ -41,40 +43,99 @@ def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
     return parts[right if side == "right" else left]
 
 
+def read_pieces(
+    inputs: Sequence[Input], labels: Sequence[int], segments: Sequence[str], side: Side | None
+) -> list[Mesh]:
+    """One for each path. A file that is named once for each label or segment gives them in turn."""
+    choices: list[tuple[Sequence[int], Sequence[str]]] = [([each], ()) for each in labels]
+    choices += [((), [each]) for each in segments]
+    keys = [each.path or id(each.content) for each in inputs]
+    if len({*keys}) > 1 or len(keys) != len(choices):
+        if twice := [x for x, key in zip(inputs, keys, strict=True) if keys.count(key) > 1]:
+            raise InputError(
+                f"{twice[0]} is given twice. Give each ",
+                Option("surface"),
+                " once, or once for each ",
+                Option("labels"),
+                " or ",
+                Option("segments"),
+                ".",
+            )
+        choices = [(labels, segments)] * len(inputs)
+    return [read_surface(x, *each, side) for x, each in zip(inputs, choices, strict=True)]
+
+
+def read_ignored(inputs: Sequence[Input], labels: Sequence[int], segments: Sequence[str]) -> Region:
+    """The union of the files' regions."""
+    with _advising("ignore"):
+        return union([each.region(labels, segments) for each in inputs])
+
+
+def read_opposite(
+    given: Input, labels: Sequence[int], segments: Sequence[str], side: Side | None
+) -> Mesh:
+    """``side`` is that of the damaged one."""
+    with _advising("opposite"):
+        return read_surface(given, labels, segments, opposite(side) if side else None)
+
+
+@contextmanager
+def _advising(option: str) -> Iterator[None]:
+    """Turn a reader's advice on labels and segments into that for the file of this option."""
+
+    def own(term: Term) -> Term:
+        if isinstance(term, Option) and term.name in ("labels", "segments"):
+            return Option(f"{option}_{term.name}")
+        return term
+
+    try:
+        yield
+    except InputError as error:
+        raise InputError(error.diagnostic.worded(own)) from error
+
+
+def read_images(images: Sequence[Input], series: int | str | Sequence[int | str]) -> list[Volume]:
+    """Read the images in their order. A DICOM folder gives one for each of its ``series``."""
+    from_files = iter(read_volumes(paths_among(images), series))
+    return [*(next(from_files) if each.path else each.image() for each in images), *from_files]
+
+
 def read_clicks(
-    path: Path, files: Sequence[Path], side: Side | None
+    given: Input, ids: Sequence[str], side: Side | None
 ) -> tuple[dict[str, Floats], Side | None, list[Diagnostic]]:
     """A file's points, the side that it gives them, and any warning.
 
-    Of a table of several patients or sides, those of the patient's ``files`` and side are taken.
+    Of a table of several patients or sides, those of the patient's ``ids`` and side are taken.
     Those that an earlier fit marked as predicted or untrusted are not.
     """
-    points = read_points(path)
+    points = given.points()
+    if not (points or given.path):
+        return {}, side, []
     cases = dict.fromkeys(point.shape or "" for point in points)
     if len(cases) > 1:
-        matches = ShapeIndex([*map(shape_id, files)]).match((case, None) for case in cases)
+        matches = ShapeIndex(ids).match((case, None) for case in cases)
         if not (points := [each for each in points if matches[each.shape or "", None]]):
             raise InputError(
-                f"{path} holds the points of {listed(cases)}, and none of those names the image or "
-                "surface. Keep one patient's rows."
+                f"{given} holds the points of {listed(cases)}, and none of those names the image "
+                "or surface. Keep one patient's rows."
             )
     if len({point.side for point in points} - {None}) > 1:
         if not side:
             raise InputError(
-                f"{path} holds points of both sides. Choose one with ", Option("side"), "."
+                f"{given} holds points of both sides. Choose one with ", Option("side"), "."
             )
         points = [point for point in points if point.side in (side, None)]
     if not points:
-        raise none_placed(path)
+        raise none_placed(given.origin)
     guesses = [point.name for point in points if point.description in UNSEEN]
     points = [point for point in points if point.description not in UNSEEN]
-    warnings = about_guesses(guesses, len(points), str(path))
+    warnings = about_guesses(guesses, len(points), given.origin)
     named = [
         (f"surface {number}" if point.name.casefold() == "surface" else point.name, point.position)
         for number, point in enumerate(points, 1001)
     ]
     if twice := [name for name, count in Counter(name for name, _ in named).items() if count > 1]:
-        raise InputError(f"{path} has {listed(twice)} more than once. Keep one of each.")
+        raise InputError(f"{given} has {listed(twice)} more than once. Keep one of each.")
     side = side or next((point.side for point in points if point.side), None)
     return dict(named), side, warnings
 

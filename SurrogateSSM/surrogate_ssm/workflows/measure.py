@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -22,15 +22,15 @@ from surrogate_ssm.geometry.surfaces.repair import pieces
 from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.points.files import write_points
-from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
 from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.workflows.inputs import ModelLike, Shapes, model_of
 from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
 from surrogate_ssm.workflows.provenance import described, is_copy
-from surrogate_ssm.workflows.sources import AnyPath, shape_sources
+from surrogate_ssm.workflows.sources import shape_sources, stamp_of
 
 COMPLETED = "completed"
 """A folder of its own, so that the meshes beside it can be given to ``build``."""
@@ -48,15 +48,20 @@ class Unread(NamedTuple):
 
 
 def measure(
-    model: ShapeModel,
-    shapes: AnyPath | Iterable[AnyPath],
+    model: ModelLike,
+    shapes: Shapes,
     *,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
     progress: Progress = silent,
 ) -> list[MeasuredShape]:
-    """Put the model's mesh on the surfaces or label maps in some files and folders."""
-    return measure_files(model, shape_sources(shapes, labels, segments, like=model), progress)
+    """Put the model's mesh on surfaces or label images, in files and folders or in memory.
+
+    A shape that came from a model keeps the status, intervals and verdict that it was made with.
+    """
+    model = model_of(model)
+    sources = shape_sources(shapes, labels, segments, like=model)
+    return [each.stamped(model.synthetic) for each in measure_files(model, sources, progress)]
 
 
 def measure_readable(
@@ -189,7 +194,7 @@ def _files(name: str) -> tuple[str, str, str]:
 
 def _earlier(model: ShapeModel, source: ShapeSource) -> MeasuredShape | None:
     """The results that a file was written with. None if it is to be measured."""
-    if not (stamp := read_stamp(Path(source.origin))):
+    if not (stamp := stamp_of(source)):
         return None
     if (shape := as_written(model, source, stamp)) or is_copy(stamp):
         return shape

@@ -104,6 +104,10 @@ class MeasuredShape:
         )
         return Stamp(self.basis, self.trusted, synthetic, record)
 
+    def stamped(self, synthetic: bool) -> MeasuredShape:
+        """Put the `stamp` on its mesh, which then measures as its file would."""
+        return replace(self, mesh=self.mesh.stamped(self.stamp(synthetic).comment))
+
 
 def as_written(model: ShapeModel, source: ShapeSource, stamp: Stamp) -> MeasuredShape | None:
     """A stamped shape's recorded results, if it is the model's mesh and still measures the same."""

@@ -27,10 +27,20 @@ from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
+from surrogate_ssm.workflows.inputs import (
+    SHAPE,
+    AnyPath,
+    Input,
+    ModelLike,
+    ShapeLike,
+    distribution_of,
+    paths_among,
+    wrong_type,
+)
 from surrogate_ssm.workflows.measure import measure_from
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
 from surrogate_ssm.workflows.provenance import provenance, require_evidence
-from surrogate_ssm.workflows.sources import AnyPath, one_source
+from surrogate_ssm.workflows.sources import one_source
 
 T = TypeVar("T")
 
@@ -93,8 +103,8 @@ class Prediction:
 
 
 def predict(
-    model: ShapeModel | ShapeDistribution,
-    parts: Mapping[str, AnyPath],
+    model: ModelLike | ShapeDistribution,
+    parts: Mapping[str, ShapeLike],
     *,
     labels: Mapping[str, Sequence[int]] | None = None,
     segments: Mapping[str, Sequence[str]] | None = None,
@@ -102,25 +112,30 @@ def predict(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Prediction:
-    """The other parts of a model, or of one that is conditioned already, from files by part.
+    """Predict the other parts of a model, which may be conditioned, from a shape for some.
 
     ``labels`` and ``segments`` choose from a part's label map. Files are written only with ``out``.
     """
-    patient = model.condition() if isinstance(model, ShapeModel) else model
-    files = by_part(patient.model, parts)
-    values, names = _spelled(files, labels or {}), _spelled(files, segments or {})
-    for file in files.values():
-        require_evidence(Path(file), allow_fitted=True)
+    if not isinstance(parts, Mapping):
+        raise wrong_type(parts, "parts", "a mapping of the parts' names to their shapes")
+    patient = distribution_of(model)
+    seen = by_part(
+        patient.model,
+        {n: Input.of(x, f"parts[{n!r}]", SHAPE._replace(noun=n)) for n, x in parts.items()},
+    )
+    values, names = _spelled(seen, labels or {}), _spelled(seen, segments or {})
+    for each in seen.values():
+        require_evidence(each, allow_fitted=True)
     sources = {
-        name: one_source(file, values.get(name, ()), names.get(name, ()))
-        for name, file in files.items()
+        name: one_source(each, values.get(name, ()), names.get(name, ()))
+        for name, each in seen.items()
     }
-    others = [name for name in patient.model.parts if name not in files]
+    others = [name for name in patient.model.parts if name not in seen]
     with output_folder(
         Path(out) if out else None,
         "predict",
         [f"{name}.{kind}" for name in others for kind in ("ply", "vtp")],
-        inputs=map(Path, files.values()),
+        inputs=paths_among(seen.values()),
         overwrite=overwrite,
     ) as folder:
         result = predict_from(patient, sources, progress)
@@ -195,19 +210,20 @@ def predict_from(
         )
     warnings = [*reasons, *warnings, *patient.warnings]
     side = own_side(model.side, flip.mirrors)
+    stamp = provenance(model, trusted=not reasons)
+    parts = {name: replace(x, mesh=x.mesh.stamped(stamp)) for name, x in parts.items()}
     return Prediction(patient, observed, parts, side, tuple(reasons), tuple(warnings))
 
 
 def write_prediction(result: Prediction, folder: Path) -> None:
     """Each predicted part as a plain mesh, and with its uncertainty."""
-    comment = provenance(result.patient.model, result.trusted)
     for name, part in result.parts.items():
         scalars = {
             UNCERTAINTY: length(part.deviations),
             FORM_UNCERTAINTY: length(part.form_deviations),
         }
-        write_mesh(folder / f"{name}.ply", part.mesh, comment=comment)
-        write_mesh(folder / f"{name}.vtp", part.mesh, scalars=scalars, comment=comment)
+        write_mesh(folder / f"{name}.ply", part.mesh, comment=part.mesh.stamp)
+        write_mesh(folder / f"{name}.vtp", part.mesh, scalars=scalars, comment=part.mesh.stamp)
 
 
 def _spelled(parts: Collection[str], given: Mapping[str, T]) -> dict[str, T]:

@@ -1,11 +1,10 @@
 """What a shape that comes from a model says of itself, and what it may then be used for."""
 
-from pathlib import Path
-
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
-from surrogate_ssm.io.stamps import Basis, Stamp, read_stamp
+from surrogate_ssm.io.stamps import Basis, Stamp
 from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.workflows.inputs import Input
 
 RECORDED = ("measurements", "intervals95", "status", "predicted", "reasons")
 """The keys of a summary that a stamp's record holds, with whether the shape is ``mirrored``."""
@@ -33,16 +32,16 @@ def is_copy(stamp: Stamp) -> bool:
     return stamp.trusted and stamp.basis == "measured"
 
 
-def require_evidence(path: Path, *, allow_fitted: bool = False) -> None:
+def require_evidence(given: Input, *, allow_fitted: bool = False) -> None:
     """Refuse a shape of a model's making, which would count as something seen of the patient.
 
     With ``allow_fitted``, a trusted fit that saw all of a bone may stand for it beside another.
     """
-    stamp = read_stamp(path)
+    stamp = given.stamp()
     if not stamp or is_copy(stamp) or (allow_fitted and stamp.trusted and stamp.basis == "fitted"):
         return
     raise InputError(
-        f"{path} is {described(stamp)}, and no evidence of the patient. "
+        f"{given} is {described(stamp)}, and no evidence of the patient. "
         "Give the scan, surface or points that it was made from."
     )
 

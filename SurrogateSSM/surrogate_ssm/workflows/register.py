@@ -13,7 +13,7 @@ from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.outputs import output_file
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.io.transforms import write_warp
-from surrogate_ssm.workflows.fit import MEAN, SHAPE, TRANSFORM
+from surrogate_ssm.workflows.fit import FITTED, MEAN, TRANSFORM
 
 
 def register(moving: Path, fixed: Path, out: Path, *, overwrite: bool = False) -> dict[str, Any]:
@@ -25,11 +25,11 @@ def register(moving: Path, fixed: Path, out: Path, *, overwrite: bool = False) -
         raise InputError(f"{moving} and {fixed} are fits of different models. Fit one to both.")
     if out.name.casefold() == TRANSFORM and _holds_fit(out.parent):
         raise InputError(f"{out} is a fit's own transform. Choose another ", Option("out"), ".")
-    warp = Warp(read_mesh(moving / SHAPE).vertices, read_mesh(fixed / SHAPE).vertices)
+    warp = Warp(read_mesh(moving / FITTED).vertices, read_mesh(fixed / FITTED).vertices)
     with output_file(out, "register", overwrite=overwrite) as path:
         write_warp(path, warp)
 
-    stamps = {folder: read_stamp(folder / SHAPE) for folder in (moving, fixed)}
+    stamps = {folder: read_stamp(folder / FITTED) for folder in (moving, fixed)}
     reasons = [
         Diagnostic(
             "untrusted_input",
@@ -56,4 +56,4 @@ def register(moving: Path, fixed: Path, out: Path, *, overwrite: bool = False) -
 
 
 def _holds_fit(folder: Path) -> bool:
-    return (folder / SHAPE).is_file() and (folder / MEAN).is_file()
+    return (folder / FITTED).is_file() and (folder / MEAN).is_file()

@@ -2,36 +2,117 @@
 
 from __future__ import annotations
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.conditioning.distribution import check_sample_count
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.fitting.sampling import sample_shapes
+from surrogate_ssm.geometry.affine import mirroring
+from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io.fits import read_fit, write_fit
+from surrogate_ssm.io.meshes.vtk_files import labelled_polydata
+from surrogate_ssm.io.stamps import stamped_labels
+from surrogate_ssm.notebook import fit_html
 from surrogate_ssm.reconstruction.result import Reconstruction
+from surrogate_ssm.reports.findings import scalars_of
+from surrogate_ssm.workflows.inputs import IMAGE, AnyPath, ImageLike, Input, ModelLike, model_of
+from surrogate_ssm.workflows.provenance import stamp_of_fit
+
+if TYPE_CHECKING:
+    import SimpleITK as sitk
+    from vtkmodules.vtkCommonDataModel import vtkPolyData
 
 
 class Fit(FittedShape):
-    """A model fitted to one patient: the surface, its measurements, and how far to trust each."""
+    """A model fitted to one patient: the surface, its measurements, and how far to trust each.
+
+    Its mesh, ``vtkPolyData`` and label image say what they rest on, as its files do. So `measure`
+    gives back the fit's own status and verdict, and no fit takes them for evidence.
+    """
 
     @classmethod
     def of(cls, fitted: FittedShape) -> Fit:
         """Add the public methods to what the solver found."""
         return cls(**{each.name: getattr(fitted, each.name) for each in fields(fitted)})
 
+    @classmethod
+    def load(cls, path: AnyPath, model: ModelLike) -> Fit:
+        """Read what `save` wrote, given the model that was fitted or its path."""
+        return cls.of(read_fit(Path(path), model_of(model)))
+
+    def save(self, path: AnyPath) -> None:
+        """Write the fit to one file, without the model's training data or the image's voxels."""
+        write_fit(Path(path), self)
+
+    @cached_property
+    def mesh(self) -> Mesh:
+        """The model's ``vertices`` on the patient, in LPS mm, and outward ``triangles``."""
+        return self.surface.stamped(stamp_of_fit(self).comment)
+
+    def to_polydata(self) -> vtkPolyData:
+        """Make the surface in LPS, with the point arrays ``uncertainty_mm`` and ``seen``."""
+        return labelled_polydata(self.mesh, scalars_of(self), self.mesh.stamp)
+
+    def label_image(self, like: ImageLike | None = None) -> sitk.Image:
+        """Make an image that is 1 inside the surface and 0 outside.
+
+        It has the grid of the image ``like``, or else of the first image that was fitted.
+        """
+        self._require_surface("there is no inside to label")
+        grids = self.grids if like is None else [Input.of(like, "like", IMAGE).image().grid]
+        if not grids:
+            raise InputError(
+                "No image was fitted. Give one whose grid the labels are to have as ",
+                Option("like"),
+                ".",
+            )
+        return stamped_labels(rasterise(self.surface, grids[0].blank()), stamp_of_fit(self))
+
+    def sample_shapes(self, count: int, seed: int = 0) -> Floats:
+        """Draw shapes that the patient may have, (count, vertices, 3), in their frame.
+
+        They scatter by the `deviations`, and one seed always gives the same ones.
+        """
+        check_sample_count(count, seed)
+        shapes = (placed for _, placed in sample_shapes(self, count, seed))
+        return np.fromiter(shapes, np.dtype((float, self.shape.shape)), count)
+
+    def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
+        """Measure those shapes: by name, each (count,). The `intervals95` hold 95 % of them."""
+        check_sample_count(count, seed)
+        rows = [self.patient.model.measure(shape) for shape, _ in sample_shapes(self, count, seed)]
+        return {name: np.array([row[name] for row in rows]) for name in self.measurements}
+
     @property
     def is_of_damage(self) -> bool:
         """Whether a surface, an opposite side or an ignored region calls for a `reconstruction`."""
-        return self.mesh.is_surface and bool(self.pieces or self.opposite or self.unaided)
+        return self.surface.is_surface and bool(self.pieces or self.opposite or self.unaided)
 
     @cached_property
     def reconstruction(self) -> Reconstruction:
         """The patient's bone against this healthy shape, and the solids to print."""
-        if not self.mesh.is_surface:
-            raise InputError("The model is bare points, so there is no solid to reconstruct.")
-        return Reconstruction(self)
+        self._require_surface("there is no solid to reconstruct")
+        return Reconstruction(self, replace(stamp_of_fit(self), record=None).comment)
 
     def summary(self) -> dict[str, Any]:
-        """Give what ``surrogate-ssm fit`` prints as JSON."""
+        """Give what the command prints as JSON."""
         damage = {"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {}
         return super().summary() | damage
+
+    def _repr_html_(self) -> str:
+        upright = Mesh(self.shape, self.model.triangles)
+        own_side = upright.transformed(mirroring(self.posterior.pose.mirrors))
+        return fit_html(own_side, self.seen, super().summary())
+
+    def _require_surface(self, consequence: str) -> None:
+        if not self.surface.is_surface:
+            raise InputError(f"The model is bare points, so {consequence}.")

@@ -1,4 +1,6 @@
-"""Shapes named by paths."""
+"""The shapes that paths and objects stand for, each read when it is needed."""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,10 +18,17 @@ from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_ids
+from surrogate_ssm.io.stamps import Stamp, parse_stamp, read_stamp
 from surrogate_ssm.io.suffixes import PARTICLE_SUFFIXES, POINT_SET_SUFFIXES, suffix_of
 from surrogate_ssm.shape_model import ShapeModel
-
-AnyPath = str | PathLike[str]
+from surrogate_ssm.workflows.inputs import (
+    SHAPE,
+    AnyPath,
+    Input,
+    Shapes,
+    inputs_of,
+    paths_among,
+)
 
 _POROUS = 20  # tunnels; a sound segmentation has a few by accident
 
@@ -35,48 +44,76 @@ def files_of(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
 
 
 def shape_sources(
-    paths: AnyPath | Iterable[AnyPath],
+    shapes: Shapes,
     labels: Sequence[int],
     segments: Sequence[str],
     *,
-    besides: Collection[AnyPath | None] = (),
+    besides: Collection[object] = (),
     like: ShapeModel | None = None,
 ) -> list[ShapeSource]:
-    """One for each file, and for each shape in a folder, a table of points or a parcel.
+    """List the shapes of an argument ``shapes``, as `sources_of` does."""
+    return sources_of(inputs_of(shapes, "shapes", SHAPE), labels, segments, besides, like)
 
-    The files ``besides`` are no shapes. Named points are put in the order of the model ``like``.
+
+def sources_of(
+    inputs: Sequence[Input],
+    labels: Sequence[int],
+    segments: Sequence[str],
+    besides: Collection[object] = (),
+    like: ShapeModel | None = None,
+) -> list[ShapeSource]:
+    """List each file, each shape in a folder, a table of points or a parcel, and then each object.
+
+    Any files ``besides`` are no shapes. Named points are put in the order of the model ``like``.
     """
-    listed = paths_of(paths)
+    if not inputs:
+        raise InputError("There are no shapes. Give at least one.")
+    listed = paths_among(each for each in inputs if not each.name)
     packed = [path for path in listed if path.suffix == parcel.SUFFIX]
-    others = [Path(each) for each in besides if each]
+    others = [Path(each) for each in besides if isinstance(each, str | PathLike)]
     files = find_shapes([path for path in listed if path not in packed], others)
     ids = dict(zip(files, shape_ids(files), strict=True))
     points = {file: ids.pop(file) for file in files if suffix_of(file) in POINT_SET_SUFFIXES}
-    read = partial(_read, labels=labels, segments=segments, like=like)
+
+    def source(each: Input) -> ShapeSource:
+        stamp = None if each.path else each.stamp()
+        read = partial(_read, each, labels, segments, like)
+        return ShapeSource(each.id, read, each.origin, header=stamp.comment if stamp else "")
+
     return [
-        *(ShapeSource(name, partial(read, file), str(file)) for file, name in ids.items()),
+        *(source(Input(file, str(file), name)) for file, name in ids.items()),
         *_point_sources(points, like),
-        *(source for path in packed for source in parcel.unpack_shapes(path)),
+        *(each for path in packed for each in parcel.unpack_shapes(path)),
+        *(source(each) for each in inputs if each.name or not each.path),
     ]
 
 
 def one_source(
-    path: AnyPath, labels: Sequence[int], segments: Sequence[str], like: ShapeModel | None = None
+    shape: Input | AnyPath,
+    labels: Sequence[int],
+    segments: Sequence[str],
+    like: ShapeModel | None = None,
 ) -> ShapeSource:
-    """The shape in one file."""
-    if Path(path).is_dir():
-        raise InputError(f"{path} is a folder. Give the file of one shape.")
-    first, *others = shape_sources(path, labels, segments, like=like)
+    """Take a file or an object that holds one shape."""
+    given = shape if isinstance(shape, Input) else Input.of(shape, "shape", SHAPE)
+    if given.path and given.path.is_dir():
+        raise InputError(f"{given} is a folder. Give the file of one shape.")
+    first, *others = sources_of([given], labels, segments, like=like)
     if others:
-        raise InputError(f"{path} holds {len(others) + 1} shapes. Give the file of one.")
+        raise InputError(f"{given} holds {len(others) + 1} shapes. Give the file of one.")
     return first
 
 
+def stamp_of(source: ShapeSource) -> Stamp | None:
+    """Read what a shape says of itself, if it comes from a model."""
+    return parse_stamp(source.header) or read_stamp(Path(source.origin))
+
+
 def _read(
-    file: Path, labels: Sequence[int], segments: Sequence[str], like: ShapeModel | None
+    given: Input, labels: Sequence[int], segments: Sequence[str], like: ShapeModel | None
 ) -> Mesh:
-    """With a warning for each usual cause of a shape's being unlike the model's."""
-    mesh = read_shape(file, labels, segments)
+    """Read a shape, with a warning for each usual cause of its being unlike the model's."""
+    mesh = given.shape(labels, segments)
     if like is None:
         return mesh
     warnings = [*mesh.warnings]

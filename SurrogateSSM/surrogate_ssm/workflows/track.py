@@ -1,5 +1,7 @@
 """Fitting a series of files, and writing the result."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -10,6 +12,7 @@ from typing import Any
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.diagnostics import Diagnostic, reported
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -21,20 +24,30 @@ from surrogate_ssm.io.shapes import find_shapes, shape_ids
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
-from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution
 from surrogate_ssm.workflows.fit_input import held_against_names, read_clicks
+from surrogate_ssm.workflows.inputs import (
+    IMAGE,
+    POINTS,
+    SHAPE,
+    AnyPath,
+    Input,
+    ModelLike,
+    PointsLike,
+    Shapes,
+    distribution_of,
+    inputs_of,
+    paths_among,
+)
 from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
 from surrogate_ssm.workflows.results import Fit
-from surrogate_ssm.workflows.sources import AnyPath, files_of, paths_of, shape_sources
+from surrogate_ssm.workflows.sources import files_of, sources_of
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
 _FRAME_FILES = r"fitted_\d{3,}\.vtp"
 
 
-@dataclass(frozen=True, eq=False)
-class _Frame:
-    file: Path
-    read: Callable[[], Mesh | Volume]
+_Frames = dict[str, Callable[[], Mesh | Volume]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,14 +80,14 @@ class Series:
 
 
 def track(
-    model: ShapeModel | ShapeDistribution,
-    frames: AnyPath | Iterable[AnyPath],
+    model: ModelLike | ShapeDistribution,
+    frames: Shapes,
     *,
     images: bool = False,
     phase: str | None = None,
     first: float = 0.0,
     step: float | None = None,
-    points: AnyPath | None = None,
+    points: PointsLike | None = None,
     side: Side | None = None,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
@@ -83,25 +96,29 @@ def track(
     overwrite: bool = False,
     progress: Progress = silent,
 ) -> Series:
-    """Fit frames in the order of their names, with the arguments of ``surrogate-ssm track``."""
-    patient = model.condition() if isinstance(model, ShapeModel) else model
-    paths, target = paths_of(frames), Path(out) if out else None
+    """Fit frames, each from the last: in the order of their names, or objects in the order given.
+
+    They are surfaces or label images, or with ``images`` grey-level images.
+    """
+    patient, target = distribution_of(model), Path(out) if out else None
+    given = inputs_of(frames, "frames", (IMAGE if images else SHAPE)._replace(noun="frame"))
+    marked = [] if points is None else [Input.of(points, "points", POINTS)]
     names = [SEQUENCE, TABLE, *present(target, _FRAME_FILES)]
-    inputs = [*files_of(paths), *paths_of(points)]
+    inputs = [*files_of(paths_among(given)), *paths_among(marked)]
     with output_folder(target, "track", names, inputs=inputs, overwrite=overwrite) as folder:
-        found = _images(paths) if images else _shapes(paths, labels, segments, progress)
+        found = _images(given) if images else _shapes(given, labels, segments, progress)
         ids = sorted(found, key=_natural)
         timing = Timing.of(patient.model, len(ids), phase, first, step)
         clicks, warnings = None, list[Diagnostic]()
-        if points:
-            clicks, side, warnings = read_clicks(Path(points), [found[ids[0]].file], side)
-        read = (found[name].read() for name in progress(ids, "Fitting frames"))
+        if marked:
+            clicks, side, warnings = read_clicks(marked[0], [ids[0]], side)
+        read = (found[name]() for name in progress(ids, "Fitting frames"))
         fits = [*fit_series(patient, read, timing, clicks, side)]
         fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
         if not side:
             fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
         others = progress(ids, "Fitting each alone") if compare else ()
-        alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
+        alone = [fit_frame(patient, found[name](), clicks, side) for name in others]
         series = Series(ids, timing, [*map(Fit.of, fits)], [*map(Fit.of, alone)])
         if folder:
             _write(series, folder)
@@ -113,21 +130,24 @@ def frame_file(number: int) -> str:
     return f"fitted_{number:03}.vtp"
 
 
-def _images(paths: Sequence[Path]) -> dict[str, _Frame]:
-    files = find_shapes(paths)
-    frames = (_Frame(file, partial(read_volume, file)) for file in files)
-    return dict(zip(shape_ids(files), frames, strict=True))
+def _images(given: Sequence[Input]) -> _Frames:
+    if not given:
+        raise InputError("There are no frames. Give at least one.")
+    files = find_shapes(paths_among(each for each in given if not each.name))
+    return {
+        name: partial(read_volume, file) for name, file in zip(shape_ids(files), files, strict=True)
+    } | {each.id: each.image for each in given if each.name or not each.path}
 
 
 def _shapes(
-    paths: Sequence[Path], labels: Sequence[int], segments: Sequence[str], progress: Progress
-) -> dict[str, _Frame]:
-    for file in files_of(paths):
-        require_evidence(file)
-    shapes = ShapeSet(shape_sources(paths, labels, segments), progress)
+    given: Sequence[Input], labels: Sequence[int], segments: Sequence[str], progress: Progress
+) -> _Frames:
+    files = inputs_of(files_of(paths_among(given)), "frames", SHAPE)
+    for each in (*files, *(each for each in given if not each.path)):
+        require_evidence(each)
+    shapes = ShapeSet(sources_of(given, labels, segments), progress)
     return {
-        source.id: _Frame(Path(source.origin), partial(shapes.as_given, index))
-        for index, source in enumerate(shapes.sources)
+        source.id: partial(shapes.as_given, index) for index, source in enumerate(shapes.sources)
     }
 
 

@@ -22,7 +22,7 @@ from surrogate_ssm.validation.left_out import leave_out
 from surrogate_ssm.validation.metrics import mode_scores
 from surrogate_ssm.validation.plan import Plan, named_sets
 from surrogate_ssm.validation.result import Validation
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 
 
 def validate(

@@ -6,7 +6,7 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.io.models.definitions import FEMUR
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section

@@ -65,13 +65,13 @@ class SurfaceLikelihood(DenseLikelihood):
 
     def __init__(self, given: Mesh, latent: Latent, ignored: Region = nowhere) -> None:
         self._latent, self.error = latent, 1.3 * latent.fine_error
-        self._faces: list[Mesh] = []
+        self.faces: list[Mesh] = []
         if given.is_surface:
             parts = []
             for piece in pieces(given):
                 faces = cut_faces(piece, latent.size)
                 counts = np.asarray(~ignored(piece.corners).any(axis=1))
-                self._faces += [piece.subset(face) for face in faces if counts[face].all()]
+                self.faces += [piece.subset(face) for face in faces if counts[face].all()]
                 parts.append(piece.subset(counts & ~np.any(faces, axis=0)))
             self.mesh = joined(parts)
             if not self.mesh.is_surface:
@@ -88,23 +88,32 @@ class SurfaceLikelihood(DenseLikelihood):
             self.mesh, self.cloud = given, Cloud(points, np.zeros_like(points), latent.size)
             self.share = min(count / INDEPENDENT_PATCHES, 1.0)
 
+    @classmethod
+    def restored(cls, mesh: Mesh, faces: list[Mesh], latent: Latent) -> SurfaceLikelihood:
+        """Make one again from its ``mesh`` and flat ``faces``, with no new search for cuts."""
+        points = cls(Mesh(mesh.vertices), latent)
+        return points._of_surface(mesh, faces) if mesh.is_surface else points
+
     def moved(self, motion: Affine) -> SurfaceLikelihood:
         """In another pose."""
-        mesh, faces = self.mesh.transformed(motion), [x.transformed(motion) for x in self._faces]
+        mesh, faces = self.mesh.transformed(motion), [x.transformed(motion) for x in self.faces]
         return self._with(mesh, faces, self.cloud.transformed(motion), self.share)
 
     def joined(self, others: Sequence[SurfaceLikelihood], ignored: Region) -> SurfaceLikelihood:
         """With further pieces, in one pose, and without a further region."""
         mesh = joined([self.mesh, *(each.mesh for each in others)])
         mesh = mesh.subset(np.asarray(~ignored(mesh.corners).any(axis=1)))
-        faces = [face for each in (self, *others) for face in each._faces]
+        faces = [face for each in (self, *others) for face in each.faces]
+        return self._of_surface(mesh, faces)
+
+    def _of_surface(self, mesh: Mesh, faces: list[Mesh]) -> SurfaceLikelihood:
         share = min(mesh.area / self._latent.size**2, 1)
         return self._with(mesh, faces, Cloud.of(mesh, _CLOUD_POINTS), share)
 
     def _with(self, mesh: Mesh, faces: list[Mesh], cloud: Cloud, share: float) -> SurfaceLikelihood:
         other = copy(self)
         vars(other).pop("_locator", None)
-        other.mesh, other._faces, other.cloud, other.share = mesh, faces, cloud, share
+        other.mesh, other.faces, other.cloud, other.share = mesh, faces, cloud, share
         return other
 
     def constraints(self, posterior: PoseShapePosterior, level: Level) -> list[PlaneConstraints]:
@@ -148,7 +157,7 @@ class SurfaceLikelihood(DenseLikelihood):
         if not self.mesh.is_surface:
             return self._pull_of_points(mesh)
         way, weight = self._pull_to(self._locator, mesh)
-        for face in self._faces:
+        for face in self.faces:
             if not self._is_cut(face, mesh):
                 own_way, own = self._pull_to(Locator(face), mesh)
                 way, weight = np.where(own > weight, own_way, way), np.maximum(own, weight)
@@ -157,7 +166,7 @@ class SurfaceLikelihood(DenseLikelihood):
     def is_cut_from(self, posterior: PoseShapePosterior, mesh: Mesh) -> bool:
         """Whether a fitted mesh goes on beyond a flat face, by more than its estimate doubts."""
         doubt = _SURELY * posterior.vertex_spread(posterior.normals)
-        return any(self._is_cut(face, mesh, doubt) for face in self._faces)
+        return any(self._is_cut(face, mesh, doubt) for face in self.faces)
 
     def shows(self, mesh: Mesh) -> Bools:
         """The vertices that lie on the known part, or among others that do."""

@@ -26,7 +26,7 @@ from surrogate_ssm.io.images.itk_files import (
     read_header,
     writing,
 )
-from surrogate_ssm.io.images.labels import Segment, label_mask, segment_mask, segments_in
+from surrogate_ssm.io.images.labels import Segment, chosen_mask, segments_in
 from surrogate_ssm.io.images.nifti import read_nifti
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
 
@@ -72,20 +72,7 @@ def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = 
     neither is, the file must hold one segment or one label.
     """
     with _reading(path):
-        volume, present = _read(path, layered=True)
-        if present:
-            mask = segment_mask(volume.voxels, present, labels, segments)
-        elif segments and not labels:
-            raise InputError(
-                "it has no named segments. Choose with ",
-                Option("labels"),
-                ", not ",
-                Option("segments"),
-                ".",
-            )
-        else:
-            mask = label_mask(volume.voxels, labels)
-    return Volume(mask, volume.index_to_lps, volume.warnings)
+        return chosen_mask(*_read(path, layered=True), labels, segments)
 
 
 def write_volume(path: Path, volume: Volume) -> None:

@@ -12,6 +12,7 @@ from surrogate_ssm.arrays import Bools, Ints
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.masks.morphology import bounds
+from surrogate_ssm.geometry.volume import Volume
 
 _FEW_LABELS, _MOST_LABELS = 16, 2000
 
@@ -42,6 +43,25 @@ def segments_in(metadata: Mapping[str, str]) -> list[Segment]:
         )
         for number in takewhile(lambda each: f"Segment{each}_Name" in metadata, count())
     ]
+
+
+def chosen_mask(
+    volume: Volume, present: Sequence[Segment], labels: Sequence[int], segments: Sequence[str]
+) -> Volume:
+    """Make the mask of what is chosen in a label map that has the ``present`` segments."""
+    if present:
+        mask = segment_mask(volume.voxels, present, labels, segments)
+    elif segments and not labels:
+        raise InputError(
+            "it has no named segments. Choose with ",
+            Option("labels"),
+            ", not ",
+            Option("segments"),
+            ".",
+        )
+    else:
+        mask = label_mask(volume.voxels, labels)
+    return Volume(mask, volume.index_to_lps, volume.warnings)
 
 
 def segment_mask(

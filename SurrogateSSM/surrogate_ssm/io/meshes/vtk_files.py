@@ -48,8 +48,8 @@ def read_with_vtk(path: Path, content: bytes) -> tuple[Mesh, bytes]:
     return read(path, content)
 
 
-def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header: str) -> None:
-    """Write a binary file that Slicer knows to be LPS."""
+def labelled_polydata(mesh: Mesh, scalars: Mapping[str, Floats], comment: str) -> vtkPolyData:
+    """Make VTK data with values at its points, and fields for its frame, comment and any voxel."""
     polydata = to_polydata(mesh)
     for name, values in scalars.items():
         array = numpy_to_vtk(np.ascontiguousarray(values, float), deep=True)
@@ -57,18 +57,25 @@ def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header
         polydata.GetPointData().AddArray(array)
     if scalars:
         polydata.GetPointData().SetActiveScalars(next(iter(scalars)))
+    for name, text in {"SPACE": "LPS", "comment": comment}.items():
+        field = vtkStringArray()
+        field.SetName(name)
+        field.InsertNextValue(text)
+        polydata.GetFieldData().AddArray(field)
+    if mesh.voxel.any():
+        edges = numpy_to_vtk(np.ascontiguousarray(mesh.voxel, float), deep=True)
+        edges.SetName("voxel_edges")
+        polydata.GetFieldData().AddArray(edges)
+    return polydata
+
+
+def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header: str) -> None:
+    """Write a binary file that Slicer knows to be LPS."""
+    polydata = labelled_polydata(mesh, scalars, header)
     if path.suffix.lower() == ".vtp":
         writer = vtkXMLPolyDataWriter()
-        for name, text in {"SPACE": "LPS", "comment": header}.items():
-            field = vtkStringArray()
-            field.SetName(name)
-            field.InsertNextValue(text)
-            polydata.GetFieldData().AddArray(field)
-        if mesh.voxel.any():
-            edges = numpy_to_vtk(np.ascontiguousarray(mesh.voxel, float), deep=True)
-            edges.SetName("voxel_edges")
-            polydata.GetFieldData().AddArray(edges)
     elif path.suffix.lower() == ".vtk":
+        polydata.GetFieldData().Initialize()  # few programs read these, and the header has them
         writer = vtkPolyDataWriter()
         writer.SetFileVersion(42)  # as Slicer does: many programs cannot read the later one
         writer.SetFileTypeToBinary()

@@ -13,8 +13,15 @@ from surrogate_ssm.io.text import read_json
 FEMUR = "femur"
 
 
-def read_definitions(source: str | PathLike[str]) -> Definitions:
+def read_definitions(source: str | PathLike[str] | Definitions) -> Definitions:
     """Those of a JSON file, or the set that is shipped under the name ``femur``."""
+    if isinstance(source, Definitions):
+        return source
+    if not isinstance(source, str | PathLike):
+        raise InputError(
+            f"Cannot use measurements of type {type(source).__name__}. "
+            f"Give '{FEMUR}', a JSON file, or what `read_definitions` returns."
+        )
     if source == FEMUR:
         return femur_definitions()
     if not Path(source).is_file():

@@ -35,7 +35,7 @@ FORMAT_VERSION = 1
 
 _MANIFEST = "manifest.json"
 _MOST_MANIFEST_BYTES = 2**28
-_DAMAGE = (
+DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, TokenError, SyntaxError),
     *(ValueError, LookupError, TypeError, AttributeError, MemoryError, OverflowError),
 )
@@ -45,6 +45,11 @@ APPEARANCE_NUMBERS = ("unit", "centre_spread", "extent")
 
 def save(model: ShapeModel, path: str | PathLike[str]) -> None:
     """Write a model to one file. If that fails, an existing file stays as it was."""
+    if not isinstance(model, ShapeModel):
+        raise InputError(
+            f"save takes a ShapeModel, not a {type(model).__name__}. "
+            "`Fit.save` writes a fit, and `convert` a distribution."
+        )
     with replacing(Path(path)) as temporary, temporary.open("wb") as file:
         write_model(model, file)
 
@@ -130,7 +135,7 @@ def read_model(file: IO[bytes], source: str) -> ShapeModel:
             if version <= FORMAT_VERSION:
                 require(manifest["format"] == FORMAT, "format")
                 return ModelReading(manifest, archive).model()
-    except _DAMAGE as error:
+    except DAMAGE as error:
         raise InputError(
             f"{source} is damaged, or is no SurrogateSSM model ({error}). Copy or build it again."
         ) from error

@@ -34,7 +34,7 @@ class PlacedPoint:
     description: str = ""
 
 
-def none_placed(path: Path) -> InputError:
+def none_placed(path: Path | str) -> InputError:
     """The error for a file of points that holds none."""
     return InputError(f"{path} holds no placed points. Place them, and save it again.")
 

@@ -1,10 +1,13 @@
 """Building a model."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, get_args
 
+from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.correspondence.population import Correspondence, CorrespondenceMethod, fitted
 from surrogate_ssm.correspondence.shape_set import ShapeSource
@@ -21,10 +24,10 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.checkpoints import Checkpoints
 from surrogate_ssm.workflows.building.cut_shapes import leaving_out, settled, squeezed
-from surrogate_ssm.workflows.building.input import read_inputs
+from surrogate_ssm.workflows.building.input import LandmarksLike, read_inputs
 from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from surrogate_ssm.workflows.building.training_images import ImageSources
-from surrogate_ssm.workflows.sources import AnyPath
+from surrogate_ssm.workflows.inputs import AnyPath, Images, ShapeLike, Shapes, TableLike
 
 
 @dataclass(frozen=True)
@@ -47,19 +50,19 @@ class Statistics:
 
 
 def build(
-    shapes: AnyPath | Iterable[AnyPath],
+    shapes: Shapes,
     *,
-    table: AnyPath | None = None,
-    landmarks: AnyPath | None = None,
-    measurements: AnyPath | None = None,
-    template: AnyPath | ShapeModel | None = None,
+    table: TableLike | None = None,
+    landmarks: LandmarksLike | None = None,
+    measurements: AnyPath | Definitions | None = None,
+    template: ShapeLike | ShapeModel | None = None,
     vertices: int | None = None,
     correspondence: CorrespondenceMethod = "auto",
     align: Alignment = "rigid",
     variance: float = 0.999,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
-    images: AnyPath | None = None,
+    images: Images | None = None,
     side: Side | None = None,
     cut: CutPolicy = "auto",
     keep: str | Sequence[str] = (),
@@ -67,9 +70,11 @@ def build(
     checkpoints: AnyPath | None = None,
     progress: Progress = silent,
 ) -> ShapeModel:
-    """A model of the surfaces, label maps or point sets in some files and folders.
+    """Build a model of surfaces, label images or point sets, in files and folders or in memory.
 
-    The arguments are those of ``surrogate-ssm build``. Without ``checkpoints``, none are kept.
+    Shapes in a mapping are known by its keys. Objects in a list or an array have no IDs, so the
+    rows of the ``table``, and any list of ``landmarks`` or ``images``, go to them in order.
+    Without ``checkpoints``, none are kept.
     """
     statistics = Statistics(align, variance, side)
     inputs = read_inputs(shapes, table, landmarks, measurements, template, labels, segments, images)

@@ -1,51 +1,81 @@
-"""Reading the files that a build is given."""
+"""Reading what a build is given."""
 
-from collections.abc import Callable, Iterable, Sequence
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from operator import call
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
+from numpy.typing import ArrayLike
+
+from surrogate_ssm.anatomy.definitions import Definitions
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io import parcel
+from surrogate_ssm.io.ids import bare_id
 from surrogate_ssm.io.models.definitions import read_definitions
 from surrogate_ssm.io.models.ssm import load
-from surrogate_ssm.io.stamps import Stamp, read_stamp
+from surrogate_ssm.io.points.placed_point import PlacedPoint
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.io.suffixes import MODEL_SUFFIXES
-from surrogate_ssm.io.tables.files import Table, read_table
+from surrogate_ssm.io.tables.files import Table
+from surrogate_ssm.io.tables.id_column import ID_COLUMNS, table_sides
 from surrogate_ssm.progress import silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs
 from surrogate_ssm.workflows.building.training_images import ImageSources, find_images
-from surrogate_ssm.workflows.sources import AnyPath, one_source, shape_sources
+from surrogate_ssm.workflows.inputs import (
+    IMAGE,
+    POINTS,
+    SHAPE,
+    TABLE,
+    AnyPath,
+    Images,
+    Input,
+    PointsLike,
+    ShapeLike,
+    Shapes,
+    TableLike,
+    inputs_of,
+    wrong_type,
+)
+from surrogate_ssm.workflows.sources import one_source, sources_of, stamp_of
+
+LandmarksLike: TypeAlias = (
+    PointsLike | Mapping[str, Mapping[str, ArrayLike]] | Sequence[Mapping[str, ArrayLike] | None]
+)
 
 
 def read_inputs(
-    shapes: AnyPath | Iterable[AnyPath],
-    table: AnyPath | None,
-    landmarks: AnyPath | None,
-    measurements: AnyPath | None,
-    template: AnyPath | ShapeModel | None,
+    shapes: Shapes,
+    table: TableLike | None,
+    landmarks: LandmarksLike | None,
+    measurements: AnyPath | Definitions | None,
+    template: ShapeLike | ShapeModel | None,
     labels: Sequence[int],
     segments: Sequence[str],
-    images: AnyPath | None,
+    images: Images | None,
 ) -> Inputs:
-    """The arguments are those of `build`."""
+    """Read the arguments of `build`, and name every bad one in one error."""
     start = _template(template, labels, segments)
     like = start if isinstance(start, ShapeModel) else None
+    given, rows = inputs_of(shapes, "shapes", SHAPE), None
+    if given and not any(each.path or each.name for each in given) and (rows := _table(table)):
+        given, rows = _named_by_rows(given, rows)
     besides = (table, landmarks, measurements)
-    sources = [
-        *map(_with_its_stamp, shape_sources(shapes, labels, segments, besides=besides, like=like))
-    ]
+    sources = [*map(_with_its_stamp, sources_of(given, labels, segments, besides, like))]
     ids = [each.id for each in sources]
     readers: dict[str, Callable[[], Any]] = {
-        "table": lambda: _table(Path(table)) if table else None,
-        "points": lambda: read_landmarks(Path(landmarks), ids) if landmarks else (),
-        "definitions": lambda: read_definitions(measurements) if measurements else None,
-        "images": lambda: _images(Path(images), ids) if images else None,
+        "table": lambda: rows or _table(table),
+        "points": lambda: _landmarks(_by_id(landmarks, "landmarks", given), ids),
+        "definitions": lambda: None if measurements is None else read_definitions(measurements),
+        "images": lambda: _images(_by_id(images, "images", given), ids),
     }
     try:
         read = each_or_all_faults(call, readers.values(), "inputs")
@@ -65,27 +95,75 @@ def is_guess(stamp: Stamp | None) -> bool:
 
 def _with_its_stamp(source: ShapeSource) -> ShapeSource:
     try:
-        return replace(source, guessed=source.guessed or is_guess(read_stamp(Path(source.origin))))
+        return replace(source, guessed=source.guessed or is_guess(stamp_of(source)))
     except InputError:  # the file is named when its shape is read, with every other bad one
         return source
 
 
 def _template(
-    given: AnyPath | ShapeModel | None, labels: Sequence[int], segments: Sequence[str]
+    given: ShapeLike | ShapeModel | None, labels: Sequence[int], segments: Sequence[str]
 ) -> Mesh | ShapeModel | None:
     if given is None or isinstance(given, ShapeModel):
         return given
-    if Path(given).name.lower().endswith(MODEL_SUFFIXES):
-        return load(given)
-    return one_source(given, labels, segments).read()
+    shape = Input.of(given, "template", SHAPE._replace(objects=f"a ShapeModel, {SHAPE.objects}"))
+    if shape.path and shape.path.name.lower().endswith(MODEL_SUFFIXES):
+        return load(shape.path)
+    return one_source(shape, labels, segments).read()
 
 
-def _table(path: Path) -> Table:
+def _table(table: TableLike | None) -> Table | None:
     """Warnings stay in the model, which may be shared, so they name the file and not its folder."""
-    if path.suffix == parcel.SUFFIX:
-        return parcel.unpack_table(path)
-    return replace(read_table(path), source=path.name)
+    if table is None:
+        return None
+    given = Input.of(table, "table", TABLE)
+    if given.path and given.path.suffix == parcel.SUFFIX:
+        return parcel.unpack_table(given.path)
+    return replace(given.table(), source=given.path.name if given.path else "the table")
 
 
-def _images(path: Path, ids: list[str]) -> ImageSources:
+def _named_by_rows(shapes: Sequence[Input], table: Table) -> tuple[list[Input], Table]:
+    """Give each shape the ID of the row in its place, or each row the ID of its shape."""
+    if len(shapes) != len(table.rows):
+        raise InputError(
+            f"There are {len(shapes)} shapes without IDs, and {table.source} has {len(table.rows)} "
+            "rows. Give a row for each in their order, or give the shapes as a mapping by ID."
+        )
+    if (column := table.find(*ID_COLUMNS)) is None:
+        rows = tuple((each.id, *row) for each, row in zip(shapes, table.rows, strict=True))
+        return [*shapes], replace(table, header=("id", *table.header), rows=rows)
+    ids = [*map(bare_id, table.column(column))]
+    if len({*ids}) < len(ids):  # they are people's
+        sides = (f"_{side[0].upper()}" if side else "" for side in table_sides(table))
+        ids = [name + side for name, side in zip(ids, sides, strict=True)]
+    return [replace(x, id=name or x.id) for x, name in zip(shapes, ids, strict=True)], table
+
+
+def _by_id(given: Any, argument: str, shapes: Sequence[Input]) -> Any:
+    """Turn a list with an entry for each shape into a mapping. Anything else stays as it is."""
+    if not isinstance(given, list | tuple):
+        return given
+    if len(given) != len(shapes) or any(each.path and not each.name for each in shapes):
+        raise InputError(
+            "A list of ",
+            Option(argument),
+            " needs an entry, or None, for each shape in memory. "
+            "Otherwise give a mapping by the shapes' IDs.",
+        )
+    return {x.id: entry for x, entry in zip(shapes, given, strict=True) if entry is not None}
+
+
+def _landmarks(landmarks: object, ids: Sequence[str]) -> list[PlacedPoint]:
+    return (
+        [] if landmarks is None else read_landmarks(Input.of(landmarks, "landmarks", POINTS), ids)
+    )
+
+
+def _images(images: object, ids: list[str]) -> ImageSources | None:
+    if images is None:
+        return None
+    if isinstance(images, Mapping):
+        return {each.id: each.image for each in inputs_of(images, "images", IMAGE)}
+    if not isinstance(images, str | PathLike):
+        raise wrong_type(images, "images", f"a folder, or by shape {IMAGE.objects}")
+    path = Path(images)
     return parcel.unpack_images(path) if path.suffix == parcel.SUFFIX else find_images(path, ids)

@@ -29,6 +29,7 @@ from surrogate_ssm.io.suffixes import MARKUP_SUFFIXES, suffix_of
 from surrogate_ssm.progress import silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import counted, listed, spelled_as
+from surrogate_ssm.workflows.inputs import Input
 
 
 @dataclass(frozen=True)
@@ -117,9 +118,9 @@ def place_landmarks(
     return found
 
 
-def points_on_mean(path: Path, model: ShapeModel, definitions: Definitions) -> Placements:
-    """The points of a file, all of which are on the model's mean shape."""
-    points = read_landmarks(path, [path.name])
+def points_on_mean(given: Input, model: ShapeModel, definitions: Definitions) -> Placements:
+    """Place points, all of which are on the model's mean shape."""
+    points = read_landmarks(given, [given.path.name if given.path else given.id])
     loose = [replace(point, shape=None) for point in points]
     known = {*model.landmarks.names, *definitions.landmarks()}
     return place_landmarks(loose, ShapeSet([], silent), model.mean_mesh, known, definitions)
@@ -189,8 +190,10 @@ def _miss(points: list[Placed], mesh: Mesh) -> float:
     return float(np.median(distances_to(points, mesh)))
 
 
-def read_landmarks(path: Path, shape_ids: Sequence[str]) -> list[PlacedPoint]:
+def read_landmarks(given: Input, shape_ids: Sequence[str]) -> list[PlacedPoint]:
     """The points of a file, or of a folder's files. A file that is named after a shape is on it."""
+    if not (path := given.path):
+        return given.points()
     if path.suffix == parcel.SUFFIX:
         return parcel.unpack_points(path)
     index = ShapeIndex(shape_ids)

@@ -30,7 +30,8 @@ from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.landmarks import distances_to
-from surrogate_ssm.workflows.sources import AnyPath, one_source
+from surrogate_ssm.workflows.inputs import AnyPath
+from surrogate_ssm.workflows.sources import one_source
 
 ShapeSide = Literal["left", "right", "same", "opposite"]
 """The last two are as against the model's side, which need not be known."""

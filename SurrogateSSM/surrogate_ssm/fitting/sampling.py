@@ -1,0 +1,57 @@
+"""Whole shapes drawn from a fit, with every error that its intervals and uncertainty hold."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.spatial.distance import cdist
+from scipy.spatial.transform import Rotation
+
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.fitting.latent import POSE
+from surrogate_ssm.fitting.result import FittedShape
+
+_DETAIL = 0.03  # of the model's size: the distance over which fine errors go together
+_WAVES = 16
+_Z95 = 1.96
+
+
+def sample_shapes(fit: FittedShape, count: int, seed: int) -> Iterator[tuple[Floats, Floats]]:
+    """Yield each shape, (v, 3), in the model's frame, and then as it lies in the patient.
+
+    The posterior gives the broad form, and smooth random fields give the detail that it cannot
+    express. The surface then passes through the very landmarks that the intervals are taken from.
+    """
+    latent, pose = fit.posterior.latent, fit.posterior.pose
+    anchors, draws = fit.patient.model.gauge.landmarks.anchors, fit.draws(count, seed)
+    nearness = np.exp(-cdist(fit.shape, anchors.on(fit.shape)) / (_DETAIL * latent.size))
+    bend = nearness @ np.linalg.pinv(anchors.on(nearness), rcond=1e-6)
+    random, arms = np.random.default_rng([seed, 1]), fit.shape - latent.centre
+    for move, turn, landmarks in zip(draws.moves, draws.turns, draws.probe(anchors), strict=True):
+        shape = fit.shape + latent.shape(move).vertices - latent.mesh.vertices
+        shape += np.cross(move[:3], arms) + move[3:POSE] + _detail(fit, random)
+        shape += bend @ (landmarks - anchors.on(shape))
+        shape += _slide(fit, random) @ pose.linear
+        yield shape, pose(latent.centre + Rotation.from_rotvec(turn).apply(shape - latent.centre))
+
+
+def _detail(fit: FittedShape, random: np.random.Generator) -> Floats:
+    """Draw the fine error along each axis, and the error of an image's edges along the normals."""
+    latent = fit.posterior.latent
+    waves = random.standard_normal((3, _WAVES)) / (_DETAIL * latent.size)
+    phases = fit.shape @ waves
+    basis = np.hstack([np.cos(phases), np.sin(phases)]) / np.sqrt(_WAVES)
+    fields = basis @ random.standard_normal((2 * _WAVES, 4))  # of unit variance everywhere
+    detail: Floats = latent.fine_error * fields[:, :3]
+    if edges := fit.edges:
+        shared = edges.shared @ random.standard_normal(edges.shared.shape[1])
+        detail += (edges.own * fields[:, 3] + shared)[:, None] * fit.posterior.shape.vertex_normals
+    return detail
+
+
+def _slide(fit: FittedShape, random: np.random.Generator) -> Floats:
+    """Draw how far the loose pieces slide, in the patient's frame: (v, 3), or (3,) if none can."""
+    if len(fit.pieces) < 2:
+        return np.zeros(3)
+    way = random.standard_normal() / _Z95
+    slides = np.array([each.slides[int(way > 0)] for each in fit.pieces])
+    return np.asarray(abs(way) * slides[fit.piece_of_vertex])
