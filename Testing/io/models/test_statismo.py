@@ -300,7 +300,7 @@ def test_what_is_no_surface_is_refused_by_name(edited, changes, attributes, reas
         ({"model/mean": np.ones(9)}, "do not match"),
         ({"model/pcaBasis": MODEL.basis}, "do not match"),
         ({"model/pcaBasis": None}, "no model/pcaBasis"),
-        ({"model/mean": np.ones(12, complex)}, "neither numbers nor text"),
+        ({"model/mean": np.ones(12, complex)}, "complex"),
         ({"model/mean": {"shape": (12,), "dtype": "f4"}}, "not written"),
         ({"model/mean": {"shape": (12,), "dtype": "f4", "chunks": (4,)}}, "not written"),
         ({"representer/cells": [[0], [1], [4]]}, "not among the 4"),
@@ -320,10 +320,11 @@ def test_damage_is_named(edited, changes, reason):
 @pytest.mark.parametrize(
     ("value", "reason"),
     [
-        ([1], "stated size"),
-        ([1, "2"], "not an array of numbers"),
-        ([1, [2]], "not an array of numbers"),
-        (None, "not an array of numbers"),
+        ([1], "do not match"),
+        ([1, "two"], "damaged"),
+        ([1, [2]], "damaged"),
+        ([1, None], "NaN"),
+        (None, "do not match"),
         ([1, 1e300], "infinite"),
         ([1, 10**400], "damaged"),
     ],
@@ -349,7 +350,7 @@ def test_other_files_are_refused(tmp_path, name):
 def test_datasets_are_measured_before_they_are_read(edited, monkeypatch):
     vast = {"shape": (10**6, 10**6), "dtype": "f4", "chunks": (10, 10)}
     assert_refused(edited({"model/pcaBasis": vast}), "unpacks to more than 16 GB")
-    monkeypatch.setattr(limits, "MOST_MODEL_BYTES", 8 * MODEL.basis.size + 200)
+    monkeypatch.setattr(limits, "MOST_MODEL_BYTES", 8 * MODEL.mean.size - 1)
     monkeypatch.setattr(h5py.Dataset, "__getitem__", lambda *_: pytest.fail("it was read"))
     assert_refused(edited(), "unpacks to more than")
 
@@ -364,6 +365,7 @@ def test_a_model_leads_to_no_other_file(edited, document, tmp_path):
         {"out": h5py.ExternalLink(other, "/"), "model/mean": h5py.SoftLink("/out/model/mean")},
     ]:
         assert_refused(edited(changes), "is a link")
+    assert_same(read_statismo(edited({"notes": h5py.ExternalLink(other, "/")})), MODEL)
     outside = {"shape": (12,), "dtype": float, "external": str(raw)}
     assert_refused(edited({"model/mean": outside}), "stored in another file")
 

@@ -12,9 +12,14 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import outward
 from surrogate_ssm.io.disk import replacing, unreadable
-from surrogate_ssm.io.models.hdf5_binary import open_hdf5, write_hdf5
-from surrogate_ssm.io.models.hdf5_json import JsonTree, write_hdf5_json
-from surrogate_ssm.io.models.hdf5_tree import Group, Tree, check_size, read_numbers, read_scalar
+from surrogate_ssm.io.models.hdf5 import (
+    Group,
+    check_size,
+    open_hdf5,
+    read_hdf5_json,
+    write_hdf5,
+    write_hdf5_json,
+)
 from surrogate_ssm.io.models.statismo_layout import basis_is_scaled, find_model, reference_of
 from surrogate_ssm.io.suffixes import STATISMO_SUFFIXES
 from surrogate_ssm.learning.sharing import from_modes
@@ -61,7 +66,7 @@ def read_statismo(path: Path) -> StatismoModel:
         with file, np.errstate(all="ignore"):  # what overflows is refused as not finite
             if _is_json(file, path):
                 check_size(path.stat().st_size)
-                return _model(JsonTree(file.read()))
+                return _model(read_hdf5_json(file.read()))
             with open_hdf5(file) as tree:
                 return _model(tree)
     except InputError as error:
@@ -119,7 +124,7 @@ def write_statismo(path: Path, model: StatismoModel) -> None:
 
 def _model_info(model: StatismoModel) -> Group:
     """Statismo keeps a builder's parameters, so the credit lasts when it saves the model again."""
-    builder: dict[str, Group | str] = {
+    builder = {
         "builderName": "SurrogateSSM",
         "buildTime": _BUILD_TIME,
         "dataInfo": Group(),
@@ -140,9 +145,12 @@ def _is_json(file: IO[bytes], path: Path) -> bool:
     return path.suffix.lower() == ".json" or start.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
 
 
-def _model(tree: Tree) -> StatismoModel:
+def _model(tree: Group) -> StatismoModel:
     root = find_model(tree)
-    arrays = read_numbers(tree, root, _GAUSSIAN + _REFERENCE)
+    found = {name: tree.array(f"{root}/{name}") for name in _GAUSSIAN + _REFERENCE}
+    arrays = {
+        name: x.astype(float, casting="same_kind") for name, x in found.items() if x is not None
+    }
     if missing := [name for name in _GAUSSIAN if name not in arrays]:
         raise ValueError(f"it has no {missing[0]}")
     mean, basis, variances = (arrays[name] for name in _GAUSSIAN)
@@ -162,9 +170,9 @@ def _model(tree: Tree) -> StatismoModel:
         triangles,
         rows.reshape(len(variances), 3 * count),
         variances,
-        float(read_scalar(tree, f"{root}/model/noiseVariance", 0)),
-        str(read_scalar(tree, f"{root}/{_PARAMETERS}/credit", "")),
-        read_scalar(tree, f"{root}/{_PARAMETERS}/synthetic", "") == "true",
+        float(tree.scalar(f"{root}/model/noiseVariance", 0)),
+        str(tree.scalar(f"{root}/{_PARAMETERS}/credit", "")),
+        tree.scalar(f"{root}/{_PARAMETERS}/synthetic", "") == "true",
     )
     _check(model)
     return model

@@ -10,7 +10,7 @@ from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.polygons import triangulated
 from surrogate_ssm.io.meshes.files import read_mesh
-from surrogate_ssm.io.models.hdf5_tree import Tree, parts, read_attribute, read_scalar
+from surrogate_ssm.io.models.hdf5 import Group
 
 _UNSTATED = ""
 _SHAPES = ("POLYGON_MESH", "POINT_SET", "LINE_MESH", _UNSTATED)
@@ -29,7 +29,7 @@ _KINDS_BY_REPRESENTER = {  # the oldest files state no kind
 }
 
 
-def find_model(tree: Tree) -> str:
+def find_model(tree: Group) -> str:
     """The path of the group with the file's one model of a surface or of points."""
     roots = _model_groups(tree)
     if not roots:
@@ -44,7 +44,7 @@ def find_model(tree: Tree) -> str:
 
 
 def reference_of(
-    tree: Tree, root: str, arrays: Mapping[str, Floats]
+    tree: Group, root: str, arrays: Mapping[str, Floats]
 ) -> tuple[tuple[int, ...], Ints]:
     """The number of points and of dimensions, and the triangles, (t, 3)."""
     if "representer/points" not in arrays:
@@ -61,10 +61,8 @@ def reference_of(
     if cells.ndim != 2 or (cells % 1 != 0).any():
         raise ValueError("its cells are not a table of indices")
     # Scalismo also calls tetrahedra a polygon mesh. VTK's polygonal data cannot hold any.
-    is_polygonal = (
-        read_attribute(tree, f"{root}/representer", "name") == "vtkStandardMeshRepresenter"
-    )
-    if len(cells) > 3 and not is_polygonal:
+    representer = tree.group(f"{root}/representer").attributes.get("name")
+    if len(cells) > 3 and representer != "vtkStandardMeshRepresenter":
         raise _no_surface("VOLUME_MESH")
     corners, count = cells.shape
     vertices = np.pad(points, [(0, 0), (0, 3 - points.shape[1])])
@@ -75,13 +73,15 @@ def reference_of(
         raise ValueError(str(error)) from error
 
 
-def basis_is_scaled(tree: Tree, root: str, columns: Floats) -> bool:
+def basis_is_scaled(tree: Group, root: str, columns: Floats) -> bool:
     """Whether each column was multiplied by its standard deviation, as it was up to version 0.8."""
-    group = next((each for each in (f"{root}/version", "/version") if tree.names(each)), None)
+    group = next(
+        (each for each in (f"{root}/version", "/version") if tree.group(each).members), None
+    )
     if group is None:
         # That means 0.8, except that Statismo also omits the version when it saves into a group.
         return not np.allclose(np.linalg.norm(columns, axis=0), 1, atol=1e-3)
-    major, minor = (read_scalar(tree, f"{group}/{each}Version", "?") for each in ("major", "minor"))
+    major, minor = (tree.scalar(f"{group}/{each}Version", "?") for each in ("major", "minor"))
     if (major, minor) not in ((0, 8), (0, 9)) and major != 1:
         raise InputError(
             f"its format version, {major}.{minor}, is unknown. Export it as version 0.9"
@@ -89,28 +89,28 @@ def basis_is_scaled(tree: Tree, root: str, columns: Floats) -> bool:
     return (major, minor) == (0, 8)
 
 
-def _model_groups(tree: Tree) -> list[str]:
-    if tree.names("/model"):
+def _model_groups(tree: Group) -> list[str]:
+    if tree.group("/model").members:
         return [""]
     listed = [
-        str(read_scalar(tree, f"/catalog/{name}/modelPath", ""))
-        for name in tree.names("/catalog")
-        if "_DATA_" not in str(read_scalar(tree, f"/catalog/{name}/modelType", ""))
+        str(tree.scalar(f"/catalog/{name}/modelPath", ""))
+        for name in tree.group("/catalog").members
+        if "_DATA_" not in str(tree.scalar(f"/catalog/{name}/modelType", ""))
     ]
-    paths = {"/" + "/".join(parts(path)) for path in [*filter(None, listed)] or tree.names("/")}
-    return sorted(path for path in paths if tree.names(f"{path}/model"))
+    paths = {"/" + path.strip("/") for path in [*filter(None, listed)] or tree.members}
+    return sorted(path for path in paths if tree.group(f"{path}/model").members)
 
 
-def _kind(tree: Tree, root: str) -> str:
-    group = f"{root}/representer"
-    if not (members := tree.names(group)):
+def _kind(tree: Group, root: str) -> str:
+    representer = tree.group(f"{root}/representer")
+    if not (members := representer.members):
         raise ValueError("it has no representer")
     if "colorspace" in members:
         return "COLOUR"
     if "spacing" in members:
         return "IMAGE"
-    implied = _KINDS_BY_REPRESENTER.get(read_attribute(tree, group, "name"), _UNSTATED)
-    return read_attribute(tree, group, "datasetType") or implied
+    implied = _KINDS_BY_REPRESENTER.get(representer.attributes.get("name", ""), _UNSTATED)
+    return representer.attributes.get("datasetType") or implied
 
 
 def _no_surface(kind: str) -> InputError:
