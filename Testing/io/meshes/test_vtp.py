@@ -1,3 +1,7 @@
+import re
+import subprocess
+import sys
+from base64 import b64decode, b64encode
 from dataclasses import replace
 from itertools import product
 
@@ -53,21 +57,43 @@ def test_pieces_and_strips_read_as_in_vtk(tmp_path):
     assert_read_as_by_vtk(written(tmp_path / "b.vtp", strips))
 
 
-@pytest.mark.parametrize("compressor", COMPRESSORS)
-def test_a_damaged_length_gives_our_error_or_a_surface(tmp_path, compressor, capfd):
-    options = MODES["raw"] | {"compressor_type": COMPRESSORS[compressor]}
-    content = written(tmp_path / "a.vtp", vtkSphereSource(), **options).read_bytes()
-    start, refused = content.index(b"<AppendedData"), 0
-    for at in np.random.default_rng(0).integers(start, len(content), 60):
-        (tmp_path / "a.vtp").write_bytes(content[:at] + b"\x7f" * 12 + content[at + 12 :])
-        try:
-            mesh = read_mesh(tmp_path / "a.vtp")
-        except InputError:
-            refused += 1
-        else:
-            assert mesh.is_surface
-    assert refused
-    assert capfd.readouterr() == ("", "")
+def with_a_damaged_size(path, mode, word):
+    """The top byte is set in one of the 64-bit sizes before the first compressed array."""
+    content = written(path, vtkSphereSource(), header_type=64, **MODES[mode]).read_bytes()
+    at = re.search(rb'format="binary"[^>]*>\s*|<AppendedData[^>]*>\s*_', content).end()
+    end = at + (33 if mode == "raw" else 44)
+    sizes = bytearray(content[at:end] if mode == "raw" else b64decode(content[at:end]))
+    sizes[8 * word + 7] = 0x0F
+    path.write_bytes(content[:at] + (sizes if mode == "raw" else b64encode(sizes)) + content[end:])
+    return path
+
+
+@pytest.mark.parametrize("mode", ["inline", "appended", "raw"])
+@pytest.mark.parametrize("word", range(4))
+def test_a_damaged_size_is_refused(tmp_path, mode, word):
+    with pytest.raises(InputError, match=r"a\.vtp: it is damaged"):
+        read_mesh(with_a_damaged_size(tmp_path / "a.vtp", mode, word))
+
+
+def test_a_damaged_size_ends_a_process_that_leaves_it_to_vtk(tmp_path):
+    code = (
+        "import sys; from vtkmodules.vtkIOXML import vtkXMLPolyDataReader as Reader;"
+        "reader = Reader(file_name=sys.argv[1]); print('reading', flush=True); reader.Update()"
+    )
+    path = with_a_damaged_size(tmp_path / "a.vtp", "appended", 0)
+    ended = subprocess.run([sys.executable, "-c", code, path], capture_output=True, cwd=tmp_path)
+    assert b"reading" in ended.stdout
+    assert ended.returncode
+
+
+def test_faces_whose_count_is_lost_are_not_taken_for_none(tmp_path):
+    path = written(tmp_path / "a.vtp", vtkSphereSource())
+    path.write_bytes(path.read_bytes().replace(b"NumberOfPolys", b"NumberOfPoly9"))
+    reader = vtkXMLPolyDataReader(file_name=str(path))
+    reader.Update()
+    assert not from_polydata(reader.GetOutput()).is_surface
+    with pytest.raises(InputError, match="damaged"):
+        read_mesh(path)
 
 
 def test_the_surface_of_a_label_map_keeps_its_voxel(tmp_path):

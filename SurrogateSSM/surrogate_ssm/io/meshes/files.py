@@ -86,10 +86,6 @@ def _as_stored(path: Path) -> tuple[Mesh, bytes]:
         mesh, header = parse_ply(content)
     elif suffix == ".obj":
         mesh, header = parse_obj(content)
-    elif suffix == ".vtp":
-        from surrogate_ssm.io.meshes.vtp import parse_vtp
-
-        mesh, header = parse_vtp(content)
     else:
         from surrogate_ssm.io.meshes.vtk_files import read_with_vtk
 

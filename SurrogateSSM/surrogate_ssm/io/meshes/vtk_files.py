@@ -1,14 +1,21 @@
-"""STL and VTK files, and writing VTP: through VTK, with the checks that its readers lack."""
+"""STL, VTK and VTP files: through VTK, with checks where its readers crash or misread."""
 
 import errno
 import re
-from collections.abc import Mapping
+from base64 import b64decode
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
-from vtkmodules.util.numpy_support import numpy_to_vtk
+from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonCore import (
+    vtkLogger,
+    vtkOutputWindow,
     vtkStringArray,
+    vtkStringOutputWindow,
 )
 from vtkmodules.vtkCommonDataModel import (
     VTK_POLYGON,
@@ -20,7 +27,7 @@ from vtkmodules.vtkCommonDataModel import (
 from vtkmodules.vtkCommonExecutionModel import vtkAlgorithm
 from vtkmodules.vtkIOGeometry import vtkSTLReader, vtkSTLWriter
 from vtkmodules.vtkIOLegacy import vtkPolyDataReader, vtkPolyDataWriter, vtkUnstructuredGridReader
-from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
+from vtkmodules.vtkIOXML import vtkXMLPolyDataReader, vtkXMLPolyDataWriter
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
@@ -28,8 +35,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.polydata import from_polydata, to_polydata
 from surrogate_ssm.geometry.polygons import triangulated
 from surrogate_ssm.geometry.surfaces.repair import welded
-from surrogate_ssm.io.meshes.vtk_messages import caught_messages
-from surrogate_ssm.limits import MOST_VERTICES
+from surrogate_ssm.limits import MOST_MESH_BYTES, MOST_VERTICES
 
 _DAMAGED = "it is damaged or cut short"
 _MOST_ITEMS = 8 * MOST_VERTICES  # VTK allocates what a header claims, and aborts if it cannot
@@ -40,11 +46,12 @@ _CELL_LIST = re.compile(
     rb"\b(?:VERTICES|LINES|POLYGONS|TRIANGLE_STRIPS|CELLS)\s+(-?\d+)\s+(-?\d+)[^\n]*\n", re.I
 )
 _FACET = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
+_output_window = Lock()
 
 
 def read_with_vtk(path: Path, content: bytes) -> tuple[Mesh, bytes]:
     """The mesh, with its coordinates as stored, and the text that may label them."""
-    read = {".stl": _read_stl, ".vtk": _read_legacy}[path.suffix.lower()]
+    read = {".stl": _read_stl, ".vtk": _read_legacy, ".vtp": _read_vtp}[path.suffix.lower()]
     return read(path, content)
 
 
@@ -87,7 +94,7 @@ def write_with_vtk(path: Path, mesh: Mesh, scalars: Mapping[str, Floats], header
     path.touch()  # unlike VTK, this says why a place cannot be written to
     writer.SetInputData(polydata)
     writer.SetFileName(str(path))
-    with caught_messages() as messages:
+    with _caught_messages() as messages:
         writer.Write()
     if messages.GetOutput():
         raise OSError(errno.EIO, "the disk may be full")
@@ -122,6 +129,52 @@ def _read_legacy(path: Path, content: bytes) -> tuple[Mesh, bytes]:
     if not output.GetNumberOfCells() and is_text and not content.endswith(b"\n"):
         raise InputError(_DAMAGED)  # cut at the end of the points, it would pass for a point set
     return from_polydata(output if output.IsA("vtkPolyData") else _polygons_of(output)), title
+
+
+def _read_vtp(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    _check_block_sizes(content)
+    polydata = _output(vtkXMLPolyDataReader(), path)
+    mesh, fields = from_polydata(polydata), polydata.GetFieldData()
+    stated = re.search(rb"""NumberOfPolys\s*=\s*["']\s*0\s*["']""", content)
+    if not (mesh.is_surface or stated) and b"<Polys>" in content:
+        raise InputError(_DAMAGED)  # without their count, VTK passes over the faces
+    if (edges := fields.GetArray("voxel_edges")) and edges.GetNumberOfValues() == 9:
+        mesh = replace(mesh, voxel=np.array(vtk_to_numpy(edges), float).reshape(3, 3))
+    space, comment = (
+        str(field.GetValue(0)) if field and field.GetNumberOfValues() else ""
+        for field in map(fields.GetAbstractArray, ("SPACE", "comment"))
+    )
+    # Slicer keeps a comment that it has read, so only the field tells the space.
+    return mesh, f"{space and 'SPACE='}{space} {comment.replace('SPACE=', '')}".encode()
+
+
+def _check_block_sizes(content: bytes) -> None:
+    """VTK allocates the sizes that stand before a compressed array, and aborts if it cannot.
+
+    They are the number of blocks, the full size of a usual and the last one, and each one's length.
+    """
+    markup, _, appendix = content.partition(b"<AppendedData")
+    if b"compressor=" not in markup:
+        return
+    tag, _, appended = appendix.partition(b"_")
+    order = ">" if b"BigEndian" in markup else "<"
+    word = np.dtype(order + ("u8" if b'header_type="UInt64"' in markup else "u4"))
+
+    def sizes(data: bytes, at: int, count: int) -> list[int]:
+        stored = data[at : at + 4 * (count * word.itemsize // 3 + 1)]
+        return [
+            *np.frombuffer(stored if b'"raw"' in tag else b64decode(stored), word, count).tolist()
+        ]
+
+    arrays = [(appended, int(at)) for at in re.findall(rb'offset="\s*(\d+)', markup)]
+    arrays += [(markup, x.end()) for x in re.finditer(rb'format="binary"[^>]*>\s*', markup)]
+    try:
+        for data, at in arrays:
+            _, usual, last, *lengths = sizes(data, at, 3 + sizes(data, at, 1)[0])
+            if max(usual, last) > MOST_MESH_BYTES // 4 or sum(lengths) > len(data):
+                raise ValueError("no array is that large")
+    except (ValueError, OverflowError) as error:
+        raise InputError(_DAMAGED) from error
 
 
 def _polygons_of(grid: vtkUnstructuredGrid) -> vtkPolyData:
@@ -159,8 +212,23 @@ def _check_cell_lists(content: bytes, *, is_text: bool) -> None:
 
 def _output(reader: vtkAlgorithm, path: Path) -> vtkPolyData:
     reader.SetFileName(str(path))
-    with caught_messages() as messages:
+    with _caught_messages() as messages:
         reader.Update()
     if messages.GetOutput():
         raise InputError(_DAMAGED)
     return reader.GetOutput()
+
+
+@contextmanager
+def _caught_messages() -> Iterator[vtkStringOutputWindow]:
+    """Collect what VTK prints, which is the only sign of some of its failures."""
+    with _output_window:
+        window, verbosity = vtkOutputWindow.GetInstance(), vtkLogger.GetCurrentVerbosityCutoff()
+        messages = vtkStringOutputWindow()
+        vtkOutputWindow.SetInstance(messages)
+        vtkLogger.SetStderrVerbosity(vtkLogger.VERBOSITY_OFF)
+        try:
+            yield messages
+        finally:
+            vtkLogger.SetStderrVerbosity(verbosity)
+            vtkOutputWindow.SetInstance(window)
