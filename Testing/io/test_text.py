@@ -5,7 +5,9 @@ from surrogate_ssm.io.text import read_json, read_text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-@pytest.mark.parametrize("text", ["id;Größe\r\nMüller;1,8\r\n", "é", "angle (°),µm", "{}[],,;;##"])
+@pytest.mark.parametrize(
+    "text", ["id;Größe\r\nMüller;1,8\r\n", "é", "angle (°),µm", "{}[],,;;##", "# charset=cp1252 €"]
+)
 def test_text_is_read_in_the_usual_encodings(tmp_path, encoding, text):
     path = tmp_path / "a.txt"
     path.write_bytes(text.encode(encoding))

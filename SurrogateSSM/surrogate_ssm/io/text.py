@@ -9,7 +9,6 @@ from surrogate_ssm.io.disk import unreadable
 from surrogate_ssm.limits import MOST_TABLE_BYTES
 
 _ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-"""In order of preference: most UTF-8 is also valid Windows-1252."""
 
 
 def read_text(path: Path) -> str:
@@ -25,8 +24,10 @@ def read_text(path: Path) -> str:
         raise InputError(
             f"{path} is larger than {MOST_TABLE_BYTES >> 20} MB. Keep only what is needed in it."
         )
-    matches = from_bytes(content, cp_isolation=_ENCODINGS, threshold=1.0)
-    decoded = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
+    # With no sample to judge, it takes the first that is valid. Its statistics misread tables.
+    decoded = from_bytes(
+        content, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
     if decoded is None or "\0" in str(decoded):
         raise InputError(f"{path} is not a text file. Save it as UTF-8 text.")
     if not str(decoded).strip():
