@@ -46,6 +46,7 @@ def outcomes(path, content, read):
         except InputError as error:
             messages.append(str(error))
     assert messages
+    assert results
     assert all(path.name in message for message in messages)
     return results
 
@@ -87,7 +88,7 @@ def with_one_value_replaced(document):
 
 
 def test_definitions_with_any_value_replaced_are_refused_or_can_be_written(tmp_path):
-    path = tmp_path / "d.json"
+    path, accepted = tmp_path / "d.json", 0
     for document in with_one_value_replaced(json.loads(DEFINITIONS)):
         path.write_text(json.dumps(document))
         try:
@@ -96,11 +97,16 @@ def test_definitions_with_any_value_replaced_are_refused_or_can_be_written(tmp_p
             continue
         write_definitions(path, definitions)
         assert read_definitions(path) == definitions
+        accepted += 1
+    assert accepted
 
 
 @pytest.mark.parametrize("name", ["p.json", "p.mrk.json"])
 def test_points_with_any_value_replaced(tmp_path, name):
+    points = []
     for document in with_one_value_replaced(json.loads(POINTS[name])):
         (tmp_path / name).write_text(json.dumps(document))
         with suppress(InputError):
-            assert all(np.isfinite(p.position).sum() == 3 for p in read_points(tmp_path / name))
+            points += read_points(tmp_path / name)
+    assert points
+    assert all(np.isfinite(p.position).sum() == 3 for p in points)

@@ -187,6 +187,7 @@ def test_a_slice_that_is_cut_short_anywhere_is_named(tmp_path):
 def test_damage_gives_our_error_or_a_valid_volume(tmp_path, write):
     path = min(write(tmp_path, along_z(0, 1, 2)).iterdir())
     content, rng = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    refused = 0
     for _ in range(100):
         damaged = content.copy()
         damaged[rng.integers(128, len(content), size=2)] = rng.integers(256)
@@ -194,9 +195,13 @@ def test_damage_gives_our_error_or_a_valid_volume(tmp_path, write):
         try:
             volume = read_volume(tmp_path)
         except InputError:
+            refused += 1
             continue
         assert min(volume.size) > 1
         assert np.isfinite(volume.index_to_lps.matrix).all()
+    assert 0 < refused < 100
+    content.tofile(path)
+    assert column(read_volume(tmp_path)) == [0, 10, 20]
 
 
 @pytest.mark.parametrize(

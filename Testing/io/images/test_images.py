@@ -106,6 +106,7 @@ def test_overlapping_layers_in_ras_are_chosen_by_name(tmp_path):
 def test_damage_gives_our_error_or_a_valid_volume(tmp_path, suffix):
     path = saved(tmp_path / f"ct{suffix}", Volume(NOISE.voxels[:3, :4, :5], GRID))
     content, rng = np.fromfile(path, np.uint8), np.random.default_rng(0)
+    refused = 0
     for _ in range(100):
         damaged = content.copy()
         damaged[rng.integers(len(content), size=2)] = rng.choice([rng.integers(256), *b"9-\0\xff"])
@@ -113,10 +114,14 @@ def test_damage_gives_our_error_or_a_valid_volume(tmp_path, suffix):
         try:
             volume = read_volume(path)
         except InputError:
+            refused += 1
             continue
         assert min(volume.size) > 1
         assert np.isfinite(volume.index_to_lps.matrix).all()
         assert np.linalg.det(volume.index_to_lps.linear)
+    assert 0 < refused < 100
+    content.tofile(path)
+    assert np.array_equal(read_volume(path).voxels, NOISE.voxels[:3, :4, :5])
 
 
 def test_a_negative_number_of_dimensions_is_refused(tmp_path):

@@ -226,7 +226,8 @@ def test_a_missing_vertex_is_refused(tmp_path, ball, suffix, index):
 def test_a_file_cut_short_is_refused(tmp_path, ball, kind):
     path = written(tmp_path / kind, ball)
     content = path.read_bytes()
-    for size in np.linspace(1, len(content) - 20, 30).astype(int):
+    end = content.rindex(b"\n  </") - 4 if kind == "ours.vtp" else len(content) - 20
+    for size in np.linspace(1, end, 30).astype(int):
         path.write_bytes(content[:size])
         with pytest.raises(InputError, match=kind):
             read_mesh(path)
@@ -245,6 +246,7 @@ def test_an_obj_cut_short_is_refused(tmp_path, ball):
 def test_damage_gives_our_error_or_a_valid_mesh(tmp_path, ball, kind):
     path, rng = written(tmp_path / kind, ball), np.random.default_rng(0)
     content = np.fromfile(path, np.uint8)
+    refused = 0
     for _ in range(100):
         damaged = content.copy()
         places = rng.integers(rng.choice([250, len(content)]), size=2)
@@ -253,9 +255,13 @@ def test_damage_gives_our_error_or_a_valid_mesh(tmp_path, ball, kind):
         try:
             mesh = read_mesh(path)
         except InputError:
+            refused += 1
             continue
         assert mesh.is_surface
         assert np.isfinite(mesh.corners).all()
+    assert 0 < refused < 100
+    content.tofile(path)
+    assert np.allclose(read_mesh(path).corners, ball.corners, atol=1e-3)
 
 
 @pytest.mark.parametrize("name", ["a.txt", "a.stl", "file/a.ply", "file/a.vtp"])

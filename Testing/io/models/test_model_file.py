@@ -83,7 +83,7 @@ def test_damaged_bytes_are_refused_or_harmless():
             refused += "m.ssm is damaged" in str(error)
         else:
             assert summaries(model) == expected
-    assert refused > 400
+    assert 400 < refused < 600
 
 
 def test_any_wrong_value_in_the_manifest_is_refused_or_leaves_a_model_that_works():
@@ -95,7 +95,7 @@ def test_any_wrong_value_in_the_manifest_is_refused_or_leaves_a_model_that_works
             yield from ([*node[:-1], each] for each in changed(node[-1], value))
         yield value
 
-    refusals = []
+    refusals, accepted = [], 0
     for value in (None, 0, -1, float("nan"), float("inf"), "x", [], ["x"], {}):
         for manifest in changed(json.loads(members()["manifest.json"]), value):
             try:
@@ -105,6 +105,8 @@ def test_any_wrong_value_in_the_manifest_is_refused_or_leaves_a_model_that_works
             else:
                 json.dumps([model.summary(), model.condition().summary(2)], allow_nan=False)
                 assert model.variances.sum() <= 1.001 * model.summary()["total_variance"]
+                accepted += 1
+    assert accepted
     assert len(refusals) > 100
     assert all(refusal.startswith("m.ssm") for refusal in refusals)
 
