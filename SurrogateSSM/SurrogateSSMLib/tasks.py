@@ -18,7 +18,7 @@ from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.ids import identify
-from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.regions import write_boxes
@@ -170,7 +170,7 @@ class FitTask(Task):
         if self.points:
             write_points(points, self.points)
         for file, image in images.items():
-            write_raw_nrrd(file, image)
+            write_volume(file, image, compress=False)
         options = flags(
             **entries_of(patient),
             surface=self.surface and self.surface.write(folder / _SHAPE),

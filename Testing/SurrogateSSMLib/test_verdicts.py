@@ -8,7 +8,7 @@ from slicer_rig.nodes import add, clone, model_node, put_under, segmentation_nod
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.masks.labelmap import rasterise
-from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.stamps import Stamp, write_labels
 from SurrogateSSM import SurrogateSSMLogic
 
@@ -87,7 +87,9 @@ def test_a_label_map_that_a_fit_wrote_is_refused(logic, scans, tmp_path):
 
 def test_a_segment_measures_as_its_label_map_does(logic, scans, tmp_path):
     femur, image = scans["left"]
-    write_raw_nrrd(file := tmp_path / "mask.nrrd", mask := rasterise(femur.mesh, image))
+    write_volume(
+        file := tmp_path / "mask.nrrd", mask := rasterise(femur.mesh, image), compress=False
+    )
     (expected,) = surrogate_ssm.measure(logic.getModel(), file)
     found = logic.measureJob(segmentation_node(mask, "mask", ["femur"])).run_here()
     for name, ends in expected.intervals95.items():

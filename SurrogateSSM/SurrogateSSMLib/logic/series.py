@@ -11,7 +11,7 @@ import slicer
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.conditioning.distribution import STEPS
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.models.ssm import save
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.reports.findings import UNCERTAINTY
@@ -88,7 +88,7 @@ class SeriesLogic(FitLogic):
             for number, node in enumerate(nodes, 1):
                 file = folder.path / "frames" / f"frame {number}"
                 if images:
-                    write_raw_nrrd(file.with_suffix(".nrrd"), read_volume(node))
+                    write_volume(file.with_suffix(".nrrd"), read_volume(node), compress=False)
                 else:
                     one_shape(node, segment, "Fit").write(file)
             if placed:

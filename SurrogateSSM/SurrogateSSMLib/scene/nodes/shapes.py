@@ -14,7 +14,7 @@ import slicer
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.ids import bare_id
-from surrogate_ssm.io.images.raw_nrrd import write_raw_nrrd
+from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.wording import listed
@@ -46,7 +46,7 @@ class NodeShape(ShapeSource):
         """As a file, from which a command gets its voxels and its stamp."""
         stamp = self.stamp
         if self.segment and not stamp and (mask := world_mask(self.node, self.segment)):
-            write_raw_nrrd(path := stem.with_suffix(".nrrd"), mask)
+            write_volume(path := stem.with_suffix(".nrrd"), mask, compress=False)
         else:
             comment = stamp.comment if stamp else ""
             write_mesh(path := stem.with_suffix(".vtp"), self.read(), comment=comment)

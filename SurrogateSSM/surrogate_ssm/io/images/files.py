@@ -75,8 +75,8 @@ def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = 
         return chosen_mask(*_read(path, layered=True), labels, segments)
 
 
-def write_volume(path: Path, volume: Volume) -> None:
-    """Write an LPS volume, compressed where the format allows. Booleans become bytes."""
+def write_volume(path: Path, volume: Volume, *, compress: bool = True) -> None:
+    """Write an LPS volume, by default compressed where the format allows. Booleans become bytes."""
     if not path.name.endswith(_WRITTEN):
         raise InputError(
             "Cannot write ", path, f". End its name with one of {', '.join(_WRITTEN)}."
@@ -89,7 +89,7 @@ def write_volume(path: Path, volume: Volume) -> None:
             "and Slicer would misplace it as NIfTI. Use .nrrd.",
         )
     with writing(path) as name:
-        sitk.WriteImage(to_itk(volume), name, useCompression=True)
+        sitk.WriteImage(to_itk(volume), name, useCompression=compress)
         try:  # ITK does not notice if the disk fills as it closes a file
             _read(Path(name), layered=False)
         except (ValueError, EOFError, zlib.error) as error:
