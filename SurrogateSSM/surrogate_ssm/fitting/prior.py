@@ -58,7 +58,8 @@ class ShapePrior:
 def _mixture(patient: ShapeDistribution, latent: Latent) -> Mixture:
     """The conditional distribution, with a flat pose before it and the fields after it.
 
-    The modes allow for the given values already, and the fields must not undo that.
+    The modes have the very spread that `condition` reports, so a method is calibrated in one place.
+    They allow for the given values already, and the fields must not undo that.
     """
     model, measured = patient.model, _measured(patient)
     # A measurement with an error is observed once, and that is on the whole shape.
@@ -68,9 +69,9 @@ def _mixture(patient: ShapeDistribution, latent: Latent) -> Mixture:
         if soft
         else patient
     )
-    shapes = patient.posterior.mixture.marginal(model.joint.shape)
+    shapes = patient.coordinates
     fields = latent.length() - latent.coordinates.stop
-    spread = np.linalg.qr(shapes.factor.T).R.T * _widening(patient)
+    spread = np.linalg.qr(shapes.factor.T).R.T
     pose = _FLAT * np.diag([1, 1, 1, *[latent.size] * 3])
     prior = Mixture(
         np.pad(shapes.centres, ((0, 0), (POSE, fields))),
@@ -95,7 +96,7 @@ def _narrowed_alike(prior: Mixture, latent: Latent, patient: ShapeDistribution) 
     gained = np.sqrt(np.maximum(1 / (now + 1e-6 * was.max()) - 1 / was.clip(1e-12), 0))
     rows = gained[:, None] * directions @ latent.fields_along_modes
     rows = np.pad(rows, ((0, 0), (latent.coordinates.stop, 0)))
-    return prior.observe(rows, np.zeros(len(rows)), _widening(patient))
+    return prior.observe(rows, np.zeros(len(rows)), posterior.widening)
 
 
 def _measured(patient: ShapeDistribution) -> dict[str, Value]:
@@ -120,11 +121,3 @@ def _meeting_measurements(
     return prior.observe(
         slopes, slopes @ prior.mean + misses, np.hypot(errors, [*map(error_of, given.values())])
     )
-
-
-def _widening(patient: ShapeDistribution) -> float:
-    """For ``auto``, a new person's spread around a regression on few people, by Student's t."""
-    if not patient.posterior.predictive:
-        return 1.0
-    people, given = patient.model.training.people_count, len(patient.posterior.observed.columns)
-    return float(np.sqrt((people + 1 + given) / max(people - 3 - given, 2)))
