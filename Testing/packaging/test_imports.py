@@ -1,6 +1,7 @@
-"""No file needs more than Slicer bundles just to be imported."""
+"""No file needs more than Slicer bundles just to be imported, and none imports itself."""
 
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 MODULE = Path(__file__).parents[2] / "SurrogateSSM"
@@ -33,3 +34,23 @@ def test_only_the_demo_imports_an_unbundled_package_outside_a_function(available
         if name in OUTSIDE_SLICER or name.partition(".")[0] not in available
     }
     assert needing_more == OUTSIDE_SLICER
+
+
+def test_no_imports_run_in_a_circle():
+    """Those in functions and for type checking count, and so do those of an `__init__.py`."""
+    files = {
+        ".".join(path.relative_to(MODULE).with_suffix("").parts).removesuffix(".__init__"): path
+        for path in MODULE.rglob("*.py")
+    }
+
+    def imported(path):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.Import):
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom):
+                inner = (f"{node.module}.{alias.name}" for alias in node.names)
+                yield from (name if name in files else node.module for name in inner)
+
+    graph = {name: files.keys() & imported(path) for name, path in files.items()}
+    order = [*TopologicalSorter(graph).static_order()]  # a circle raises an error that lists it
+    assert order.index("surrogate_ssm.model.space") < order.index("surrogate_ssm.shape_model")
