@@ -9,8 +9,8 @@ from itertools import combinations
 from typing import NamedTuple
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.io.cells import fold, words
 from surrogate_ssm.io.suffixes import SHAPE_SUFFIXES
-from surrogate_ssm.io.tables.cells import fold, words
 
 _SIDES: dict[str, Side] = {
     "l": "left",

@@ -9,7 +9,7 @@ import slicer
 from vtkmodules.vtkCommonCore import vtkAbstractArray, vtkDoubleArray, vtkStringArray
 
 from surrogate_ssm.diagnostics import Diagnostic
-from surrogate_ssm.io.tables.cells import readings
+from surrogate_ssm.io.cells import readings
 from surrogate_ssm.io.tables.files import Table
 from SurrogateSSMLib.scene.nodes.kinds import require
 

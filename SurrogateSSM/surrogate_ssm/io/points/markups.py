@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import readings
 from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint, stated_system, to_lps
-from surrogate_ssm.io.tables.cells import readings
 from surrogate_ssm.io.text import read_json
 
 _LABEL, _DESCRIPTION, _NODE, _STATUS = 11, 12, 13, 14

@@ -8,7 +8,7 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
-from surrogate_ssm.io.tables.cells import fold
+from surrogate_ssm.io.cells import fold
 
 MILLIMETRES = {"mm": 1.0, "um": 0.001, "cm": 10.0, "m": 1000.0}
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import is_blank, readings
 from surrogate_ssm.io.points.placed_point import PlacedPoint, stated_system, to_lps
-from surrogate_ssm.io.tables.cells import is_blank, readings
 
 TPS_START = re.compile(r"(?:^|\r)[ \t]*LM3?\s*=\s*\d", re.IGNORECASE | re.MULTILINE)
 MORPHOLOGIKA_START = re.compile(r"(?:^|\r)[ \t]*\[individuals\]", re.IGNORECASE | re.MULTILINE)

@@ -10,8 +10,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import fold, is_blank, readings, words
 from surrogate_ssm.io.points.placed_point import MILLIMETRES, PlacedPoint, systems_in, to_lps
-from surrogate_ssm.io.tables.cells import fold, is_blank, readings, words
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import ID_COLUMNS, PERSON_COLUMNS, is_row_count, table_sides
 from surrogate_ssm.wording import listed

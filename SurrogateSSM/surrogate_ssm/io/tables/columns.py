@@ -14,7 +14,7 @@ import numpy as np
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.conditioning.ranges import range_of
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables.cells import fold, is_blank, readings
+from surrogate_ssm.io.cells import fold, is_blank, readings
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.identifiers import identifies
 from surrogate_ssm.model.quantities import BODY_SIZES, quantity_of, title_words

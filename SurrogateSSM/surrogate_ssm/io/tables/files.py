@@ -15,8 +15,8 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import is_blank, readings, words
 from surrogate_ssm.io.disk import replacing
-from surrogate_ssm.io.tables.cells import is_blank, readings, words
 from surrogate_ssm.io.tables.workbooks import read_workbook
 from surrogate_ssm.io.text import read_text
 

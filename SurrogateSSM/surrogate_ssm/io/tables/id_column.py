@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import fold, is_blank, readings, words
 from surrogate_ssm.io.ids import ShapeIndex, parse_side
-from surrogate_ssm.io.tables.cells import fold, is_blank, readings, words
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.wording import listed
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from surrogate_ssm.io.tables.cells import fold, readings
+from surrogate_ssm.io.cells import fold, readings
 from surrogate_ssm.model.quantities import title_words
 
 _PERSONAL = re.compile(

@@ -9,8 +9,8 @@ import numpy as np
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.cells import fold, is_blank
 from surrogate_ssm.io.ids import bare_id, identify
-from surrogate_ssm.io.tables.cells import fold, is_blank
 from surrogate_ssm.io.tables.columns import LeftOut, name_and_unit, read_variable
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import (

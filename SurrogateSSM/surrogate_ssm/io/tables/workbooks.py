@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from zipfile import ZipFile
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.tables.cells import readings
+from surrogate_ssm.io.cells import readings
 from surrogate_ssm.limits import MOST_TABLE_BYTES, MOST_TABLE_CELLS
 
 _MOST_ROWS = 2**20  # as in Excel
