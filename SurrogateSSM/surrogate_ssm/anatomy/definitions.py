@@ -31,7 +31,7 @@ class Kind:
     more: bool = False  # whether it takes any number of further points
 
     def takes(self, points: int, axes: int) -> bool:
-        """Whether it can be made from so many."""
+        """Whether it can be made from so many points and axes."""
         return any(
             axes == a and (points >= p if self.more else points == p) for p, a in self.counts
         )
@@ -68,11 +68,11 @@ class Definition:
 
     @property
     def parts(self) -> tuple[str | Definition, ...]:
-        """All that it is made from."""
+        """The points and axes that it is made from."""
         return (*self.points, *self.axes, *([self.about] if self.about else []))
 
     def renamed(self, names: Mapping[str, str]) -> Definition:
-        """With new names for some of what it is made from."""
+        """Give new names to some of the points and axes that it is made from."""
 
         def new(part: str | Definition) -> str | Definition:
             return names.get(part, part) if isinstance(part, str) else part.renamed(names)
@@ -88,11 +88,11 @@ class Definitions:
     named: Mapping[str, Definition] = field(default_factory=dict)
 
     def __or__(self, newer: Definitions) -> Definitions:
-        """Both sets; the newer wins where they share a name."""
+        """Merge two sets. The newer wins where they share a name."""
         return Definitions({**self.named, **newer.named})
 
     def of(self, role: Role) -> dict[str, Definition]:
-        """The points, the axes or the measurements."""
+        """The definitions of one role: the points, the axes or the measurements."""
         return {name: each for name, each in self.named.items() if KINDS[each.type].role == role}
 
     def walk(self, *roots: str | Definition) -> Iterator[str | Definition]:
@@ -114,11 +114,11 @@ class Definitions:
         return [part for part in parts if isinstance(part, str) and part not in self.named]
 
     def needing(self, name: str) -> list[str]:
-        """Those that are made from a landmark or definition, directly or not."""
+        """The names of the definitions that depend on a landmark or definition, directly or not."""
         return [each for each in self.named if each != name and name in self.walk(each)]
 
     def possible_with(self, landmarks: Collection[str]) -> Definitions:
-        """Those that need no other landmarks than these."""
+        """Keep the definitions that need no other landmarks than these."""
         possible = [name for name in self.named if set(self.landmarks(name)) <= set(landmarks)]
         return Definitions({name: self.named[name] for name in possible})
 

@@ -25,23 +25,23 @@ class Figure:
     label_at: Floats
 
 
-def figure(gauge: MeasurementSet, shape: Floats, name: str) -> Figure:
+def figure(measures: MeasurementSet, shape: Floats, name: str) -> Figure:
     """A definition on a shape, (v, 3), of either side, with the axes that it is made from.
 
     An area or a volume is of the whole shape, and has no lines.
     """
-    reading, definition = gauge.read(shape), gauge.definitions.named[name]
-    own = _own_figure(gauge, reading, shape, definition)
+    reading, definition = measures.read(shape), measures.definitions.named[name]
+    own = _own_figure(measures, reading, shape, definition)
     axes = [
         np.array(reading[part])
-        for part in gauge.definitions.walk(definition)
+        for part in measures.definitions.walk(definition)
         if isinstance(part, Definition) and KINDS[part.type].role == "axes"
     ]
     return Figure([*own.lines, *axes], own.label_at)
 
 
 def _own_figure(
-    gauge: MeasurementSet, reading: Reading, shape: Floats, definition: Definition
+    measures: MeasurementSet, reading: Reading, shape: Floats, definition: Definition
 ) -> Figure:
     points = np.array([reading[point] for point in definition.points])
     axes = [reading[axis] for axis in definition.parts[len(points) :]]
@@ -62,7 +62,7 @@ def _own_figure(
         case "sphere_diameter":
             return _sphere(*fitted_sphere(points))
         case "curvature":
-            return Figure(_rim(gauge.patch(definition), shape), points[0])
+            return Figure(_rim(measures.patch(definition), shape), points[0])
         case "area" | "volume":
             return Figure([], shape.mean(axis=0))
         case "line" | "shaft":
@@ -83,7 +83,7 @@ def _between(first: Axis, second: Axis) -> Figure:
 
 
 def _meeting(axis: Axis, other: Axis) -> Floats:
-    """Their crossing, unless they are so nearly parallel that it is far from both."""
+    """The crossing of two axes, unless they are so nearly parallel that it is far from both."""
     point, ends = crossing(axis, other), np.array([*axis, *other])
     near = length(point - ends.mean(axis=0)) <= length(np.ptp(ends, axis=0))
     return point if near else axis.start
@@ -99,7 +99,7 @@ def _angle(vertex: Floats, first: Floats, second: Floats) -> Figure:
 
 
 def _sphere(centre: Floats, radius: Floats) -> Figure:
-    """Three great circles."""
+    """Draw a sphere as three great circles."""
     turns, axes = np.linspace(0, 2 * np.pi, 49), np.eye(3)
     circles: list[Floats] = [centre + radius * _arc(axes[i - 1], axes[i], turns) for i in range(3)]
     return Figure(circles, centre + radius * axes[2])

@@ -16,7 +16,7 @@ class Axis(NamedTuple):
 
     @property
     def direction(self) -> Floats:
-        """The unit vector."""
+        """The unit vector from start to end."""
         return unit(self.end - self.start)
 
 
@@ -46,7 +46,7 @@ def crossing(axis: Axis, other: Axis) -> Floats:
 
 
 def angle(first: Axis, second: Axis) -> Floats:
-    """Between two directions, from 0 to 180 degrees."""
+    """The angle between two directions, from 0 to 180 degrees."""
     cosine = dot(first.direction, second.direction)
     return np.asarray(np.degrees(np.arccos(np.clip(cosine, -1, 1))))
 
@@ -58,7 +58,7 @@ def signed_angle(first: Axis, second: Axis, about: Axis) -> Floats:
 
 
 def mean_curvature(patch: Floats, normal: Floats) -> Floats:
-    """Of the quadric through a patch of points, (..., n, 3), in 1/mm; positive where convex.
+    """The mean curvature of the quadric through points, (..., n, 3), in 1/mm; convex is positive.
 
     The height is fitted against ``|p|²`` rather than ``x² + y²``, which is exact on a sphere.
     """

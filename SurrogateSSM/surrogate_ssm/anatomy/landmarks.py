@@ -26,7 +26,7 @@ def reach(mesh: Mesh) -> float:
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """One anchor per name. They lie at corresponding places on every shape of a model."""
+    """Named surface points, which lie at corresponding places on every shape of a model."""
 
     names: tuple[str, ...] = ()
     anchors: BarycentricPoints = field(
@@ -35,14 +35,14 @@ class Landmarks:
 
     @classmethod
     def at(cls, mesh: Mesh, points: Mapping[str, Floats]) -> Landmarks:
-        """At the places on the mesh that are closest to the points."""
+        """Place landmarks where the mesh is closest to the points."""
         if not points:
             return cls()
         return cls(tuple(points), _anchored(mesh, [*points.values()]))
 
     @classmethod
     def at_vertices(cls, names: Sequence[str]) -> Landmarks:
-        """One on each vertex, in order."""
+        """Place a landmark on each vertex, in order."""
         vertices = np.arange(len(names)).repeat(3).reshape(-1, 3)
         return cls(tuple(names), BarycentricPoints(vertices, np.tile([1.0, 0, 0], (len(names), 1))))
 
@@ -64,11 +64,11 @@ class Landmarks:
         return cls.at(mean, {name: _robust_mean(np.array(each)) for name, each in votes.items()})
 
     def on(self, shape: Floats) -> dict[str, Floats]:
-        """Their positions on a shape, (v, 3)."""
+        """The position of each landmark, (3,), on a shape, (v, 3)."""
         return dict(zip(self.names, self.anchors.on(shape), strict=True))
 
     def moved(self, old: Mesh, new: Mesh) -> Landmarks:
-        """At the same places, on another mesh of the same surface."""
+        """Carry the landmarks to the same places on another mesh of the same surface."""
         same = np.array_equal(old.vertices, new.vertices)
         return self if same else Landmarks.at(new, self.on(old.vertices))
 
@@ -81,7 +81,7 @@ class Landmarks:
         )
 
     def __or__(self, newer: Landmarks) -> Landmarks:
-        """Both sets; the newer wins where they share a name."""
+        """Merge two sets. The newer wins where they share a name."""
         row = {name: index for index, name in enumerate(self.names + newer.names)}
         both = BarycentricPoints(
             np.vstack([self.anchors.vertices, newer.anchors.vertices]),

@@ -54,7 +54,7 @@ class MeasurementSet:
                 raise InputError(f"'{name}' cannot be measured: {error}") from error
 
     def read(self, shapes: Floats) -> Reading:
-        """On whole shapes, (..., v, 3), of the template's side."""
+        """Evaluate the definitions on whole shapes, (..., v, 3), of the template's side."""
         return Reading(self, lambda anchors: anchors.on(shapes))
 
     @property
@@ -104,41 +104,41 @@ class MeasurementSet:
 
 
 class Reading:
-    """A gauge applied to some shapes. Each value is worked out when first asked for."""
+    """The definitions evaluated on some shapes. Each value is worked out when first asked for."""
 
-    def __init__(self, gauge: MeasurementSet, probe: Probe) -> None:
-        self._gauge, self._probe = gauge, probe
+    def __init__(self, measures: MeasurementSet, probe: Probe) -> None:
+        self._measures, self._probe = measures, probe
         self._values: dict[str | Definition, Any] = {}
 
     def points(self) -> dict[str, Floats]:
         """The landmarks and the defined points, each (..., 3)."""
-        names = [*self._gauge.landmarks.names, *self._gauge.definitions.of("points")]
+        names = [*self._measures.landmarks.names, *self._measures.definitions.of("points")]
         return {name: self[name] for name in names}
 
     def measurements(self) -> dict[str, Floats]:
-        """Each (...)."""
-        return {name: self[name] for name in self._gauge.definitions.of("measurements")}
+        """The value of each measurement by name, with one number for each shape."""
+        return {name: self[name] for name in self._measures.definitions.of("measurements")}
 
     def turn(self, definition: Definition) -> Floats:
         """A signed angle from −180 to 180 degrees."""
         axes = (self[axis] for axis in definition.parts)
-        return formulas.signed_angle(*axes) * (-1 if self._gauge.left else 1)
+        return formulas.signed_angle(*axes) * (-1 if self._measures.left else 1)
 
     def __getitem__(self, part: str | Definition) -> Any:
         if part not in self._values:
-            named = self._gauge.definitions.named
+            named = self._measures.definitions.named
             if isinstance(part, Definition):
                 self._values[part] = self._evaluate(part)
             elif part in named:
                 self._values[part] = self[named[part]]
             else:
-                index = self._gauge.landmarks.names.index(part)
+                index = self._measures.landmarks.names.index(part)
                 self._values[part] = self._landmarks[..., index, :]
         return self._values[part]
 
     @cached_property
     def _landmarks(self) -> Floats:
-        return self._probe(self._gauge.landmarks.anchors)
+        return self._probe(self._measures.landmarks.anchors)
 
     def _evaluate(self, definition: Definition) -> Floats | Axis:
         points = [self[point] for point in definition.points]
@@ -159,11 +159,11 @@ class Reading:
             case "angle":
                 return formulas.angle(*(axes or [Axis(points[1], end) for end in points[::2]]))
             case "signed_angle":
-                return self._gauge.unwrapped(definition, self.turn(definition))
+                return self._measures.unwrapped(definition, self.turn(definition))
         return self._evaluate_on_patch(definition)
 
     def _evaluate_on_patch(self, definition: Definition) -> Floats | Axis:
-        patch = self._gauge.patch(definition)
+        patch = self._measures.patch(definition)
         points = self._probe(patch.anchors)
         corners = points.take(patch.triangles, axis=-2)
         match definition.type:
@@ -185,7 +185,7 @@ class Patch:
 
     @classmethod
     def of(cls, triangles: Ints) -> Patch:
-        """Some of the template's own triangles."""
+        """Make a patch of some of the template's own triangles."""
         used, renumbered = np.unique(triangles, return_inverse=True)
         return cls(BarycentricPoints.at_vertices(used), renumbered.reshape(-1, 3))
 

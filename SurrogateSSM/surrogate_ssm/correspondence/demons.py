@@ -49,7 +49,7 @@ class Demons:
         return self._template.with_vertices(affine(rest + np.column_stack(moves)))
 
     def _distance_maps(self, mesh: Mesh) -> list[sitk.Image]:
-        """One per level, in voxels, negative inside."""
+        """A signed distance map for each level, in voxels, negative inside."""
         inside = to_itk(rasterise(mesh, self._grid))
         # Maurer's zero lies on the outermost voxels, half a voxel in; the two sides' errors cancel.
         inward, outward = (

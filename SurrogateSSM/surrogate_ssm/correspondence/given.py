@@ -138,13 +138,13 @@ def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
 
 
 def _distances(points: Floats) -> Floats:
-    """From each point to a few of them, (v, a), in medians: the same in any pose, side and size."""
+    """Distances from each point to a few, (v, a), in medians: alike in any pose, side and size."""
     table = cdist(points, points[:: -(-len(points) // _MOST_ANCHORS)])
     return np.asarray(table / (np.median(table[table > 0]) if table.any() else 1))
 
 
 def _displacements(tables: Floats, usual: Floats) -> Floats:
-    """About how far each point is from its usual place, (..., v, a) to (..., v)."""
+    """Estimate how far each point is from its usual place, (..., v, a) to (..., v)."""
     known = usual > 0
     scales = np.median(tables[..., known] / usual[known], axis=-1)[..., None, None]
     return np.asarray(np.median(np.abs(tables / np.maximum(scales, 1e-12) - usual), axis=-1))

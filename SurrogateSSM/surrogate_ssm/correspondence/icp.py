@@ -37,7 +37,7 @@ class Cloud:
 
     @classmethod
     def of(cls, mesh: Mesh, count: int) -> Cloud:
-        """So many points of a mesh: the same ones however it is moved or mirrored."""
+        """Sample points of a mesh: the same ones however it is moved or mirrored."""
         anchors, _ = sample_surface(mesh.transformed(_own_frame(mesh)), count)
         return cls(
             anchors.on(mesh.vertices),
@@ -46,7 +46,7 @@ class Cloud:
         )
 
     def thinned(self, count: int) -> Cloud:
-        """About so many of the points, as evenly spread."""
+        """Keep about ``count`` of the points, as evenly spread."""
         some = slice(None, None, max(len(self.points) // count, 1))
         return Cloud(self.points[some], self.normals[some], self.size)
 
@@ -68,7 +68,7 @@ class Cloud:
 
 
 def _own_frame(mesh: Mesh) -> Affine:
-    """Onto the principal axes, each pointing the way that the vertices are skewed."""
+    """The motion onto the principal axes, each pointing the way that the vertices are skewed."""
     middle = mesh.vertices.mean(axis=0)
     axes = principal_axes(mesh.vertices)[1]
     skews = np.sum(((mesh.vertices - middle) @ axes) ** 3, axis=0)
@@ -86,7 +86,7 @@ class Poses:
 
     @classmethod
     def about(cls, turns: Floats, middle: Floats, centres: Floats) -> Poses:
-        """Each turn about ``middle``, which then goes to each of ``centres``, (c, 3)."""
+        """Make a pose of each turn about ``middle``, which goes to each of ``centres``, (c, 3)."""
         shifts = (centres[:, None] - turns @ middle).reshape(-1, 3)
         return cls(np.tile(turns, (len(centres), 1, 1)), shifts, np.zeros(len(shifts)))
 
@@ -98,19 +98,19 @@ class Poses:
         return Poses(*map(np.concatenate, pairs))
 
     def __call__(self, points: Floats) -> Floats:
-        """Points, (p, 3), in every pose, (n, p, 3)."""
+        """Move points, (p, 3), into every pose, (n, p, 3)."""
         return points @ self.turns.mT + self.shifts[:, None]
 
     def best(self, count: int) -> Poses:
-        """Those of least error, the best first."""
+        """Keep the poses of least error, the best first."""
         return self[self.errors.argsort()[:count]]
 
     def affine(self, index: int = 0) -> Affine:
-        """One of them."""
+        """One pose as a transform, by default the first."""
         return Affine(self.turns[index], self.shifts[index])
 
     def improved(self, shape: Cloud, onto: Cloud, steps: int, tilt: float = np.inf) -> Poses:
-        """By point-to-plane steps, with a normal prior of ``tilt`` radians on the whole turn."""
+        """Take point-to-plane steps, with a normal prior of ``tilt`` radians on the whole turn."""
         poses, size, count = self, onto.size, len(shape.points)
         for _ in range(steps):
             points, normals = poses(shape.points), shape.normals @ poses.turns.mT

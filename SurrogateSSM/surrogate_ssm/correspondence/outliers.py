@@ -29,7 +29,7 @@ _QUANTILES = np.linspace(0, 1, 8)
 
 
 def of_another_size(shapes: ShapeSet, template: Mesh | None) -> dict[int, float]:
-    """By index, how many times wider than the others each shape is that a gap in size sets apart.
+    """Find the shapes that a gap in size sets apart: by index, their width over the others'.
 
     The others are those of the template's size, or else the most. Sizes that run on without a gap,
     as from children to adults, are one population however far they reach.
@@ -92,7 +92,7 @@ def form_of(surface: Mesh) -> Cloud:
 
 
 def dissimilarity(first: Cloud, second: Cloud) -> float:
-    """Of two forms laid on each other: the RMS gap times the RMS difference of their normals.
+    """Lay two forms on each other, and multiply the RMS gap by the RMS difference of normals.
 
     The gap is in square roots of the area. It alone would hardly tell a tibia from a stout femur.
     """
@@ -138,7 +138,7 @@ def _outline(shape: Mesh) -> Floats:
 
 
 def _radii(shape: Mesh) -> Floats:
-    """Of the vertices from their centre, and weighed by the shape's spread their way, (2, v).
+    """The vertices' distances from their centre, plain and weighed by the spread, (2, v).
 
     Each row is sorted, so neither pose, side nor the order of the vertices counts.
     """

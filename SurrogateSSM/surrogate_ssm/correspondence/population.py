@@ -36,7 +36,7 @@ class Correspondence:
     notes: dict[int, Diagnostic]
 
     def subset(self, kept: Sequence[int]) -> Correspondence:
-        """Of some of the shapes."""
+        """The correspondence of the shapes with these indices."""
         notes = {new: self.notes[old] for new, old in enumerate(kept) if old in self.notes}
         return Correspondence(self.template, [self.fits[index] for index in kept], notes)
 
@@ -44,7 +44,7 @@ class Correspondence:
 def as_given(
     shapes: ShapeSet, method: CorrespondenceMethod, template: Mesh | None, vertices: int | None
 ) -> Correspondence | None:
-    """If the shapes share a mesh, or are said to. None if the template must be `fitted`."""
+    """Take shapes that share a mesh, or are said to. None means that it must be `fitted`."""
     _check_options(method, template, vertices)
     if method == "given" or (method == "auto" and vertices is None):
         reference = outward(template or shapes.as_given(0))

@@ -50,7 +50,7 @@ class Registered:
 
     @classmethod
     def from_arrays(cls, fields: Mapping[str, Any]) -> Registered:
-        """From its fields as NumPy stores them."""
+        """Rebuild a fit from its fields as NumPy stores them."""
         vertices, mirrored, error, folds = (fields[each] for each in cls.__dataclass_fields__)
         return cls(vertices, bool(mirrored), float(error), int(folds))
 
@@ -65,7 +65,7 @@ class Registered:
 
 
 class Registration:
-    """All that can be prepared once for a template."""
+    """Fits one template to shapes, with all that can be prepared for it once."""
 
     def __init__(self, template: Mesh, method: Literal["surface", "demons"] = "surface") -> None:
         self.template = template
@@ -116,7 +116,7 @@ class DetailFit:
         self._smoothers = [smoothers[each] for each in steps]
 
     def fit(self, start: Mesh, surface: Locator, cloud: Cloud) -> Mesh:
-        """``start`` moved onto the surface, of which ``cloud`` is a sample, with no folds."""
+        """Move ``start`` onto the surface, of which ``cloud`` is a sample, with no folds."""
         mesh = start
         for smooth in self._smoothers:
             closest = surface.closest(mesh.vertices, 3)

@@ -41,7 +41,7 @@ class ShapeSource:
     header: str = ""
 
     def noting(self, note: Diagnostic) -> ShapeSource:
-        """With this added to its note, unless that says it already."""
+        """Add a sentence to the source's note, unless that says it already."""
         return self if note in self.note else replace(self, note=together([self.note, note]))
 
 
@@ -72,11 +72,11 @@ class ShapeSet:
         return len(self.sources)
 
     def source(self, index: int) -> ShapeSource:
-        """One that reads through this set, and so from memory where it can."""
+        """A source that reads through this set, and so from memory where it can."""
         return replace(self.sources[index], read=partial(self.as_given, index))
 
     def subset(self, indices: Iterable[int]) -> ShapeSet:
-        """Some of them."""
+        """The set of the shapes with these indices."""
         return ShapeSet([*map(self.source, indices)], None)
 
     def as_given(self, index: int) -> Mesh:
@@ -97,7 +97,7 @@ class ShapeSet:
         return pieces(mesh)
 
     def surface(self, index: int) -> Mesh:
-        """The largest of those. If there are others, that goes into the ``notes``."""
+        """A shape's largest outer surface. If there are others, that goes into the ``notes``."""
         largest, *others = self.pieces(index)
         if others:
             note = Diagnostic(

@@ -57,7 +57,7 @@ def across_the_sizes(shapes: ShapeSet) -> list[int]:
 
 
 def most_ordinary(shapes: ShapeSet, some: Sequence[int]) -> int:
-    """Of these indices, that of the shape whose proportions are nearest to the others'."""
+    """Choose among these indices the shape whose proportions are nearest to the others'."""
     features = np.array([_features(shapes.surface(index)) for index in some])
     return some[int(np.abs(features[:, None] - features).sum(axis=(1, 2)).argmin())]
 

@@ -91,7 +91,7 @@ class Triage:
     def of(
         cls, shapes: ShapeSet, policy: CutPolicy, template: Mesh | None, progress: Progress
     ) -> Triage:
-        """From each shape's own geometry, how many end so, and whether a template does."""
+        """Decide from each shape's own geometry, how many end so, and whether a template does."""
         if policy not in get_args(CutPolicy):
             raise InputError(
                 Option("cut"), f" is one of {listed(get_args(CutPolicy))}, not '{policy}'."

@@ -63,7 +63,7 @@ class Trimmed:
     short: Sequence[int] = ()
 
     def length(self, index: int) -> float:
-        """From the middle of a shape's cut to its furthest point, in mm."""
+        """The distance from the middle of a shape's cut to its furthest point, in mm."""
         vertices, plane = self.shapes.as_given(index).vertices, self.planes[index][0]
         heights = plane.heights(vertices)
         middle = vertices[heights > heights.max() - 0.01 * np.ptp(heights)].mean(axis=0)
@@ -73,7 +73,7 @@ class Trimmed:
 def to_shared_part(
     shapes: ShapeSet, triage: Triage, template: Mesh | None, progress: Progress, memo: Memo
 ) -> Trimmed:
-    """At the furthest level that all of them reach, but for those that are of another part."""
+    """Trim shapes at the furthest level that all reach, but for those of another part."""
     candidates = sorted((i for i in triage.cut if triage.stumps[i]), key=triage.areas.__getitem__)
     for smallest in candidates[:_REFERENCES]:
         reference = Reference.of(shapes.surface(smallest), triage.stumps[smallest])
@@ -102,7 +102,7 @@ def to_shared_part(
 
 
 def to_template(shapes: ShapeSet, template: Mesh, progress: Progress, memo: Memo) -> Trimmed:
-    """At the level where a template ends that is itself a part."""
+    """Trim shapes at the level where a template ends that is itself a part."""
     if not (ends := stumps(template)):
         return Trimmed(shapes, (), template)
     found = [stumps(shapes.surface(index)) for index in range(len(shapes))]
@@ -180,7 +180,7 @@ class Reference:
 
     @classmethod
     def of(cls, piece: Mesh, stumps: Sequence[Stump]) -> Reference:
-        """Without its cut faces."""
+        """Sample a piece without its cut faces."""
         return cls(_anatomy(piece, stumps, 1500), stumps)
 
     def into(self, shape: Mesh, stumps: Sequence[Stump]) -> tuple[float, Affine]:
@@ -213,7 +213,7 @@ class Reference:
         return [planes[0].moved(min(reach - 3 * _MARGIN * self.cloud.size, 0)), *planes[1:]]
 
     def _clearing(self, stumps: Sequence[Stump]) -> Plane:
-        """Of the planes that clear these, parallel to one or to their mean, which keeps most."""
+        """The plane that clears these stumps and keeps most, parallel to one or to their mean."""
         edges = np.vstack([each.edge for each in stumps])
         normals = np.array([each.plane.normal for each in stumps])
         planes = (

@@ -42,7 +42,7 @@ def check_writable(path: Path) -> None:
 
 
 def unwritable(path: Path, error: OSError) -> InputError:
-    """With the system's own reason. Windows denies access to a file that is open elsewhere."""
+    """Word the system's reason for not writing a file. Windows denies one open elsewhere."""
     if isinstance(error, PermissionError) and path.is_file():
         return InputError(
             "Cannot write ",
@@ -54,7 +54,7 @@ def unwritable(path: Path, error: OSError) -> InputError:
 
 
 def unreadable(path: str | PathLike[str], error: OSError) -> InputError:
-    """With the system's own reason."""
+    """Word the system's reason for not reading a file."""
     advice = "Check the path."
     if isinstance(error, PermissionError):  # as Windows says of a file that is open elsewhere
         advice = "If it is open in another program, such as Excel, close it."

@@ -60,7 +60,7 @@ def output_folder(
 def output_file(
     path: Path, command: str, *, inputs: Iterable[Path] = (), overwrite: bool = False
 ) -> Iterator[Path]:
-    """`output_folder` for a result of one file. Yield the path to write it to."""
+    """Yield the path to write a result of one file to, guarded as by `output_folder`."""
     check_writable(path)
     place = _Place(path.with_name(f".{path.name}{_LEDGER}"), command, [*inputs], overwrite, False)
     with place.claimed({path.name}, path) as staging:
@@ -68,7 +68,7 @@ def output_file(
 
 
 def present(folder: Path | None, pattern: str) -> list[str]:
-    """For ``names`` that only the work decides: those of that form which the folder has now."""
+    """List the folder's files that match a pattern, for ``names`` that only the work decides."""
     files = folder.glob("*") if folder else ()
     return [each.name for each in files if re.fullmatch(pattern, each.name)]
 
@@ -231,7 +231,7 @@ def digest(path: Path) -> str:
 
 
 def read_ledger(path: Path) -> dict[str, Entries]:
-    """By command, of the files that are still there. A damaged ledger proves nothing."""
+    """Read each command's entries for the files that remain. A damaged ledger proves nothing."""
     with suppress(OSError, ValueError, AttributeError, TypeError):
         return {
             command: {name: [*digests] for name, digests in entries.items() if _is_at(path, name)}
@@ -241,7 +241,7 @@ def read_ledger(path: Path) -> dict[str, Entries]:
 
 
 def write_ledger(path: Path, ledger: Mapping[str, Entries]) -> None:
-    """As JSON."""
+    """Write each command's entries as JSON."""
     with replacing(path) as temporary:
         temporary.write_text(json.dumps(ledger, indent=1, sort_keys=True), encoding="ascii")
 
@@ -252,7 +252,7 @@ def _is_at(ledger: Path, name: str) -> bool:
 
 
 class BusyError(Exception):
-    """Another holds the lock."""
+    """Another process holds the lock."""
 
 
 if sys.platform == "win32":

@@ -27,7 +27,7 @@ SUFFIX = ".ssm-parcel"
 
 
 def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
-    """Each ``pack`` function gives ``path`` the parcel's ending, and returns that."""
+    """Pack shapes. Each ``pack`` function returns ``path`` with the parcel's ending."""
     labels = []
     for index, source in enumerate(sources):
         mesh = source.read()
@@ -41,7 +41,7 @@ def pack_shapes(path: Path, sources: Iterable[ShapeSource]) -> Path:
 
 
 def unpack_shapes(path: Path) -> list[ShapeSource]:
-    """They are read as they are needed."""
+    """Unpack shapes, each of which is read when it is needed."""
 
     def read(index: int, warnings: list[object]) -> Mesh:
         with np.load(_arrays(path, index)) as arrays:
@@ -54,14 +54,14 @@ def unpack_shapes(path: Path) -> list[ShapeSource]:
 
 
 def pack_images(path: Path, images: Mapping[str, Callable[[], Volume]]) -> Path:
-    """By their shapes' IDs."""
+    """Pack images by their shapes' IDs."""
     for index, image in enumerate(read() for read in images.values()):
         _write_arrays(path, index, voxels=image.voxels, matrix=image.index_to_lps.matrix)
     return _write(path, [*images])
 
 
 def unpack_images(path: Path) -> dict[str, Callable[[], Volume]]:
-    """They are read as they are needed."""
+    """Unpack images, each of which is read when it is needed."""
 
     def read(index: int) -> Volume:
         with np.load(_arrays(path, index)) as arrays:
@@ -71,23 +71,23 @@ def unpack_images(path: Path) -> dict[str, Callable[[], Volume]]:
 
 
 def pack_table(path: Path, table: Table) -> Path:
-    """With its name."""
+    """Pack a table with the name that messages call it by."""
     return _write(path, asdict(table))
 
 
 def unpack_table(path: Path) -> Table:
-    """What `pack_table` got."""
+    """Unpack the table that `pack_table` was given."""
     source, header, rows, lines = read_json(path).values()
     return Table(source, tuple(header), tuple(map(tuple, rows)), tuple(lines))
 
 
 def pack_points(path: Path, points: Iterable[PlacedPoint]) -> Path:
-    """With the shapes that they lie on."""
+    """Pack points with the IDs of the shapes that they lie on."""
     return _write(path, [(p.name, p.position.tolist(), p.shape, p.side) for p in points])
 
 
 def unpack_points(path: Path) -> list[PlacedPoint]:
-    """What `pack_points` got."""
+    """Unpack the points that `pack_points` was given."""
     return [PlacedPoint(name, np.array(at), *on) for name, at, *on in read_json(path)]
 
 

@@ -24,7 +24,7 @@ _CELLS = 100  # along a surface's longest side
 
 
 def read_region(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = ()) -> Region:
-    """In LPS. ``labels`` and ``segments`` choose from a label map."""
+    """Read a region in LPS. ``labels`` and ``segments`` choose from a label map."""
     if path.suffix.lower() == ".json":
         return union(_read_rois(path))
     if suffix_of(path) in MESH_SUFFIXES:
@@ -33,7 +33,7 @@ def read_region(path: Path, labels: Sequence[int] = (), segments: Sequence[str] 
 
 
 def write_boxes(path: Path, boxes: Mapping[str, Box]) -> None:
-    """As Markups ROIs in one ``.mrk.json`` file."""
+    """Write named boxes as Markups ROIs in one ``.mrk.json`` file."""
     write_markups(
         path,
         [

@@ -166,6 +166,6 @@ def _of_kind(files: Sequence[Path], kind: Collection[str]) -> list[Path]:
 
 
 def _commonest_plain(levels: Sequence[Sequence[Path]]) -> list[str]:
-    """A lone table or note is no set of shapes."""
+    """The commonest ending among text files. A lone table or note is no set of shapes."""
     files = (file for level in levels for file in _of_kind(level, suffixes.PLAIN_SUFFIXES))
     return [suffix for suffix, count in Counter(map(suffix_of, files)).most_common(1) if count > 1]

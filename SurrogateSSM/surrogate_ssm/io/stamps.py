@@ -45,7 +45,7 @@ _IMAGE_HEADER = 4096
 
 @dataclass(frozen=True)
 class Stamp:
-    """The ``record`` is JSON. STL and legacy VTK have no room for it."""
+    """What a model's shape rests on. STL and legacy VTK have no room for the JSON ``record``."""
 
     basis: Basis
     trusted: bool
@@ -64,7 +64,7 @@ class Stamp:
 
 
 def read_stamp(path: Path) -> Stamp | None:
-    """Of a surface, label map or point list. None for a file that comes from no model."""
+    """Read the stamp of a surface, label map or point list. A file from no model has None."""
     suffix = suffix_of(path) if path.is_file() else ""
     if suffix in MESH_SUFFIXES:
         return parse_stamp(re.sub(r"\r?\ncomment ", " ", read_mesh_header(path)))
@@ -76,7 +76,7 @@ def read_stamp(path: Path) -> Stamp | None:
 
 
 def parse_stamp(text: str) -> Stamp | None:
-    """One that names no basis is taken for a prediction, and a damaged record for none."""
+    """Find a stamp in text. No basis means a prediction, and a damaged record means none."""
     if not (found := _STAMP.search(text)):
         return None
     record = None

@@ -29,7 +29,7 @@ def write_warp(path: Path, warp: Warp) -> None:
 
 
 def write_motion(path: Path, motion: Affine) -> None:
-    """Likewise, for a linear one."""
+    """Write a linear transform that, applied in Slicer, makes this motion."""
     _write(path, _affine(motion.inverse()))
 
 

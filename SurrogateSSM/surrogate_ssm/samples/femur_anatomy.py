@@ -85,7 +85,7 @@ class FemurDesign:
 
     @property
     def hip_frame(self) -> Affine:
-        """From where the neck meets the shaft, with z up the shaft and the head towards x."""
+        """The frame where the neck meets the shaft, with z up the shaft and the head towards x."""
         scale = self.head_diameter / (2 * HEAD_RADIUS)
         rise = -self.neck_length * np.cos(np.radians(self.neck_shaft_angle))
         height = self.length - self.head_diameter / 2 - rise
@@ -93,20 +93,20 @@ class FemurDesign:
 
     @property
     def neck_frame(self) -> Affine:
-        """From the head's centre, with z out along the neck, y posterior and x inferior."""
+        """The frame at the head's centre, with z out along the neck, y posterior and x inferior."""
         hip = self.hip_frame
         root = placed((0, -_NECK_FORWARD, 0), (0, 180 - self.neck_shaft_angle, 0))
         return hip @ root @ placed((0, 0, self.neck_length / hip.scale))
 
     @property
     def knee_frame(self) -> Affine:
-        """From between the distal condyles, with x along both condylar lines."""
+        """The frame between the distal condyles, with x along both condylar lines."""
         width, depth = self.knee_width / KNEE_WIDTH, self.knee_depth / FemurDesign.knee_depth
         return placed((-4 * width, 7 * depth, 0), (0, self.valgus, 0), (width, depth, depth))
 
     @property
     def head_centre(self) -> Floats:
-        """(3,), in the shaft frame."""
+        """The centre of the head, (3,), in the shaft frame."""
         return self.neck_frame.translation
 
 

@@ -143,7 +143,7 @@ def _smooth_minimum(a: Floats, b: Floats, blend: float) -> Floats:
 
 
 def _ellipse_distance(*axes: tuple[Floats, Floats | float]) -> Floats:
-    """From (coordinate, radius) on each axis: the implicit function over its gradient's length."""
+    """The implicit function over its gradient's length, from each axis's (coordinate, radius)."""
     scaled = [((np.abs(coordinate) + 1e-6) / radius, radius) for coordinate, radius in axes]
     level = sum(value**2 for value, _ in scaled)
     slope = sum((value / radius) ** 2 for value, radius in scaled)

@@ -42,7 +42,7 @@ def published() -> dict[str, Expected]:
 
 
 def femurs(folder: Path) -> list[ShapeSource]:
-    """With IDs like ``z001_L``. Three people have only one."""
+    """The femurs, with IDs like ``z001_L``. Three people have only one."""
     meshes = {
         path.stem + bone["name"].removeprefix("Femur"): bone["mesh"]
         for path in _under(folder, "Bones")
@@ -53,7 +53,7 @@ def femurs(folder: Path) -> list[ShapeSource]:
 
 
 def landmarks(folder: Path) -> list[PlacedPoint]:
-    """On one femur of each person: the median of five raters' four trials."""
+    """The landmarks on one femur of each person: the median of five raters' four trials."""
     clicks: dict[tuple[str, str], list[Floats]] = defaultdict(list)
     for path in _under(folder, "ManualLandmarks"):
         for *trials, person, side in _read(path, "Results"):
@@ -68,7 +68,7 @@ def landmarks(folder: Path) -> list[PlacedPoint]:
 
 
 def subjects(folder: Path) -> Table:
-    """Of those who have a femur, with the height in centimetres rather than metres."""
+    """The table of the people who have a femur, with height in centimetres and not metres."""
     table, people = read_table(folder / _WORKBOOK), _people(folder)
     rows = tuple(
         (person, age, sex, f"{100 * float(height):g}" if height else "", weight)

@@ -113,7 +113,7 @@ def _places(heights: Floats) -> Floats:
 
 
 def _voxels(section: Callable[[int], NDArray[Any]], places: Floats) -> NDArray[Any]:
-    """As int16 for as long as that holds the slices' values, and else as float32."""
+    """Stack the slices as int16 for as long as that holds their values, and else as float32."""
     shape = (len(places), *section(0).shape)
     check_size(shape[::-1])
     voxels: NDArray[Any] = np.empty(shape, np.int16)

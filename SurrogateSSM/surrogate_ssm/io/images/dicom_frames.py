@@ -42,7 +42,7 @@ class DamagedFileError(InputError):
 
 @dataclass(frozen=True)
 class Series:
-    """What a person knows a series by."""
+    """The UID, number, modality and description by which a person knows a series."""
 
     uid: str
     number: str
@@ -77,14 +77,14 @@ class Frame:
 
 
 def is_dicom(file: Path) -> bool:
-    """By its first bytes. Old files have no preamble, and start with a tag of group 2 or 8."""
+    """Tell DICOM by its first bytes. Old files have no preamble, and start with group 2 or 8."""
     with file.open("rb") as stream:
         start = stream.read(132)
     return start[128:] == b"DICM" or start[:2] in (b"\2\0", b"\x08\0")
 
 
 def frames_in(file: Path) -> list[Frame]:
-    """None, of a report or any other object that is no image."""
+    """Read the headers of a file's frames. A report or other object that is no image has none."""
     try:
         header = dcmread(file, stop_before_pixels=True, force=True)
         if "Rows" in header:
@@ -183,7 +183,7 @@ def _padding(header: Dataset) -> tuple[int, int] | None:
 
 
 class _Attributes:
-    """Those of one frame: from its own functional groups, the shared ones, or the file's header."""
+    """A frame's attributes: from its functional groups, the shared ones, or the file's header."""
 
     def __init__(self, header: Dataset, *groups: Dataset) -> None:
         self._header, self._groups = header, groups[::-1]

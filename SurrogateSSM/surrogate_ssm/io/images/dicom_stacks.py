@@ -36,7 +36,7 @@ class Stack:
 
     @property
     def series(self) -> Series:
-        """That of all its frames."""
+        """The series that all its frames belong to."""
         return self.frames[0].series
 
     @cached_property
@@ -59,12 +59,12 @@ class Stack:
 
     @property
     def is_volume(self) -> bool:
-        """False for a localiser, a dose report, a segmentation and the like."""
+        """Whether it is a 3D scan, and not a localiser, a dose report or a segmentation."""
         return self.frames[0].is_scan and len(self.slices) > 1
 
 
 def positions_of(frames: Sequence[Frame]) -> Floats:
-    """(n, 3), in LPS."""
+    """The position of each frame's first pixel, (n, 3), in LPS."""
     return np.array([frame.position for frame in frames], float)
 
 
@@ -231,7 +231,7 @@ def _phases(stack: Stack) -> list[Stack]:
 
 
 def _named(stacks: Sequence[Stack]) -> dict[str, Stack]:
-    """By series number. Those that share one are 3.1, 3.2 and so on."""
+    """Name the stacks by series number. Those that share one are 3.1, 3.2 and so on."""
     stacks = sorted(stacks, key=lambda each: (len(each.series.number), each.series.number))
     numbers = [stack.series.number or "0" for stack in stacks]
     totals = Counter(numbers)

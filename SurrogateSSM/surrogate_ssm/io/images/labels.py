@@ -125,7 +125,7 @@ def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
 
 
 def _values_in(voxels: NDArray[Any]) -> list[int] | None:
-    """None for grey levels. Slice by slice, a large image needs no copy and fails early."""
+    """List the labels, or give None for grey levels. Slice by slice, an image needs no copy."""
     values = np.empty(0, voxels.dtype)
     labelled = changes = 0
     for section in voxels:

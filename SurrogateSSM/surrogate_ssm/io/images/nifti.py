@@ -71,7 +71,7 @@ def read_nifti(path: Path) -> Volume:
 
 
 def _size(header: np.void) -> list[int]:
-    """The fifth axis counts the values in a voxel."""
+    """Check and give the size along i, j and k. A fifth axis counts the values in a voxel."""
     rank, *counts = header["dim"].tolist()
     size, values = counts[: min(rank, 4)], np.prod(counts[4:rank], dtype=int)
     check_size(size, int(values) * _COMPONENTS.get(header["datatype"], 1))
@@ -79,7 +79,7 @@ def _size(header: np.void) -> list[int]:
 
 
 def _grid(header: np.void, size: list[int]) -> tuple[Affine, tuple[Diagnostic, ...]]:
-    """Of two forms, the one that Slicer takes; but a shear is kept, which only an sform holds."""
+    """Choose the qform or sform as Slicer does, but keep a shear, which only an sform holds."""
     unit = _MILLIMETRES.get(header["xyzt_units"] & 7, 1.0)
     in_mm = Affine(unit * np.eye(3))
     forms = {

@@ -34,7 +34,7 @@ def parse_obj(content: bytes) -> tuple[Mesh, bytes]:
 
 
 def format_obj(mesh: Mesh, comment: str) -> bytes:
-    """A file with vertices and faces only."""
+    """Encode a mesh as an OBJ file with vertices and faces only."""
     vertices = (f"v {x:.9g} {y:.9g} {z:.9g}\n" for x, y, z in mesh.vertices.tolist())
     faces = (f"f {a} {b} {c}\n" for a, b, c in (mesh.triangles + 1).tolist())
     return "".join([f"# {comment}\n", *vertices, *faces]).encode()

@@ -62,7 +62,7 @@ def parse_ply(content: bytes) -> tuple[Mesh, bytes]:
 
 
 def format_ply(mesh: Mesh, comment: str) -> bytes:
-    """A binary file in single precision."""
+    """Encode a mesh as a binary PLY file in single precision."""
     lines = [
         "ply",
         "format binary_little_endian 1.0",

@@ -14,7 +14,7 @@ FEMUR = "femur"
 
 
 def read_definitions(source: str | PathLike[str] | Definitions) -> Definitions:
-    """Those of a JSON file, or the set that is shipped under the name ``femur``."""
+    """Read the definitions of a JSON file, or the set that is shipped as ``femur``."""
     if isinstance(source, Definitions):
         return source
     if not isinstance(source, str | PathLike):
@@ -33,7 +33,7 @@ def read_definitions(source: str | PathLike[str] | Definitions) -> Definitions:
 
 
 def write_definitions(path: Path, definitions: Definitions) -> None:
-    """As a file that `read_definitions` reads."""
+    """Write the JSON file that `read_definitions` reads."""
     text = json.dumps(to_document(definitions), indent=2, ensure_ascii=False)
     with replacing(path) as temporary:
         temporary.write_text(text + "\n", encoding="utf-8")

@@ -69,7 +69,7 @@ def load(path: str | PathLike[str]) -> ShapeModel:
 
 
 def write_model(model: ShapeModel, file: IO[bytes]) -> None:
-    """The same model always gives the same bytes."""
+    """Write a model to an open file. The same model always gives the same bytes."""
     pca, training = model.space.pca, model.training
     said = (*model.warnings, *training.notes, *(record.note for record in training.records))
     manifest: dict[str, Any] = {
@@ -124,7 +124,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
 
 
 def read_model(file: IO[bytes], source: str) -> ShapeModel:
-    """``source`` names the file in messages."""
+    """Read a model from an open file, which ``source`` names in messages."""
     try:
         with zipfile.ZipFile(file) as archive:
             if sum(member.file_size for member in archive.infolist()) > MOST_MODEL_BYTES:
@@ -146,13 +146,13 @@ def read_model(file: IO[bytes], source: str) -> ShapeModel:
 
 
 class ModelReading:
-    """Of one file."""
+    """Makes a model of one file's manifest and arrays, none of which is taken on trust."""
 
     def __init__(self, manifest: dict[str, Any], archive: ZipFile) -> None:
         self._manifest, self._archive = manifest, archive
 
     def model(self) -> ShapeModel:
-        """All of it."""
+        """Read the whole model. Whatever does not fit raises one of Python's own errors."""
         manifest, space = self._manifest, self._space()
         require(manifest["side"] in (None, *get_args(Side)), "side")
         vertices, names = len(space.mean), tuple(map(str, manifest["landmarks"]))
@@ -301,7 +301,7 @@ class ModelReading:
 
 
 def require(condition: bool, part: str) -> None:
-    """Or else that part is invalid."""
+    """Raise a ValueError that names a part of the file, unless the condition holds."""
     if not condition:
         raise ValueError(f"invalid {part}")
 

@@ -199,7 +199,7 @@ def _check(model: StatismoModel) -> None:
 
 
 def import_model(path: Path) -> ShapeModel:
-    """With the file's mean and covariance, in orthonormal modes. Coordinates are taken as LPS."""
+    """Read a model's mean and covariance into orthonormal modes. Coordinates are taken as LPS."""
     stored = read_statismo(path)
     spread = np.sqrt(stored.variances)[:, None] * stored.basis
     model = from_modes(outward(Mesh(stored.mean, stored.triangles)), spread, stored.noise_variance)

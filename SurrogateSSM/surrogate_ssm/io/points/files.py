@@ -78,7 +78,7 @@ def write_points(
 
 
 def write_markups(path: Path, markups: Sequence[Mapping[str, object]]) -> None:
-    """A ``.mrk.json`` file."""
+    """Write Slicer markups as a ``.mrk.json`` file."""
     text = json.dumps({"@schema": _SCHEMA, "markups": markups}, indent=2, allow_nan=False)
     with replacing(path) as temporary:
         temporary.write_text(text + "\n", encoding="utf-8")

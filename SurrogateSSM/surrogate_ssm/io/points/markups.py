@@ -84,7 +84,7 @@ def fcsv_points(path: Path, text: str) -> Iterator[PlacedPoint]:
 
 
 def _rows(path: Path, text: str) -> dict[int, list[str]]:
-    """By the line on which each starts. Slicer quotes a line break only if a comma is with it."""
+    """Split rows, keyed by first line. Slicer quotes a line break only if a comma is with it."""
     rows, cells, start, runs_on = {}, list[str](), 0, set()
     for line, more in _lines(path, text):
         if _LABEL < len(cells) <= _NODE and _position(more) is None:

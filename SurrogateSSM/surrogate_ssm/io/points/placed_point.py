@@ -40,7 +40,7 @@ def none_placed(path: Path | str) -> InputError:
 
 
 def stated_system(text: str) -> str | None:
-    """What a line such as ``# CoordinateSystem = RAS`` names, if the text has one."""
+    """The system that a line such as ``# CoordinateSystem = RAS`` names, if the text has one."""
     match = next(filter(None, map(_STATEMENT.match, text.splitlines())), None)
     return (match[1] or match[2]) if match else None
 

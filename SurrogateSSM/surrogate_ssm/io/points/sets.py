@@ -28,7 +28,7 @@ _WORD = re.compile(r"[^\W_]+")
 
 @dataclass(frozen=True, eq=False)
 class PointSet:
-    """``positions``, (n, 3), in LPS, and their ``names``. ``shape`` is an ID in a table."""
+    """A shape's points: ``positions``, (n, 3), in LPS, their ``names``, and any ID in a table."""
 
     names: tuple[str, ...]
     positions: Floats
@@ -36,7 +36,7 @@ class PointSet:
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        """What tells each point from the others in any file."""
+        """A key for each point that tells it from the others in any file."""
         return _keys(self.names)
 
     @property
@@ -62,13 +62,13 @@ class PointSet:
         )
 
     def names_not_in(self, other: PointSet) -> list[str]:
-        """Of the points that the other lacks."""
+        """The names of the points that the other set lacks."""
         theirs = {*other.keys}
         return [name for name, key in zip(self.names, self.keys, strict=True) if key not in theirs]
 
 
 def read_point_sets(path: Path) -> list[PointSet]:
-    """One, or for a table with IDs one for each shape. Points in a plane get z = 0."""
+    """Read a file's point set, or one for each ID in a table. Points in a plane get z = 0."""
     if suffix_of(path) in PARTICLE_SUFFIXES:
         positions = _read_particles(path)
         return [PointSet(_counted(len(positions)), positions)]
@@ -87,7 +87,7 @@ def read_point_sets(path: Path) -> list[PointSet]:
 
 
 def commonest(sets: Sequence[PointSet]) -> PointSet:
-    """One with the points, and the order, that most have; its specimen's name is taken out."""
+    """Choose a set with the points and order that most have, and take out its specimen's name."""
     by_points = Counter(frozenset(each.keys) for each in sets)
     by_count, by_names = Counter(len(s.keys) for s in sets), Counter(each.names for each in sets)
     usual = max(
@@ -119,7 +119,7 @@ def _counted(count: int) -> tuple[str, ...]:
 
 
 def _read_particles(path: Path) -> Floats:
-    """ShapeWorks writes a point to a line."""
+    """Read ShapeWorks particles, (n, 3), which stand one to a line."""
     rows: list[list[float]] = []
     for number, line in enumerate(read_text(path).splitlines(), 1):
         if not line.strip():
@@ -170,7 +170,7 @@ def without_the_specimen(names: Sequence[str], everyones: Sequence[Iterable[str]
 
 
 def _lists(names: Iterable[str]) -> dict[str, dict[str, str]]:
-    """By the name of each list of several points, their names by their numbers."""
+    """Group names such as ``skull3-5`` by their list, and in each list by their number."""
     lists = defaultdict[str, dict[str, str]](dict)
     for name in names:
         if found := _IN_A_LIST.fullmatch(name):
@@ -179,5 +179,5 @@ def _lists(names: Iterable[str]) -> dict[str, dict[str, str]]:
 
 
 def _likeness(first: str, second: str) -> float:
-    """Of two lists' names. Their digits are the specimen's."""
+    """Score two lists' names from 0 to 1, without their digits, which are the specimen's."""
     return SequenceMatcher(a=re.sub(r"\d", "", first), b=re.sub(r"\d", "", second)).ratio()

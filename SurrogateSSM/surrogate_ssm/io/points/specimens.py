@@ -22,7 +22,7 @@ _MISSING = (-1.0, 9999.0)  # in every coordinate, as tpsDig and Morphologika mar
 
 @dataclass
 class _TpsRecord:
-    """``count`` is how many ``points`` its keywords announce, curves included."""
+    """One specimen. ``count`` is how many ``points`` its keywords announce, curves included."""
 
     line: int
     count: int = 0
@@ -34,7 +34,7 @@ class _TpsRecord:
 
 
 def tps_points(path: Path, text: str, planar: bool) -> Iterator[PlacedPoint]:
-    """Each specimen's landmarks and then the points of its curves, times its ``SCALE``."""
+    """Yield each specimen's landmarks and then the points of its curves, times its ``SCALE``."""
     records, system = _tps_records(path, text), stated_system(text) or "LPS"
     for record, name in zip(records, _tps_names(path, records), strict=True):
         if len(record.points) != record.count:

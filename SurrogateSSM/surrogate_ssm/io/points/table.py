@@ -110,7 +110,7 @@ def _one_to_a_row(
 
 
 def _without_summary(table: Table) -> Table:
-    """Without the totals and means that people put below the rows of a spreadsheet."""
+    """Drop the totals and means that people put below the rows of a spreadsheet."""
     rows = table.rows
     while rows and fold(rows[-1][0]).rstrip(":") in _SUMMARIES:
         rows = rows[:-1]
@@ -118,7 +118,7 @@ def _without_summary(table: Table) -> Table:
 
 
 def _with_depth(table: Table) -> Table:
-    """With zeros for z, if its rows are ``x,y`` or ``name,x,y``, or it has y and no z."""
+    """Add zeros for z, if the rows are ``x,y`` or ``name,x,y``, or there is y and no z."""
     numbers = [bool(readings(cell)) for cell in table.header]
     found = (table.find(f"y {unit}") for unit in ("", *MILLIMETRES))
     titles = [table.header[column] for column in found if column is not None]
@@ -165,7 +165,7 @@ def _coordinates(table: Table, system: str | None) -> tuple[list[int], str | Non
 
 
 def point_columns(table: Table) -> Columns:
-    """Empty unless the titles name the coordinates of several points."""
+    """Find each point's columns. There are none unless the titles name several points."""
     for pattern in _TITLES:
         found = defaultdict[str, dict[str, int]](dict)
         for column, title in enumerate(table.header):
@@ -180,7 +180,7 @@ def point_columns(table: Table) -> Columns:
 def row_points(
     table: Table, points: Columns, system: str | None, planar: bool
 ) -> Iterator[PlacedPoint]:
-    """Those that are not blank. If ``planar``, all may lack z."""
+    """Yield each specimen's points that are not blank. If ``planar``, all may lack z."""
     axes = "xy" if planar and not any("z" in each for each in points.values()) else "xyz"
     if lacking := [
         (name, axis) for name, own in points.items() for axis in axes if axis not in own
@@ -221,7 +221,7 @@ def _specimens(table: Table, coordinates: set[int]) -> list[str]:
 def row_factors(
     table: Table, rows: Sequence[int], system: str | None, *, units_named: bool
 ) -> Floats:
-    """What makes the coordinates in each of these rows LPS millimetres, (rows, 3).
+    """The factors that make the coordinates in these rows LPS millimetres, (rows, 3).
 
     Columns may state their system and unit. The file states the ``system``, if any, in another way.
     """

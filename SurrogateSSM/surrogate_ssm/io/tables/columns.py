@@ -104,14 +104,14 @@ def read_variable(
 
 
 def _texts(cells: list[str]) -> list[str]:
-    """With single spaces, and every blank empty. Beside a plus, a dash is a minus."""
+    """Give cells single spaces, and empty every blank. Beside a plus, a dash is a minus."""
     has_plus = any(meaning(cell) == "positive" or {*cell} == {"+"} for cell in {*cells})
     minus = ("-", "–", "−") if has_plus else ()
     return ["-" if x in minus else "" if is_blank(x) else " ".join(x.split()) for x in cells]
 
 
 def _numeral(cell: str, *, is_age: bool) -> str:
-    """Without the mark that confirms it, and with an age such as DICOM's ``076Y`` in years."""
+    """Strip the mark that confirms a number, and turn an age such as DICOM's ``076Y`` to years."""
     cell = cell[:-1] if cell.endswith(_CONFIRMED) and readings(cell[:-1]) else cell
     if is_age and (match := _DICOM_AGE.fullmatch(fold(cell))):
         return f"{int(match[1]) / _PER_YEAR[match[2]]:e}"
@@ -239,7 +239,7 @@ def _small_codes(variable: Surrogate) -> tuple[int, ...]:
 
 
 def _consistent(variable: Surrogate, values: Floats) -> Floats:
-    """Of sorted, distinct values, those that are reached from the middle by possible steps.
+    """Keep the sorted, distinct values that are reached from the middle by possible steps.
 
     This is a forward search, so one wrong cell cannot vouch for another.
     """

@@ -67,7 +67,7 @@ def identifies(name: str, unit: str, entries: Sequence[str]) -> bool:
 
 
 def pseudonym(person: str, shape_ids: Sequence[str]) -> str:
-    """What to store for a person who has these shapes.
+    """The name to store for a person who has these shapes.
 
     A record number or full name that the IDs do not show gives way to the first ID. A hash of it
     could be reversed by trial, and a running number would pair strangers in two models.

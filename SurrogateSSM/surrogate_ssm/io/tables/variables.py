@@ -28,7 +28,7 @@ from surrogate_ssm.wording import listed
 
 @dataclass(frozen=True, eq=False)
 class JoinedTable:
-    """What a table says about each shape, in the shapes' order.
+    """The variables, person and side that a table gives each shape, in the shapes' order.
 
     ``sides`` holds only what a side column gives.
     """

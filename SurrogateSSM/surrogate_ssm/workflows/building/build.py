@@ -32,7 +32,7 @@ from surrogate_ssm.workflows.inputs import AnyPath, Images, ShapeLike, Shapes, T
 
 @dataclass(frozen=True)
 class Statistics:
-    """How shapes in correspondence become a model."""
+    """The choices by which shapes in correspondence become a model."""
 
     align: Alignment = "rigid"
     variance: float = 0.999
@@ -103,14 +103,14 @@ def build_from(
     memo: Memo = afresh,
     **inputs: Any,
 ) -> ShapeModel:
-    """`build`, from things that are read already: the fields of `Inputs`."""
+    """Build a model from things that are read already, named as the fields of `Inputs`."""
     statistics = Statistics(align, variance, side)
     plan = Plan.of(Inputs(sources, **inputs), progress, align)
     return carry_out(plan, statistics, progress, memo)
 
 
 def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo) -> ShapeModel:
-    """The long work."""
+    """Do the long work of a plan: correspondence, statistics and any appearance model."""
     inputs, plan = plan.inputs, settled(plan, progress, memo)
     found = plan.given or fitted(
         plan.shapes, inputs.correspondence, plan.template, inputs.vertices, progress, memo

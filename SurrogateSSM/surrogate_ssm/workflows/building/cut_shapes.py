@@ -36,7 +36,7 @@ _OTHER_WAYS = (
 
 
 def settled(plan: Plan, progress: Progress, memo: Memo) -> Plan:
-    """With no shape that ends where the others go on."""
+    """Trim or leave out shapes, so that none ends where the others go on."""
     if plan.follows_a_part and plan.template:
         trimmed = to_template(plan.shapes, plan.template, progress, memo)
         note = Diagnostic(
@@ -65,7 +65,7 @@ def settled(plan: Plan, progress: Progress, memo: Memo) -> Plan:
 
 
 def leaving_out(plan: Plan, gone: Collection[int], advice: Sequence[Part] = _OTHER_WAYS) -> Plan:
-    """Without the cut shapes that have these indices."""
+    """Take the cut shapes that have these indices out of the plan, with a warning."""
     if not gone:
         return plan
     kept = [index for index in range(len(plan.shapes)) if index not in gone]
@@ -86,7 +86,7 @@ def leaving_out(plan: Plan, gone: Collection[int], advice: Sequence[Part] = _OTH
 
 
 def squeezed(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[int]:
-    """Of the shapes that stand out in a model, those that the others' model finds to be parts.
+    """Find the outlying shapes that a model of the others shows to be parts, by index.
 
     A broken or rounded end shows no stump, and the whole template was squeezed onto it.
     """
@@ -108,7 +108,7 @@ def squeezed(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[
 
 
 def _with_trimmed(plan: Plan, trimmed: Trimmed, note: Diagnostic) -> Plan:
-    """Landmarks on what was cut away go with it."""
+    """Put the trimmed shapes in the plan. Landmarks on what was cut away go with it."""
     anatomy, placed = plan.anatomy, plan.cohort.placed
     if plan.template and trimmed.template and trimmed.template is not plan.template:
         points = _on(trimmed.template, [*anatomy.landmarks.on(plan.template.vertices).items()])

@@ -42,7 +42,7 @@ class Placements:
 
     @property
     def names(self) -> set[str]:
-        """Of all the landmarks."""
+        """The names of all the landmarks."""
         return {name for each in (self.on_template, *self.on_shapes.values()) for name, _ in each}
 
 
@@ -154,14 +154,14 @@ def possible_definitions(
 
 
 def distances_to(points: Iterable[Placed], mesh: Mesh) -> Floats:
-    """How far each lies from the surface, in mm."""
+    """The distance of each point from a surface, (n,), in mm."""
     return Locator(mesh).closest(np.array([position for _, position in points])).distances
 
 
 def _on_surface(
     points: list[Placed], mesh: Mesh, where: str, warnings: list[Diagnostic]
 ) -> list[Placed]:
-    """Those that are near the surface. It is an error if most are not."""
+    """Keep the points that are near the surface. It is an error if most are not."""
     near, distances = reach(mesh), distances_to(points, mesh)
     if (miss := np.median(distances)) > near / 4:
         # Near the origin, points in the wrong convention may stay close to the surface by chance.

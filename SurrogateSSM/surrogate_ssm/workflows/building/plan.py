@@ -80,7 +80,7 @@ class Plan:
     def of(
         cls, inputs: Inputs, progress: Progress = silent, alignment: Alignment = "rigid"
     ) -> Plan:
-        """Every fault of the input is raised here."""
+        """Read and match the inputs. Every fault in them is raised here."""
         start, anatomy = inputs.template, Anatomy(keeps_side=inputs.template is not None)
         if isinstance(start, ShapeModel):
             require_one_part(start, "A template")
@@ -221,7 +221,7 @@ def _cohort(ids: Sequence[str], table: Table | None) -> tuple[Cohort, list[Diagn
 
 
 def _described(inputs: Inputs, ids: Sequence[str]) -> Counter[int]:
-    """By each shape's index, how many it has of a row, landmarks and an image."""
+    """Count, by each shape's index, how many it has of a row, landmarks and an image."""
     labels = {(point.shape, point.side) for point in inputs.points if point.shape}
     return Counter(
         [
@@ -260,7 +260,7 @@ def _by_shape(images: ImageSources, shapes: ShapeSet) -> ImageSources:
 
 
 def _check_count(sources: Sequence[ShapeSource], fewest: int) -> None:
-    """Two files may yet hold four shapes."""
+    """Refuse too few shapes. Two files may yet hold four, one of each side."""
     if len(sources) < fewest:
         raise InputError(
             f"A model needs at least three shapes, and there are {len(sources)} "

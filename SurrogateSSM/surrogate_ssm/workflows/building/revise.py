@@ -96,7 +96,7 @@ def refitted(
     mean_points: Mapping[str, Floats] | None = None,
     progress: Progress = silent,
 ) -> ShapeModel:
-    """With the mean of the other shapes fitted to this one, in place of the fit that it had."""
+    """Fit the mean of the other shapes to this one, and put that in place of its earlier fit."""
     training, index = model.training, model.training.index(source.id)
     hint = refit_hint(model, side, points, mean_points)
     shapes = _as_when_built(model, source, progress)
@@ -165,7 +165,7 @@ def _under_its_id(
 
 
 def _as_when_built(model: ShapeModel, source: ShapeSource, progress: Progress) -> ShapeSet:
-    """In millimetres, of its ID's side, and trimmed as the others are."""
+    """Prepare a shape as a build does: in millimetres, of its ID's side, and trimmed."""
     shapes = in_millimetres(ShapeSet([source], progress), model.mean_mesh)
     if as_given(shapes, "auto", model.mean_mesh if model.mean_mesh.is_surface else None, None):
         return shapes
@@ -198,7 +198,7 @@ def _check_on(shape: Mesh, origin: str, points: Mapping[str, Floats]) -> None:
 
 
 def _read(path: Path, shape_id: str) -> dict[str, Floats]:
-    """Of a table that holds several shapes' points, this shape's."""
+    """Read a shape's named points from a file that may hold those of several shapes."""
     found = read_points(path)
     ours = ShapeIndex([shape_id]).match((p.shape, p.side) for p in found if p.shape)
     points: dict[str, Floats] = {}

@@ -43,7 +43,7 @@ class Selection:
 
     @classmethod
     def of(cls, shapes: ShapeSet, cohort: Cohort, keep: Sequence[str]) -> Selection:
-        """With nobody left out yet."""
+        """Start a selection from which nobody is left out yet."""
         if unknown := sorted({*keep} - {*shapes.ids, _ALL}):
             raise InputError(
                 f"There is no shape {listed(unknown)} to keep. Give ",
@@ -59,24 +59,24 @@ class Selection:
 
     @cached_property
     def shapes(self) -> ShapeSet:
-        """Those shapes."""
+        """The shapes that stay."""
         return self.everyone.subset(self.kept) if self.reasons else self.everyone
 
     @cached_property
     def left_out(self) -> dict[str, str]:
-        """The ``reasons`` by ID."""
+        """The reason for leaving out each shape, by its ID."""
         return {self.everyone.ids[index]: why for index, why in sorted(self.reasons.items())}
 
     @property
     def warnings(self) -> list[Diagnostic]:
-        """One for each reason, which names its shapes."""
+        """A warning for each reason to leave shapes out, which names them."""
         names = defaultdict(list)
         for name, why in self.left_out.items():
             names[why].append(name)
         return [*(_left_out(ids, why) for why, ids in names.items()), *self.notes]
 
     def without_guesses(self) -> Selection:
-        """Without the shapes that a model guessed, unless there are no others."""
+        """Leave out the shapes that a model guessed, unless there are no others."""
         sources = self.everyone.sources
         if all(each.guessed for each in sources):
             return replace(self, notes=(*self.notes, _ALL_GUESSED))
@@ -84,14 +84,14 @@ class Selection:
         return self._without(dict.fromkeys(gone, _GUESSED))
 
     def of_one_size(self, template: Mesh | None) -> Selection:
-        """Without the shapes that are in another unit."""
+        """Leave out the shapes that are in another unit."""
         ratios = of_another_size(self.shapes, template)
         standard = "the template" if template else "the others"
         found = {self.kept[index]: _size(ratio, standard) for index, ratio in ratios.items()}
         return self._without_strangers(found)
 
     def without_copies(self, described: Counter[int], *, stay: bool) -> Selection:
-        """Of each shape's copies, the best ``described`` is taken, or else the shortest name.
+        """Keep one of each shape's copies: the best ``described``, or else the shortest name.
 
         They all ``stay`` where the same form at another place or time is data. Those that stay are
         of one person.
@@ -113,7 +113,7 @@ class Selection:
     def of_one_organ(
         self, policy: CutPolicy, template: Mesh | None, progress: Progress
     ) -> tuple[Selection, Triage]:
-        """Without the whole surfaces that are of another organ, and which of the rest are cut."""
+        """Leave out whole surfaces of another organ, and find which of the rest are cut."""
         triage = Triage.of(self.shapes, policy, template, progress)
         strangers = self._unlike_the_whole(triage, template, progress)
         if strangers and policy == "keep":  # a cut shape is wanted, however unlike the others
@@ -135,7 +135,7 @@ class Selection:
         return [whole[index] for index in found]
 
     def _without_strangers(self, found: Mapping[int, str]) -> Selection:
-        """Only a majority can say what belongs."""
+        """Leave out these shapes if they are a minority. Only a majority can say what belongs."""
         reasons = {i: why for i, why in found.items() if self.everyone.ids[i] not in self.keep}
         if 2 * len(reasons) >= len(self.kept):
             names = listed(self.everyone.ids[index] for index in reasons)
