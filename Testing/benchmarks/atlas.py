@@ -5,7 +5,7 @@ import time
 import numpy as np
 import rustcpd
 
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.geometry.affine import superimpose
@@ -72,7 +72,7 @@ class Case:
         return fit_patient(self.model.condition(), PatientData(surface=self.piece)).mesh
 
     def searched(self):
-        points = self.flip(Cloud.of(self.piece, _PIECE_POINTS).points)
+        points = self.flip(PointCloud.of(self.piece, _PIECE_POINTS).points)
         start = rustcpd.pose_initialize(
             self.atlas[0], points, *self.atlas[1:], **_SEARCHED, **_SEARCH
         )
@@ -83,7 +83,7 @@ class Case:
         known = ~self.missing(self.true_vertices)
         theirs = self.flip(self.pose(self.true_vertices[known]))
         onto = superimpose(theirs, self.model.space.mean[known]) @ self.flip
-        points = onto(Cloud.of(self.piece, _PIECE_POINTS).points)
+        points = onto(PointCloud.of(self.piece, _PIECE_POINTS).points)
         return self._completed(points, **_POSED).transformed(onto.inverse())
 
     def _completed(self, points, **settings):

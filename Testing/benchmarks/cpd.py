@@ -6,7 +6,7 @@ import biocpd
 import numpy as np
 import rustcpd
 
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.correspondence.registration import Registered
 from surrogate_ssm.geometry.affine import superimpose
 
@@ -24,7 +24,7 @@ class Peer:
     def problem(self, template, surface, fit):
         """The bone's points on the template, by the side, pose and scale that ``fit`` has."""
         pose = superimpose(fit.vertices, template, scaling=True, mirrored=fit.mirrored)
-        return pose(Cloud.of(surface, self.points).points), pose
+        return pose(PointCloud.of(surface, self.points).points), pose
 
     def register(self, template, points, pose):
         """The template's vertices on the bone, in the bone's own frame."""

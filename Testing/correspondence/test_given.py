@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from surrogate_ssm import InputError, build
-from surrogate_ssm.correspondence.given import Given
+from surrogate_ssm.correspondence.given import GivenCorrespondence
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.tables.files import read_table
@@ -19,7 +19,7 @@ def kept_as_given(model):
 
 @pytest.mark.parametrize("shapes", [MESHES, POINTS], ids=["surfaces", "bare points"])
 def test_correspondence_is_recognised_in_any_pose_but_not_in_another_order(shapes):
-    given = Given(shapes[0])
+    given = GivenCorrespondence(shapes[0])
     assert given.corresponds(shapes[1].transformed(motion(0) @ MIRROR))
     assert not given.corresponds(shuffled(shapes[1]))
     assert not given.corresponds(shapes[1].with_vertices(shuffled(shapes[1]).vertices))

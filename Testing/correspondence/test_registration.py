@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from surrogate_ssm import build
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.correspondence.registration import Registration
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.mesh import Mesh
@@ -23,7 +23,9 @@ def landmark_error(model, fit, femur, move):
 
 @pytest.mark.parametrize("move", [MIRROR, motion(0), motion(1) @ MIRROR])
 def test_a_shape_is_sampled_alike_in_any_pose(new_femur, move):
-    here, there = (Cloud.of(new_femur.mesh.transformed(each), 500) for each in (Affine(), move))
+    here, there = (
+        PointCloud.of(new_femur.mesh.transformed(each), 500) for each in (Affine(), move)
+    )
     assert length(move(here.points) - there.points).max() < 1e-6
 
 

@@ -70,12 +70,12 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(given: Namespace, progress: Progress) -> Result:
-    from surrogate_ssm.workflows.building.build import Statistics, carry_out
+    from surrogate_ssm.workflows.building.build import ModelSettings, carry_out
     from surrogate_ssm.workflows.sources import files_of, paths_of
 
     if not (given.out or given.dry_run):
         raise InputError("Give --out, the .ssm file to write, or else --dry-run.")
-    statistics = Statistics(given.align, given.variance, given.side)
+    statistics = ModelSettings(given.align, given.variance, given.side)
     if given.dry_run:
         return _plan(given, progress).summary()
 

@@ -14,7 +14,7 @@ from scipy import sparse
 from scipy.linalg import cho_factor, cho_solve
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.geometry.mesh import Mesh, area_vectors
 from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields
@@ -40,7 +40,7 @@ FULL = Schedule(points=1500, steps=10, rank=(20, 150), noise=(2e-3, 1e-4))
 ROUGH = Schedule(points=400, steps=5, rank=(8, 16), noise=(2e-3, 1e-3))
 
 
-class Deformable:
+class DeformationModel:
     """A template with its prior over smooth deformations."""
 
     def __init__(self, template: Mesh) -> None:
@@ -50,7 +50,7 @@ class Deformable:
         self._fields = smooth_fields(template, scales, FULL.rank[1], _STRETCH)
         self._samples = {s: _Samples(template, self._fields, s.points) for s in (FULL, ROUGH)}
 
-    def fit(self, target: Cloud, schedule: Schedule = FULL) -> tuple[Mesh, float]:
+    def fit(self, target: PointCloud, schedule: Schedule = FULL) -> tuple[Mesh, float]:
         """The template deformed onto a roughly aligned target, and the cost of explaining it so.
 
         The cost is the negative log posterior: distance left, plus deformation spent.
@@ -81,16 +81,16 @@ class _Samples:
         self._corner_fields = fields[anchors.vertices.ravel()]
         self._size = np.sqrt(template.area)
 
-    def deformed(self, coefficients: Floats) -> Cloud:
+    def deformed(self, coefficients: Floats) -> PointCloud:
         rank = len(coefficients)
         moves = self._corner_fields[:, :rank] @ coefficients
         corners = self._corners + moves.reshape(-1, 3, 3)
         points = self.rest + self.fields[:, :rank] @ coefficients
-        return Cloud(points, unit(area_vectors(corners)), self._size)
+        return PointCloud(points, unit(area_vectors(corners)), self._size)
 
 
 def _evidence(
-    moving: Cloud, rest: Floats, target: Cloud, back: Cloud, noise: float
+    moving: PointCloud, rest: Floats, target: PointCloud, back: PointCloud, noise: float
 ) -> tuple[Floats, Floats, float]:
     """The matches' energy as ``dᵀPd − 2dᵀp + c`` in each sample's displacement d from rest.
 

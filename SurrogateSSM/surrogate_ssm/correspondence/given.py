@@ -28,7 +28,7 @@ _DOUBTFUL, _FAR = 0.15, 0.3
 _TIMES_USUAL = 8.0
 
 
-class Given:
+class GivenCorrespondence:
     """Holds shapes against a reference, vertex by vertex."""
 
     def __init__(self, reference: Mesh) -> None:
@@ -100,7 +100,7 @@ def check_points(shapes: ShapeSet, template: Mesh | None) -> None:
     if any(x.is_surface or len(x.vertices) != size for x in map(shapes.as_given, range(count))):
         return
     some = [shapes.as_given(i) for i in range(0, count, -(-count // _MOST_SHAPES))]
-    standards = map(Given, [template] if template else some)
+    standards = map(GivenCorrespondence, [template] if template else some)
     given = max(standards, key=lambda each: sum(map(each.corresponds, some)))
     tables = np.array([_distances(each.vertices) for each in some])
     usual = _distances(template.vertices) if template else np.median(tables, axis=0)

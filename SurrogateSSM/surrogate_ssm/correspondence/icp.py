@@ -24,7 +24,7 @@ _INDEPENDENT_POINTS = 20  # what the whole surface is worth against a prior on t
 
 
 @dataclass(frozen=True, eq=False)
-class Cloud:
+class PointCloud:
     """Points spread evenly over a surface, with unit normals, both (n, 3).
 
     Nearness counts normals as well as positions, so that the two sides of a thin part, or of a
@@ -36,7 +36,7 @@ class Cloud:
     size: float
 
     @classmethod
-    def of(cls, mesh: Mesh, count: int) -> Cloud:
+    def of(cls, mesh: Mesh, count: int) -> PointCloud:
         """Sample points of a mesh: the same ones however it is moved or mirrored."""
         anchors, _ = sample_surface(mesh.transformed(_own_frame(mesh)), count)
         return cls(
@@ -45,15 +45,15 @@ class Cloud:
             np.sqrt(mesh.area),
         )
 
-    def thinned(self, count: int) -> Cloud:
+    def thinned(self, count: int) -> PointCloud:
         """Keep about ``count`` of the points, as evenly spread."""
         some = slice(None, None, max(len(self.points) // count, 1))
-        return Cloud(self.points[some], self.normals[some], self.size)
+        return PointCloud(self.points[some], self.normals[some], self.size)
 
-    def transformed(self, similarity: Affine) -> Cloud:
+    def transformed(self, similarity: Affine) -> PointCloud:
         """The cloud moved, scaled or mirrored."""
         normals = self.normals @ similarity.linear.T / similarity.scale
-        return Cloud(similarity(self.points), normals, self.size * similarity.scale)
+        return PointCloud(similarity(self.points), normals, self.size * similarity.scale)
 
     def nearest(self, points: Floats, normals: Floats) -> Ints:
         """The index of the nearest point to each query, (..., 3)."""
@@ -109,7 +109,9 @@ class Poses:
         """One pose as a transform, by default the first."""
         return Affine(self.turns[index], self.shifts[index])
 
-    def improved(self, shape: Cloud, onto: Cloud, steps: int, tilt: float = np.inf) -> Poses:
+    def improved(
+        self, shape: PointCloud, onto: PointCloud, steps: int, tilt: float = np.inf
+    ) -> Poses:
         """Take point-to-plane steps, with a normal prior of ``tilt`` radians on the whole turn."""
         poses, size, count = self, onto.size, len(shape.points)
         for _ in range(steps):
@@ -131,11 +133,11 @@ class Poses:
         return poses
 
 
-def axis_matchings(shape: Cloud, onto: Cloud) -> Floats:
+def axis_matchings(shape: PointCloud, onto: PointCloud) -> Floats:
     """The 24 rotations that lay one cloud's principal axes along the other's."""
     return np.asarray(_principal_rotation(onto) @ _CUBE_TURNS @ _principal_rotation(shape).T)
 
 
-def _principal_rotation(cloud: Cloud) -> Floats:
+def _principal_rotation(cloud: PointCloud) -> Floats:
     axes = principal_axes(cloud.points)[1]
     return np.asarray(axes * np.linalg.det(axes))

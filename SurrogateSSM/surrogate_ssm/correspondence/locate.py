@@ -6,7 +6,7 @@ from scipy.spatial.distance import cdist
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.icp import Cloud, Poses, axis_matchings
+from surrogate_ssm.correspondence.icp import PointCloud, Poses, axis_matchings
 from surrogate_ssm.geometry.affine import Affine, mirroring
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import dot, length, rms
@@ -23,7 +23,7 @@ class PieceSearch:
     """Tries every turn at every place by a table look-up, and refines the best by ICP."""
 
     def __init__(self, whole: Mesh) -> None:
-        self._whole = cloud = Cloud.of(whole, 3000)
+        self._whole = cloud = PointCloud.of(whole, 3000)
         self._cell = cloud.size / _GRID
         self._corner = cloud.points.min(axis=0) - 4 * self._cell
         cells = ((cloud.points - self._corner) / self._cell).astype(int)
@@ -31,7 +31,7 @@ class PieceSearch:
         owner[tuple(cells.T)] = np.arange(len(cells))
         self._nearest = owner[tuple(distance_transform_edt(owner < 0, None, False, True))]
 
-    def poses(self, piece: Cloud, mirrored: bool, count: int) -> list[Affine]:
+    def poses(self, piece: PointCloud, mirrored: bool, count: int) -> list[Affine]:
         """Distinct motions of the whole onto the piece: the best upright one, then others."""
         flip, middle = mirroring(mirrored), piece.points.mean(axis=0)
         # A piece that spans the whole, such as both ends, shows the size; a smaller one does not.
@@ -68,7 +68,7 @@ class PieceSearch:
         )
         return middles[np.unique((middles / (radius / 6)).round(), axis=0, return_index=True)[1]]
 
-    def _scored(self, piece: Cloud, poses: Poses) -> Poses:
+    def _scored(self, piece: PointCloud, poses: Poses) -> Poses:
         few = piece.thinned(32)
         points = poses(few.points)
         cells = np.clip((points - self._corner) / self._cell, 0, np.array(self._nearest.shape) - 1)
@@ -77,13 +77,13 @@ class PieceSearch:
         disagreement = 1 - dot(self._whole.normals[match], few.normals @ poses.turns.mT)
         return Poses(poses.turns, poses.shifts, np.mean(apart + 0.05 * disagreement, axis=1))
 
-    def _refined(self, piece: Cloud, poses: Poses) -> Poses:
+    def _refined(self, piece: PointCloud, poses: Poses) -> Poses:
         for points, steps, survivors in _HEATS:
             poses = poses.improved(piece.thinned(points), self._whole, steps).best(survivors)
         return poses
 
 
-def _diameter(cloud: Cloud) -> float:
+def _diameter(cloud: PointCloud) -> float:
     points = cloud.thinned(300).points
     return float(cdist(points, points).max())
 

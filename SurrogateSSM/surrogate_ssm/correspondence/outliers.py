@@ -7,7 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.icp import Cloud, Poses, axis_matchings
+from surrogate_ssm.correspondence.icp import PointCloud, Poses, axis_matchings
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.template import across_the_sizes, most_ordinary
 from surrogate_ssm.geometry.affine import MIRROR, Affine
@@ -56,10 +56,10 @@ def of_another_form(
     """
 
     @lru_cache(maxsize=2 * _MOST_COMPARED)
-    def form(index: int) -> Cloud:
+    def form(index: int) -> PointCloud:
         return form_of(shapes.surface(index))
 
-    def unlike(other: Cloud, indices: Iterable[int]) -> Floats:
+    def unlike(other: PointCloud, indices: Iterable[int]) -> Floats:
         return np.array([dissimilarity(form(index), other) for index in indices])
 
     some = across_the_sizes(shapes)
@@ -84,14 +84,14 @@ def _width(shape: Mesh) -> float:
     return float(np.sqrt(variances @ [1, 1, 1e-3]))  # points on a line keep a size
 
 
-def form_of(surface: Mesh) -> Cloud:
+def form_of(surface: Mesh) -> PointCloud:
     """Points of the surface, about the origin and of unit RMS radius."""
-    cloud = Cloud.of(surface, _FORM_POINTS)
+    cloud = PointCloud.of(surface, _FORM_POINTS)
     scale = 1 / rms_radius(cloud.points)
     return cloud.transformed(Affine(scale * np.eye(3), -scale * cloud.points.mean(axis=0)))
 
 
-def dissimilarity(first: Cloud, second: Cloud) -> float:
+def dissimilarity(first: PointCloud, second: PointCloud) -> float:
     """Lay two forms on each other, and multiply the RMS gap by the RMS difference of normals.
 
     The gap is in square roots of the area. It alone would hardly tell a tibia from a stout femur.
@@ -102,14 +102,14 @@ def dissimilarity(first: Cloud, second: Cloud) -> float:
     return float(gaps * turns / np.sqrt(first.size * second.size))
 
 
-def _laid_on(form: Cloud, other: Cloud) -> tuple[Cloud, float]:
+def _laid_on(form: PointCloud, other: PointCloud) -> tuple[PointCloud, float]:
     poses = Poses.about(axis_matchings(form, other), np.zeros(3), np.zeros((1, 3)))
     for points, steps, survivors in _HEATS:
         poses = poses.improved(form.thinned(points), other, steps).best(survivors)
     return form.transformed(poses.affine()), poses.errors[0]
 
 
-def _mismatch(form: Cloud, other: Cloud) -> tuple[float, float]:
+def _mismatch(form: PointCloud, other: PointCloud) -> tuple[float, float]:
     probes = form.thinned(_PROBES)
     match = other.nearest(probes.points, probes.normals)
     gaps = dot(other.points[match] - probes.points, other.normals[match])

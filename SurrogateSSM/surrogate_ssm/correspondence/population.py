@@ -9,7 +9,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from surrogate_ssm.correspondence.given import Given
+from surrogate_ssm.correspondence.given import GivenCorrespondence
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.correspondence.template import make_template
@@ -48,7 +48,7 @@ def as_given(
     _check_options(method, template, vertices)
     if method == "given" or (method == "auto" and vertices is None):
         reference = outward(template or shapes.as_given(0))
-        given = Given(reference)
+        given = GivenCorrespondence(reference)
         strangers = (i for i in range(len(shapes)) if not given.corresponds(shapes.as_given(i)))
         if method == "given":
             return _as_given(shapes, reference, [*strangers])
@@ -99,7 +99,7 @@ def fitted(
 def _as_given(shapes: ShapeSet, reference: Mesh, doubtful: list[int]) -> Correspondence:
     if doubtful:
         _check_counts(shapes, reference)
-    given = Given(reference)
+    given = GivenCorrespondence(reference)
     fits = [given.register(shapes.as_given(index)) for index in range(len(shapes))]
     doubts = {
         index: Diagnostic(

@@ -14,8 +14,8 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
-from surrogate_ssm.correspondence.icp import Cloud, Poses, axis_matchings
+from surrogate_ssm.correspondence.deformation import ROUGH, DeformationModel
+from surrogate_ssm.correspondence.icp import PointCloud, Poses, axis_matchings
 from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
 from surrogate_ssm.geometry.vectors import rms_radius
 
@@ -56,12 +56,14 @@ class _Explanation(NamedTuple):
 class PoseSearch:
     """Brings shapes onto one template."""
 
-    def __init__(self, deformable: Deformable) -> None:
+    def __init__(self, deformable: DeformationModel) -> None:
         self._deformable = deformable
-        self._template = Cloud.of(deformable.template, 2000)
+        self._template = PointCloud.of(deformable.template, 2000)
         self._centre = self._template.points.mean(axis=0)
 
-    def find(self, shape: Cloud, *, trust_scanner: bool = True, hint: Hint = NO_HINT) -> Affine:
+    def find(
+        self, shape: PointCloud, *, trust_scanner: bool = True, hint: Hint = NO_HINT
+    ) -> Affine:
         """The similarity, perhaps mirroring, that takes the shape onto the template."""
         middle = shape.points.mean(axis=0)
         scale = rms_radius(self._template.points) / rms_radius(shape.points)
@@ -93,16 +95,16 @@ class PoseSearch:
         # A wrong pose is both far off as it lies, and dear to mend by deforming.
         return min(rivals, key=lambda x: x.misfit * self._cost(shape.transformed(x.pose))).pose
 
-    def _cost(self, shape: Cloud) -> float:
+    def _cost(self, shape: PointCloud) -> float:
         return self._deformable.fit(shape, ROUGH)[1]
 
-    def _settle(self, shape: Cloud) -> tuple[Affine, float]:
+    def _settle(self, shape: PointCloud) -> tuple[Affine, float]:
         """The orientation that it has, tilted only as far as the surface insists."""
         poses = Poses.about(np.eye(3)[None], self._centre, self._centre[None])
         poses = poses.improved(shape.thinned(400), self._template, _SETTLING_STEPS, _USUAL_TILT)
         return poses.affine(), poses.errors[0]
 
-    def _search(self, shape: Cloud) -> tuple[Affine, float]:
+    def _search(self, shape: PointCloud) -> tuple[Affine, float]:
         """The winner of a tournament among all the ways to match principal axes."""
         poses = Poses.about(axis_matchings(shape, self._template), self._centre, self._centre[None])
         for points, steps, survivors in _HEATS:

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.deformation import ROUGH, Deformable
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.deformation import ROUGH, DeformationModel
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.correspondence.pose import NO_HINT, Hint, PoseSearch
 from surrogate_ssm.diagnostics import Diagnostic, Subject
 from surrogate_ssm.geometry.affine import MIRROR
@@ -69,7 +69,7 @@ class Registration:
 
     def __init__(self, template: Mesh, method: Literal["surface", "demons"] = "surface") -> None:
         self.template = template
-        self._deformable = Deformable(template)
+        self._deformable = DeformationModel(template)
         self._poses = PoseSearch(self._deformable)
         self._detail = DetailFit(template)
         self._probes, _ = sample_surface(template, _PROBES)
@@ -83,7 +83,7 @@ class Registration:
         self, shape: Mesh, *, trust_scanner: bool = True, hint: Hint = NO_HINT
     ) -> Registered:
         """Fit a clean surface with outward normals, in any pose and of either side."""
-        cloud = Cloud.of(shape, _CLOUD_POINTS)
+        cloud = PointCloud.of(shape, _CLOUD_POINTS)
         pose = self._poses.find(cloud, trust_scanner=trust_scanner, hint=hint)
         cloud, surface = cloud.transformed(pose), Locator(shape.transformed(pose))
         if self._demons:
@@ -98,7 +98,7 @@ class Registration:
             int(folded(fitted, self.template).sum()),
         )
 
-    def _distance(self, fitted: Mesh, surface: Locator, cloud: Cloud) -> float:
+    def _distance(self, fitted: Mesh, surface: Locator, cloud: PointCloud) -> float:
         """The mean between the two surfaces, over both ways."""
         there = surface.closest(self._probes.on(fitted.vertices), 4).distances
         back = Locator(fitted).closest(cloud.thinned(_PROBES).points, 4).distances
@@ -115,7 +115,7 @@ class DetailFit:
         smoothers = {each: smoother(template, each) for each in set(steps)}
         self._smoothers = [smoothers[each] for each in steps]
 
-    def fit(self, start: Mesh, surface: Locator, cloud: Cloud) -> Mesh:
+    def fit(self, start: Mesh, surface: Locator, cloud: PointCloud) -> Mesh:
         """Move ``start`` onto the surface, of which ``cloud`` is a sample, with no folds."""
         mesh = start
         for smooth in self._smoothers:
@@ -145,12 +145,12 @@ def _rim_to_rim(vertices: Floats, template: Mesh, surface: Mesh, otherwise: Floa
     return pull
 
 
-def _pull_into_gaps(mesh: Mesh, cloud: Cloud, otherwise: Floats) -> Floats:
+def _pull_into_gaps(mesh: Mesh, cloud: PointCloud, otherwise: Floats) -> Floats:
     """The mean pull on each vertex from the points that are nearest to it, (v, 3).
 
     It draws the mesh into bumps and hollows that no vertex would choose as its own closest point.
     """
-    vertices = Cloud(mesh.vertices, mesh.vertex_normals, cloud.size)
+    vertices = PointCloud(mesh.vertices, mesh.vertex_normals, cloud.size)
     vertex = vertices.nearest(cloud.points, cloud.normals)
     normal = unit(cloud.normals + mesh.vertex_normals[vertex])
     pulls = dot(cloud.points - mesh.vertices[vertex], normal)[:, None] * normal

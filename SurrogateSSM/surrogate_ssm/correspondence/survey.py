@@ -8,7 +8,7 @@ from functools import partial
 
 import numpy as np
 
-from surrogate_ssm.correspondence.icp import Cloud, Poses
+from surrogate_ssm.correspondence.icp import PointCloud, Poses
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import each_or_all_faults
@@ -93,7 +93,7 @@ def twins(pieces: Sequence[Mesh]) -> tuple[int, int] | None:
 
 def _gap(piece: Mesh, onto: Mesh) -> float:
     """The median distance from one to the other, once it is moved there."""
-    cloud = Cloud.of(piece, 400)
+    cloud = PointCloud.of(piece, 400)
     start = Poses.about(np.eye(3)[None], piece.centre, onto.centre[None])
-    moved = start.improved(cloud, Cloud.of(onto, 3000), 25)(cloud.points)[0]
+    moved = start.improved(cloud, PointCloud.of(onto, 3000), 25)(cloud.points)[0]
     return float(np.median(Locator(onto).closest(moved).distances))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.correspondence.registration import Registered, Registration
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.geometry.mesh import Mesh
@@ -64,7 +64,7 @@ def most_ordinary(shapes: ShapeSet, some: Sequence[int]) -> int:
 
 def _features(mesh: Mesh) -> Floats:
     """Numbers that do not depend on pose or side: extents, area, lopsidedness and topology."""
-    points = Cloud.of(mesh, 2000).points
+    points = PointCloud.of(mesh, 2000).points
     radii = length(points - points.mean(axis=0))
     extents = np.sqrt(np.abs(np.linalg.eigvalsh(np.cov(points.T)))) + 1e-3 * radii.mean()
     euler = len(mesh.vertices) - len(mesh.edges) + len(mesh.triangles)

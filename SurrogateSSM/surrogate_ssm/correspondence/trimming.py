@@ -15,7 +15,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.correspondence.locate import PieceSearch
 from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.triage import Triage
@@ -175,7 +175,7 @@ def _trimmed(
 class Reference:
     """A cut piece, as the points of its anatomy."""
 
-    cloud: Cloud
+    cloud: PointCloud
     stumps: Sequence[Stump]
 
     @classmethod
@@ -223,15 +223,15 @@ class Reference:
         return min(planes, key=lambda plane: np.sum(plane.heights(self.cloud.points) > 0))
 
 
-def _anatomy(shape: Mesh, stumps: Sequence[Stump], count: int) -> Cloud:
-    cloud = Cloud.of(shape, count)
+def _anatomy(shape: Mesh, stumps: Sequence[Stump], count: int) -> PointCloud:
+    cloud = PointCloud.of(shape, count)
     kept = np.ones(count, bool)
     for stump in stumps:
         kept &= stump.plane.heights(cloud.points) < -_MARGIN * cloud.size
-    return Cloud(cloud.points[kept], cloud.normals[kept], cloud.size)
+    return PointCloud(cloud.points[kept], cloud.normals[kept], cloud.size)
 
 
-def _settled(piece: Cloud, target: Cloud, pose: Affine) -> tuple[float, Affine]:
+def _settled(piece: PointCloud, target: PointCloud, pose: Affine) -> tuple[float, Affine]:
     """The misfit and the similarity after robust point-to-plane steps."""
     for _ in range(_STEPS):
         moved = piece.transformed(pose)

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.correspondence.icp import Cloud
+from surrogate_ssm.correspondence.icp import PointCloud
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
@@ -78,14 +78,14 @@ class SurfaceLikelihood(DenseLikelihood):
                 raise InputError(
                     "The surface has only flat faces and ignored parts, so it shows no anatomy."
                 )
-            self.cloud = Cloud.of(self.mesh, _CLOUD_POINTS)
+            self.cloud = PointCloud.of(self.mesh, _CLOUD_POINTS)
             self.share = min(self.mesh.area / latent.size**2, 1.0)
         else:  # with no normals, points match by position alone
             given = Mesh(given.vertices[~ignored(given.vertices)])
             if not (count := len(given.vertices)):
                 raise InputError("All the points lie in what is ignored. Ignore less.")
             points = given.vertices[spread_distinct(given.vertices, np.ones(count), _CLOUD_POINTS)]
-            self.mesh, self.cloud = given, Cloud(points, np.zeros_like(points), latent.size)
+            self.mesh, self.cloud = given, PointCloud(points, np.zeros_like(points), latent.size)
             self.share = min(count / INDEPENDENT_PATCHES, 1.0)
 
     @classmethod
@@ -108,9 +108,11 @@ class SurfaceLikelihood(DenseLikelihood):
 
     def _of_surface(self, mesh: Mesh, faces: list[Mesh]) -> SurfaceLikelihood:
         share = min(mesh.area / self._latent.size**2, 1)
-        return self._with(mesh, faces, Cloud.of(mesh, _CLOUD_POINTS), share)
+        return self._with(mesh, faces, PointCloud.of(mesh, _CLOUD_POINTS), share)
 
-    def _with(self, mesh: Mesh, faces: list[Mesh], cloud: Cloud, share: float) -> SurfaceLikelihood:
+    def _with(
+        self, mesh: Mesh, faces: list[Mesh], cloud: PointCloud, share: float
+    ) -> SurfaceLikelihood:
         other = copy(self)
         vars(other).pop("_locator", None)
         other.mesh, other.faces, other.cloud, other.share = mesh, faces, cloud, share
@@ -179,7 +181,7 @@ class SurfaceLikelihood(DenseLikelihood):
     def _is_cut(self, face: Mesh, mesh: Mesh, doubt: Floats | float = 0.0) -> bool:
         """Whether it lies deeper in the mesh than half a slice and the model's error explain."""
         slack = np.maximum(doubt, np.full(len(mesh.vertices), _BEYOND * self.error))
-        points = Cloud.of(face, _FACE_POINTS).points
+        points = PointCloud.of(face, _FACE_POINTS).points
         closest = Locator(mesh).closest(points, 4)
         depths = dot(closest.points - points, closest.anchors.on(mesh.vertex_normals))
         thickness = face.resolution(unit(face.triangle_areas @ face.triangle_normals))
@@ -211,7 +213,7 @@ class SurfaceLikelihood(DenseLikelihood):
         """The evidence, and how far each match is believed, from 0 to 1."""
         cloud = self.cloud.thinned(max(round(level.points * np.sqrt(self.share)), 200))
         if self.mesh.is_surface and level.coarseness > 1:
-            model = Cloud(posterior.vertices, posterior.normals, self._latent.size)
+            model = PointCloud(posterior.vertices, posterior.normals, self._latent.size)
             anchors = BarycentricPoints.at_vertices(model.nearest(cloud.points, cloud.normals))
         else:
             anchors = (

@@ -134,7 +134,7 @@ def read_model(file: IO[bytes], source: str) -> ShapeModel:
             version = manifest["format_version"]
             if version <= FORMAT_VERSION:
                 require(manifest["format"] == FORMAT, "format")
-                return ModelReading(manifest, archive).model()
+                return _ModelReader(manifest, archive).model()
     except DAMAGE as error:
         raise InputError(
             f"{source} is damaged, or is no SurrogateSSM model ({error}). Copy or build it again."
@@ -145,7 +145,7 @@ def read_model(file: IO[bytes], source: str) -> ShapeModel:
     )
 
 
-class ModelReading:
+class _ModelReader:
     """Makes a model of one file's manifest and arrays, none of which is taken on trust."""
 
     def __init__(self, manifest: dict[str, Any], archive: ZipFile) -> None:

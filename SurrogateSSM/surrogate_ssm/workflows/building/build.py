@@ -23,7 +23,11 @@ from surrogate_ssm.progress import Memo, Progress, afresh, silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.building.checkpoints import Checkpoints
-from surrogate_ssm.workflows.building.cut_shapes import leaving_out, settled, squeezed
+from surrogate_ssm.workflows.building.cut_shapes import (
+    leaving_out,
+    overlooked_parts,
+    without_cut_ends,
+)
 from surrogate_ssm.workflows.building.input import LandmarksLike, read_inputs
 from surrogate_ssm.workflows.building.plan import Inputs, Plan
 from surrogate_ssm.workflows.building.training_images import ImageSources
@@ -31,7 +35,7 @@ from surrogate_ssm.workflows.inputs import AnyPath, Images, ShapeLike, Shapes, T
 
 
 @dataclass(frozen=True)
-class Statistics:
+class ModelSettings:
     """The choices by which shapes in correspondence become a model."""
 
     align: Alignment = "rigid"
@@ -76,7 +80,7 @@ def build(
     rows of the ``table``, and any list of ``landmarks`` or ``images``, go to them in order.
     Without ``checkpoints``, none are kept.
     """
-    statistics = Statistics(align, variance, side)
+    statistics = ModelSettings(align, variance, side)
     inputs = read_inputs(shapes, table, landmarks, measurements, template, labels, segments, images)
     inputs = replace(
         inputs,
@@ -104,19 +108,19 @@ def build_from(
     **inputs: Any,
 ) -> ShapeModel:
     """Build a model from things that are read already, named as the fields of `Inputs`."""
-    statistics = Statistics(align, variance, side)
+    statistics = ModelSettings(align, variance, side)
     plan = Plan.of(Inputs(sources, **inputs), progress, align)
     return carry_out(plan, statistics, progress, memo)
 
 
-def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo) -> ShapeModel:
+def carry_out(plan: Plan, statistics: ModelSettings, progress: Progress, memo: Memo) -> ShapeModel:
     """Do the long work of a plan: correspondence, statistics and any appearance model."""
-    inputs, plan = plan.inputs, settled(plan, progress, memo)
+    inputs, plan = plan.inputs, without_cut_ends(plan, progress, memo)
     found = plan.given or fitted(
         plan.shapes, inputs.correspondence, plan.template, inputs.vertices, progress, memo
     )
     model = _assembled(plan, found, statistics)
-    parts = [] if inputs.cut == "keep" or plan.given else squeezed(plan, model, found.fits)
+    parts = [] if inputs.cut == "keep" or plan.given else overlooked_parts(plan, model, found.fits)
     if parts := [index for index in parts if plan.shapes.ids[index] not in plan.selection.keep]:
         found = found.subset([index for index in range(len(found.fits)) if index not in parts])
         plan = leaving_out(plan, parts, ["The model of the others showed them to be parts."])
@@ -128,7 +132,7 @@ def carry_out(plan: Plan, statistics: Statistics, progress: Progress, memo: Memo
     return noted(replace(model, credit=credit), *plan.warnings)
 
 
-def _assembled(plan: Plan, found: Correspondence, how: Statistics) -> ShapeModel:
+def _assembled(plan: Plan, found: Correspondence, how: ModelSettings) -> ShapeModel:
     anatomy = plan.anatomy
     if plan.template and not plan.given:  # repairing a template may renumber its vertices
         anatomy = replace(anatomy, landmarks=anatomy.landmarks.moved(plan.template, found.template))

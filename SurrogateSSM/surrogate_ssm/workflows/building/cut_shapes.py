@@ -35,7 +35,7 @@ _OTHER_WAYS = (
 )
 
 
-def settled(plan: Plan, progress: Progress, memo: Memo) -> Plan:
+def without_cut_ends(plan: Plan, progress: Progress, memo: Memo) -> Plan:
     """Trim or leave out shapes, so that none ends where the others go on."""
     if plan.follows_a_part and plan.template:
         trimmed = to_template(plan.shapes, plan.template, progress, memo)
@@ -85,7 +85,7 @@ def leaving_out(plan: Plan, gone: Collection[int], advice: Sequence[Part] = _OTH
     return _with_possible_definitions(plan)
 
 
-def squeezed(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[int]:
+def overlooked_parts(plan: Plan, model: ShapeModel, fits: Sequence[Registered]) -> list[int]:
     """Find the outlying shapes that a model of the others shows to be parts, by index.
 
     A broken or rounded end shows no stump, and the whole template was squeezed onto it.

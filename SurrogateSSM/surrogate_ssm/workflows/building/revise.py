@@ -9,7 +9,7 @@ import numpy as np
 
 from surrogate_ssm.anatomy.landmarks import reach
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.correspondence.given import Given
+from surrogate_ssm.correspondence.given import GivenCorrespondence
 from surrogate_ssm.correspondence.population import as_given
 from surrogate_ssm.correspondence.pose import Hint
 from surrogate_ssm.correspondence.registration import Registration
@@ -105,7 +105,7 @@ def refitted(
     if points:
         _check_on(shape, source.origin, points)
     for _ in progress([source], "Fitting the template"):
-        if hint.pairs is None and (given := Given(template)).corresponds(shape):
+        if hint.pairs is None and (given := GivenCorrespondence(template)).corresponds(shape):
             fit = given.register(shape, hint.mirrored)
         elif template.is_surface:
             fit = Registration(template).register(shapes.surface(0), hint=hint)
