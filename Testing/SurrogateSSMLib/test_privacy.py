@@ -14,6 +14,7 @@ from vtkmodules.vtkIOLegacy import vtkPolyDataReader
 import surrogate_ssm
 from slicer_rig.nodes import add
 from surrogate_ssm import InputError
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.learning.revision import without
@@ -60,7 +61,7 @@ def study(tmp_path_factory):
 def named(study):
     """With the planted ID in a warning too."""
     model = surrogate_ssm.build(study / "shapes", table=study / "table.csv")
-    return noted(model, f"{PLANTED}z was left out.")
+    return noted(model, Diagnostic("shapes_left_out", f"{PLANTED}z was left out."))
 
 
 @pytest.fixture

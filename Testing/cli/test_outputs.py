@@ -94,8 +94,8 @@ def test_a_command_replaces_only_its_own_unchanged_files(run, command, name):
     ("command", "name", "work"),
     [
         ("fit femur.ssm --points five.csv --out .", "report.html", "fit.fit_damaged"),
-        ("validate m.ssm --out r.html", "r.html", "validation.run.leave_out"),
-        ("validate m.ssm --export .", "predictions.csv", "validation.run.leave_out"),
+        ("validate m.ssm --out r.html", "r.html", "validate.leave_out"),
+        ("validate m.ssm --export .", "predictions.csv", "validate.leave_out"),
         ("demo --out .", "synthetic-femur.ssm", "example.synthetic_femur"),
     ],
 )

@@ -207,7 +207,7 @@ def test_a_wrong_measurement_is_named_rather_than_only_a_right_point(small_femur
 @pytest.mark.parametrize(
     ("points", "message"),
     [
-        ({}, "--points"),
+        ({}, "`points`"),
         ({"LECC": [0, 0, 0]}, "'LECC'.*LEC"),
         ({"SGT": [0, 0, 0], "LT": [0, 0, -60], "LEC": [0, 0, -400]}, "collinear"),
         ({"LT": [0, 0, np.nan]}, "LT.*three"),

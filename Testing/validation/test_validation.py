@@ -176,7 +176,7 @@ def test_a_femur_model_gets_the_papers_conditions(small_femur_model):
         ({"compare": "kind", "groups": ["a", "A"]}, "two different groups"),
         ({"compare": "kind", "groups": ["a", "c"]}, "kind = c has 1 person"),
         ({"compare": "kind", "permutations": 0}, "permutations, not 0"),
-        ({"equal_size": True}, "belong to --compare"),
+        ({"equal_size": True}, "belong to `compare`"),
         ({"folds": 1}, "at least 2 folds"),
         ({"seed": -1}, "seed"),
         ({"out": "femur.ssm"}, r"End its name in \.html"),

@@ -82,7 +82,7 @@ def test_blocks_are_not_cut_shapes():
 
 def test_stubby_open_pieces_are_cut_if_a_whole_template_says_so(small_femurs):
     shapes = ShapeSet(sources([piece(femur, 0, 0.17) for femur in small_femurs[:3]]), silent)
-    assert "--cut trim" in Triage.of(shapes, "auto", None, silent).warnings[0]
+    assert "`cut='trim'`" in Triage.of(shapes, "auto", None, silent).warnings[0]
     assert Triage.of(shapes, "auto", small_femurs[3].mesh, silent).trims
 
 

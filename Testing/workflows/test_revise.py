@@ -124,7 +124,7 @@ def test_the_command_undoes_a_wrong_side_with_a_table_of_landmarks(
     ("options", "message"),
     [
         ({}, "nothing to change"),
-        ({"side": "left"}, "--refit"),
+        ({"side": "left"}, "`refit`"),
         ({"leave_out": ["nobody"]}, "no shape 'nobody'"),
         ({"leave_out": ["p000", "p001"]}, "at least three"),
         ({"refit": "."}, "is a folder"),

@@ -10,6 +10,7 @@ from numpy.testing import assert_array_equal
 from patients import piece
 from surrogate_ssm import InputError, build, load
 from surrogate_ssm.cli.main import main
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import MIRROR, Affine
 from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
@@ -175,7 +176,12 @@ def test_what_a_model_guessed_teaches_no_model(tmp_path):
 
 def test_what_a_reader_mended_is_the_shapes_note():
     *others, last = sources(meshes := pebbles(3))
-    mended = replace(last, read=lambda: replace(meshes[2], warnings=("A gap was bridged.",)))
+    mended = replace(
+        last,
+        read=lambda: replace(
+            meshes[2], warnings=(Diagnostic("mask_bridged", "A gap was bridged."),)
+        ),
+    )
     assert build_from([*others, mended]).warnings == ("p002: A gap was bridged.",)
 
 

@@ -101,7 +101,7 @@ def test_the_only_volume_of_an_export_is_used(export):
 
 def test_several_volumes_are_listed_and_chosen_from(export):
     write_enhanced(export, along_z(5, 6, 7, 8), number=10, name="knee")
-    listing = r"(?s)--series.*\n  1: CT scout \(no volume.*\n  2: CT Hip bone \(3 slices.*\n  10: "
+    listing = r"(?s)`series`.*\n  1: CT scout \(no volume.*\n  2: CT Hip bone \(3 slices.*\n  10: "
     for wrong in (None, "1", "ankle"):
         with pytest.raises(InputError, match=listing):
             read_volume(export, wrong)
