@@ -50,7 +50,7 @@ def test_every_option_that_is_mentioned_is_a_parameter_and_a_flag(capsys):
         with pytest.raises(SystemExit):
             main([command, "--help"])
     flags = {*re.findall(r"--[a-z-]+", capsys.readouterr().out)}
-    names = mentioned_options()
+    names = mentioned_options() - {"like"}  # of a fit's label image, which only Python asks for
     assert {"side", "labels", "leave_out"} <= names <= parameters
     assert {as_flag(Option(name)) for name in names} <= flags
 

@@ -3,6 +3,7 @@ import pytest
 
 from patients import AT_HIP, clicks
 from surrogate_ssm import InputError
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.posterior import PlaneConstraints
@@ -24,7 +25,7 @@ class Floor(Likelihood):
 
     def objections(self, patient, posterior):
         if abs(posterior.vertices[:, 2].min() - self.height) > 5:
-            yield "The bone does not stand on the floor."
+            yield Diagnostic("off_floor", "The bone does not stand on the floor.")
 
 
 def test_a_new_kind_of_evidence_needs_no_change_to_the_solver(anyone, new_femur, true_measurements):
@@ -47,6 +48,7 @@ def test_a_likelihood_can_object(anyone, new_femur):
         anyone, PatientData(clicks(new_femur, AT_HIP), side="left", likelihoods=floors)
     )
     assert "The bone does not stand on the floor." in fit.reasons
+    assert "off_floor" in [each["code"] for each in fit.summary()["diagnostics"]]
 
 
 def test_the_settings_are_checked_and_recorded(anyone, new_femur):
