@@ -45,11 +45,11 @@ class ShapeModel(PointDistributionModel):
         return f"<ShapeModel of {shapes} shapes: {len(self.space.mean)} vertices, {modes}>"
 
     def mean_shape(self) -> Floats:
-        """The mean of the training shapes."""
+        """Return the mean of the training shapes, (vertices, 3)."""
         return self.space.mean.copy()
 
     def shape(self, coefficients: ArrayLike) -> Floats:
-        """With these weights, in mm, on the first modes: (..., k) to (..., vertices, 3)."""
+        """Return the shape with these weights, in mm, on the modes: (..., k) to (..., v, 3)."""
         weights = np.atleast_1d(np.asarray(coefficients, float))
         if weights.shape[-1] > len(self.variances):
             modes = counted(len(self.variances), "mode")
@@ -57,7 +57,7 @@ class ShapeModel(PointDistributionModel):
         return self.space.mean + np.tensordot(weights, self.space.basis[: weights.shape[-1]], 1)
 
     def project(self, shape: ArrayLike, *, limit: float | None = None) -> Floats:
-        """The weights on the modes that come closest to a shape, once it is aligned.
+        """Return the weights on the modes that come closest to a shape, once it is aligned.
 
         If the model was `reduced` by anatomy, closeness also counts the shape's measurements.
         ``limit=3`` keeps each within ±3 standard deviations.
@@ -70,24 +70,24 @@ class ShapeModel(PointDistributionModel):
         return np.clip(self.space.coefficients(coordinates), -bound, bound)
 
     def modes(self, count: int, basis: Basis = "pca") -> Floats:
-        """How one SD along each of so many modes moves the mean, (count, vertices, 3)."""
+        """Return how one SD along each of ``count`` modes moves the mean, (count, vertices, 3)."""
         return displacements(self, basis, count)
 
     def reduced(self, count: int, basis: Basis = "pca") -> ShapeModel:
-        """A model of only the shapes that so many such `modes` span."""
+        """Return a model of only the shapes that ``count`` of the `modes` in this basis span."""
         return reduced(self, count, basis)
 
     def plausibility(self, shape: ArrayLike) -> float:
-        """The share of the population that is at least as unusual as this shape, from 0 to 1."""
+        """Return the share of the population that is at least as unusual as this shape."""
         return self.plausibility_test.plausibility(self.space.aligned(self._checked(shape)))
 
     def measure(self, shape: ArrayLike) -> dict[str, float]:
-        """The model's measurements of a shape."""
+        """Return the model's measurements of a shape, by name."""
         values = self.gauge.read(self._checked(shape)).measurements()
         return {name: float(value) for name, value in values.items()}
 
     def locate(self, shape: ArrayLike) -> dict[str, Floats]:
-        """Where the model's landmarks and defined points lie on a shape."""
+        """Return where the model's landmarks and defined points lie on a shape."""
         return self.gauge.read(self._checked(shape)).points()
 
     def condition(
@@ -98,7 +98,7 @@ class ShapeModel(PointDistributionModel):
         bandwidth: Bandwidth = None,
         exact: bool = False,
     ) -> ShapeDistribution:
-        """The shapes that remain possible once some surrogates are known.
+        """Return the distribution of the shapes that remain once some surrogates are known.
 
         ``bandwidth`` is the factor on the covariance for ``kde``; by default the data choose it,
         and with ``"each"`` one for each surrogate. ``exact`` shapes meet the given measurements.
@@ -106,14 +106,14 @@ class ShapeModel(PointDistributionModel):
         return ShapeDistribution.prior(self, method, bandwidth, exact).condition(given or {})
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm info`` prints as JSON."""
+        """Return the model as plain data, which ``surrogate-ssm info`` prints as JSON."""
         return describe_model(self)
 
     def _repr_html_(self) -> str:
         return model_html(self.mean_mesh, self.summary())
 
     def with_landmarks(self, points: Mapping[str, ArrayLike]) -> ShapeModel:
-        """A model with further or moved landmarks, given as points on the mean shape."""
+        """Return a model with further or moved landmarks, given as points on the mean shape."""
         positions = {name: np.asarray(point, float) for name, point in points.items()}
         if bad := [n for n, p in positions.items() if p.shape != (3,) or not np.isfinite(p).all()]:
             raise InputError(f"The landmark '{bad[0]}' needs three finite coordinates.")
@@ -127,7 +127,7 @@ class ShapeModel(PointDistributionModel):
         return self._with(landmarks=self.landmarks | added)
 
     def with_definitions(self, definitions: Definitions) -> ShapeModel:
-        """A model with further or changed measurements, each of which is a surrogate at once."""
+        """Return a model with further or changed measurements, each of which is a surrogate."""
         if not isinstance(definitions, Definitions):
             raise InputError(
                 "with_definitions takes what `surrogate_ssm.read_definitions` reads from a JSON "
@@ -141,7 +141,7 @@ class ShapeModel(PointDistributionModel):
         return self._with(definitions=merged, side=side)
 
     def without_definition(self, name: str) -> ShapeModel:
-        """A model without a measurement, or a point or axis that nothing else is made from."""
+        """Return a model without a measurement, or a point or axis that nothing else needs."""
         named = dict(self.definitions.named)
         if named.pop(name, None) is None:
             raise InputError(f"Nothing is defined as '{name}', only {listed(named, 100)}.")
@@ -149,7 +149,7 @@ class ShapeModel(PointDistributionModel):
         return self._with(definitions=Definitions(named))
 
     def with_only_landmarks(self, landmarks: Landmarks, renamed: Mapping[str, str]) -> ShapeModel:
-        """A model with these in place of its own. ``renamed`` gives old names their new ones."""
+        """Return a model with only these landmarks. ``renamed`` maps old names to new ones."""
         check_names(landmarks.names, self.definitions, ())
         for name in self.landmarks.names:
             if renamed.get(name, name) not in landmarks.names:
@@ -158,11 +158,11 @@ class ShapeModel(PointDistributionModel):
         return self._with(landmarks=landmarks, definitions=Definitions(named))
 
     def with_variables(self, variables: Sequence[Surrogate]) -> ShapeModel:
-        """A model with these patient variables in place of its own."""
+        """Return a model with these patient variables in place of its own."""
         return self._with(variables=tuple(variables))
 
     def to_side(self, side: Side | None) -> Affine:
-        """The mirroring, or the identity, that makes the model's shapes of this side."""
+        """Return the mirroring, or the identity, that makes the model's shapes of this side."""
         check_side(side)
         if side and not self.side:
             raise InputError(

@@ -34,7 +34,7 @@ def test_the_reported_errors_and_intervals_hold_for_strangers(model, inference):
     offsets, inside = {"placed": [], "aligned": []}, {"placed": [], "aligned": []}
     for organs in STRANGERS:
         truth = organs["lower"].vertices
-        guess = inference.guess(organs["upper"].vertices, model.condition())
+        guess = inference.predict(organs["upper"].vertices, model.condition())
         offsets["placed"].append(truth - guess.vertices)
         offsets["aligned"].append(aligned(truth, guess.vertices))
         inside["placed"].append(np.abs(offsets["placed"][-1]) < 1.96 * guess.deviations)
@@ -50,14 +50,14 @@ def test_the_reported_errors_and_intervals_hold_for_strangers(model, inference):
 
 def test_the_prediction_moves_with_the_patient(model, inference):
     seen, move = STRANGERS[0]["upper"].vertices, motion(1)
-    here, there = (inference.guess(each, model.condition()) for each in (seen, move(seen)))
+    here, there = (inference.predict(each, model.condition()) for each in (seen, move(seen)))
     assert_allclose(there.vertices, move(here.vertices), atol=1e-6)
     assert_allclose(*(np.linalg.norm(each.deviations, axis=1) for each in (here, there)))
 
 
 def test_an_unusual_patient_is_less_certain(model, inference):
     usual = model.mean_shape()[:60]
-    near, far = (inference.guess(each, model.condition()) for each in (usual, 1.5 * usual))
+    near, far = (inference.predict(each, model.condition()) for each in (usual, 1.5 * usual))
     assert rms(far.form_deviations) > 1.3 * rms(near.form_deviations)
 
 
@@ -70,7 +70,7 @@ def test_a_known_value_tells_what_the_seen_organ_cannot(model, inference):
     for organs in STRANGERS[:20]:
         true = size(organs["lower"].vertices)
         patients = model.condition(), informed.condition({"size": true})
-        guesses = (inference.guess(organs["upper"].vertices, each) for each in patients)
+        guesses = (inference.predict(organs["upper"].vertices, each) for each in patients)
         misses.append([abs(size(each.vertices) - true) for each in guesses])
     without, with_it = np.mean(misses, axis=0)
     assert with_it < 0.5 * without

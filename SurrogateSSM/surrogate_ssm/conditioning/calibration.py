@@ -28,7 +28,7 @@ _LARGEST_LOG = 100.0
 
 
 class Calibration:
-    """A model's joint vector, with skewed variables as logarithms, and its trials."""
+    """What ``auto`` keeps of a model: skewed variables as logarithms, and cross-validations."""
 
     def __init__(self, model: PointDistributionModel) -> None:
         self.model, plain = model, model.joint
@@ -47,7 +47,7 @@ class Calibration:
         self.classifier = lru_cache(maxsize=256)(self._classifier)
 
     def as_logarithm(self, name: str, value: float, error: float) -> tuple[Floats, Floats]:
-        """With an error, the normal observation that has the same effect on the logarithm."""
+        """Return the normal observation of a logarithm that has the effect of this value."""
         (column,), offset = self.joint.columns[name], self.log_offsets[name]
         mean, variance = self.joint.gaussian.mean[column], self.joint.gaussian.variances[column]
         least = np.exp(np.nanmin(self.joint.cells[:, column])) / 10
@@ -101,7 +101,7 @@ class Calibration:
 
 
 class CalibratedPosterior(JointPosterior):
-    """The method ``auto`` gives each target its own estimator, and that estimator's errors."""
+    """The method ``auto`` predicts each target by its best estimator, with its left-out error."""
 
     predictive = True
 

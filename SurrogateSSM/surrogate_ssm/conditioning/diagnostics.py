@@ -19,7 +19,7 @@ _MOST_OF_THE_VARIANCE, _FAR_MISS = 0.995, 0.25  # the latter in a measurement's 
 
 
 def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
-    """One sentence for each."""
+    """Return a diagnostic for each reason to doubt a conditional distribution."""
     model, given, used = distribution.model, distribution.given, distribution.used
     ignored = [
         Diagnostic("value_not_used", f"{name} was ignored: {_why_ignored(distribution, name)}.")

@@ -56,7 +56,7 @@ class ConditionalDistribution(Immutable):
     def prior(
         cls, model: PointDistributionModel, method: Method, bandwidth: Bandwidth, exact: bool
     ) -> Self:
-        """With nothing given."""
+        """Make the distribution with nothing given, and check the method and its bandwidth."""
         if method not in METHODS:
             raise InputError(f"There is no method '{method}', only {listed(METHODS)}.")
         return cls(model, method, METHODS[method].checked_bandwidth(model, bandwidth), exact)
@@ -65,7 +65,7 @@ class ConditionalDistribution(Immutable):
         return f"<{type(self).__name__} given {dict(self.given)}, by {self.method}>"
 
     def condition(self, given: Mapping[str, Value]) -> Self:
-        """Narrowed further. A surrogate that is given again takes its new value.
+        """Narrow the distribution further. A surrogate that is given again takes its new value.
 
         Every value that a user gives passes through here, and an impossible one is refused.
         """
@@ -82,21 +82,21 @@ class ConditionalDistribution(Immutable):
         return replace(self, given={name: values[name] for name in surrogates if name in values})
 
     def mean_shape(self) -> Floats:
-        """The expected shape, (vertices, 3)."""
+        """Return the expected shape, (vertices, 3), in mm."""
         return self._along(np.zeros(len(self.coordinates.mean)))
 
     @property
     def covariance(self) -> Floats:
-        """Of the weights on the model's modes, in mm². Similarity alignment adds size, last."""
+        """The covariance of the modes' weights, in mm². Similarity alignment adds size, last."""
         return self.coordinates.covariance.copy()
 
     @property
     def variances(self) -> Floats:
-        """Along each mode that remains, largest first, in mm²."""
+        """The variance along each mode that remains, the largest first, in mm²."""
         return self.modes[0].copy()
 
     def mode_shape(self, mode: int, deviations: float) -> Floats:
-        """The mean moved by so many standard deviations along a remaining mode; 0 is the first."""
+        """Return the mean moved by some standard deviations along a remaining mode, from 0."""
         variances, directions = self.modes
         if not 0 <= mode < len(variances):
             raise InputError(
@@ -105,7 +105,7 @@ class ConditionalDistribution(Immutable):
         return self._along(deviations * np.sqrt(variances[mode]) * directions[mode])
 
     def uncertainty(self) -> Floats:
-        """How far each vertex is expected to lie from its mean (RMS), (vertices,), in mm."""
+        """Return how far each vertex is expected to lie from its mean (RMS), (v,), in mm."""
         return length(self.deviations)
 
     @cached_read_only
@@ -123,7 +123,7 @@ class ConditionalDistribution(Immutable):
         return min(float(self.coordinates.variances.sum() / before), 1.0)
 
     def next_measurements(self) -> dict[str, float]:
-        """The share of what remains that each unknown surrogate would remove, the best first."""
+        """Return the share of variance that each unknown surrogate would remove, best first."""
         posterior, shares = self.posterior, {}
         joint, observed = posterior.joint, posterior.observed.columns
         for name, columns in joint.columns.items():
@@ -133,7 +133,7 @@ class ConditionalDistribution(Immutable):
         return dict(sorted(shares.items(), key=lambda each: -each[1]))
 
     def sweep(self, name: str, steps: int = STEPS) -> dict[Value, Self]:
-        """Narrowed by each of so many values over a surrogate's range or period, or each level."""
+        """Condition on each level of a surrogate, or on ``steps`` values over its range."""
         surrogate = self.model.surrogate(name)
         if not 2 <= steps <= _MOST_STEPS:
             raise InputError(f"A sweep takes from 2 to {_MOST_STEPS} steps, not {steps}.")
@@ -142,20 +142,20 @@ class ConditionalDistribution(Immutable):
         return {x: self.condition({surrogate.name: x}) for x in surrogate.levels or numbers}
 
     def sample_shapes(self, count: int, seed: int = 0) -> Floats:
-        """Random shapes, (count, vertices, 3). One seed always gives the same ones."""
+        """Draw random shapes, (count, vertices, 3). One seed always gives the same ones."""
         return self.vectors.shapes(self.sample_vectors(count, seed))
 
     def sample_plausibility(self, count: int, seed: int = 0) -> Floats:
-        """`ShapeModel.plausibility` of each of those shapes, (count,)."""
+        """Return the plausibility of each shape that `sample_shapes` draws, (count,)."""
         coordinates = self.sample_vectors(count, seed)[:, : len(self.model.space.basis)]
         return self.model.plausibility_test.along_modes(coordinates)
 
     def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
-        """The measurements of those shapes, each (count,), from only the points that they use."""
+        """Return the measurements of the shapes that `sample_shapes` draws, each (count,)."""
         return self.vectors.measured(self.sample_vectors(count, seed))
 
     def sample_vectors(self, count: int, seed: int) -> Floats:
-        """Those shapes as `vectors`."""
+        """Return the shapes that `sample_shapes` draws, as `vectors`."""
         check_sample_count(count, seed)
         if (count, seed) not in self._drawn:
             self._drawn.clear()
@@ -169,7 +169,7 @@ class ConditionalDistribution(Immutable):
 
     @cached_property
     def unconditional(self) -> Self:
-        """With nothing given."""
+        """The same method's distribution with nothing given."""
         return replace(self, given={})
 
     @cached_property
@@ -180,7 +180,7 @@ class ConditionalDistribution(Immutable):
 
     @property
     def coordinates(self) -> Mixture:
-        """Over the shape coordinates."""
+        """The distribution of the shape coordinates."""
         return self.posterior.shape
 
     @property

@@ -42,7 +42,7 @@ class Observations:
     def of(
         cls, joint: JointDistribution, encoded: Mapping[str, tuple[Floats, Floats]]
     ) -> Observations:
-        """From surrogates' coordinates and errors. One that adds nothing is passed over."""
+        """Gather surrogates' columns and errors, and pass over any that adds nothing."""
         columns = joint.columns_of(encoded)
         values, errors = np.hstack([np.empty((2, 0)), *map(np.array, encoded.values())])
         exact = joint.independent(c for c, error in zip(columns, errors, strict=True) if not error)
@@ -54,7 +54,7 @@ class Observations:
         return cls([columns[index] for index in kept], values[kept], errors[kept])
 
     def narrow(self, prior: Mixture, more_noise: Floats | float = 0.0) -> Mixture:
-        """The paper's equation 2."""
+        """Condition a prior on these observations: the paper's equation 2."""
         if not self.columns:
             return prior
         design = np.equal.outer(self.columns, np.arange(len(prior.mean))).astype(float)

@@ -20,7 +20,7 @@ _PHASES = 200
 
 
 def prediction(patient: ConditionalDistribution, surrogate: Surrogate) -> dict[str, Any]:
-    """Its mean, SD and interval, or a category's probabilities."""
+    """Return a surrogate's predicted mean, SD and interval, or a category's probabilities."""
     value, posterior = patient.used.get(surrogate.name), patient.posterior
     entry: dict[str, Any] = {"unit": surrogate.unit, "given": value is not None}
     if surrogate.levels:
@@ -66,7 +66,7 @@ def _phase(
 def describe_distribution(
     patient: ConditionalDistribution, warnings: Sequence[Diagnostic], samples: int, seed: int
 ) -> dict[str, Any]:
-    """Every surrogate's prediction, and with ``samples`` the paper's Table 2."""
+    """Return every surrogate's prediction, and with ``samples`` the paper's Table 2."""
     model = patient.model
     if patient.exact:
         patient.mean_shape()  # an impossible combination is refused even if no shape is asked for

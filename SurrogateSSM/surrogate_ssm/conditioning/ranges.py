@@ -44,13 +44,13 @@ def check_possible(model: PointDistributionModel, name: str, value: float) -> No
 
 
 def possible_range(model: PointDistributionModel, name: str) -> Range:
-    """The least and the greatest value that the model takes for a number."""
+    """Return the least and the greatest value that the model takes for a number."""
     how = model.definitions.of("measurements").get(name)
     return range_of(model.surrogates[name], how.type if how else None)
 
 
 def range_of(surrogate: Surrogate, measurement: str | None = None) -> Range:
-    """Of a patient variable, or of a ``measurement`` of this type. It holds every known value."""
+    """Return the possible range of a patient variable, or of a ``measurement`` of this type."""
     if not surrogate.is_plain:
         return -inf, inf
     statistics = surrogate.statistics

@@ -24,7 +24,7 @@ _FEWEST_FOR_KERNELS = 10
 
 @dataclass(frozen=True, eq=False)
 class Selected:
-    """For one target: the best estimator, its variance at no leverage, and how sure that is."""
+    """A target's best estimator, its variance at no leverage, and the degrees of freedom."""
 
     estimator: int
     variance: float
@@ -32,7 +32,7 @@ class Selected:
 
 
 class EstimatorSelection:
-    """For one set of inputs, a `Selected` on the shape and on each surrogate.
+    """The estimator, chosen by cross-validation, of each target from one set of inputs.
 
     A measurement of the shape is not shrunk in predicting the shape, which must have it, or another
     measurement, which must agree with that shape. Only a model of very few people allows it.

@@ -28,7 +28,7 @@ _COLUMNS_AT_A_TIME = 2048
 
 
 def residual_modes_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) -> Floats:
-    """What the modes cannot express: displacements, (k, v, 3), whose squares sum to its variance.
+    """Return displacements, (k, v, 3), whose squares sum to the variance that the modes miss.
 
     Beyond 32 shapes they are fixed mixtures of all, which keep that variance on average.
     """
@@ -45,7 +45,7 @@ def residual_modes_of(space: ShapeSpace, shapes: Floats, coordinates: Floats) ->
 
 @dataclass(frozen=True, eq=False)
 class ShapeVectors:
-    """Shapes as the model's coordinates, then weights on some ``residual_modes`` displacements."""
+    """Shapes as vectors: the model's coordinates, then weights on the ``residual_modes``."""
 
     space: ShapeSpace
     gauge: MeasurementSet
@@ -57,22 +57,22 @@ class ShapeVectors:
         return np.asarray(np.einsum("kvi,kvi->vi", self.residual_modes, self.residual_modes))
 
     def shapes(self, vectors: Floats) -> Floats:
-        """(..., d + k) to (..., v, 3)."""
+        """Turn vectors, (..., d + k), into shapes, (..., v, 3)."""
         shapes = self.space.shapes(vectors[..., : len(self.space.basis)])
         if len(self.residual_modes):
             shapes += np.tensordot(vectors[..., len(self.space.basis) :], self.residual_modes, 1)
         return shapes
 
     def padded(self, coordinates: Floats) -> Floats:
-        """With no leftover: (n, d) to (n, d + k)."""
+        """Turn coordinates, (n, d), into vectors with no residual, (n, d + k)."""
         return np.pad(coordinates, ((0, 0), (0, len(self.residual_modes))))
 
     def measured(self, vectors: Floats) -> dict[str, Floats]:
-        """Their measurements, each (n,)."""
+        """Return the measurements of these vectors' shapes, each (n,)."""
         return on_coordinates(self.gauge, self.space, vectors, self.residual_modes)
 
     def meeting(self, vectors: Floats, targets: Mapping[str, float], metric: Floats) -> Floats:
-        """The nearest with these measurements, where ``metric``, (d, r), times z is |z| far."""
+        """Return the nearest vectors that meet the targets, where ``metric @ z`` is |z| far."""
         batches = np.array_split(vectors, 1 + len(vectors) * metric.shape[1] // _VECTORS_AT_A_TIME)
         return np.vstack([self._meeting(each, targets, self.padded(metric.T)) for each in batches])
 
@@ -114,7 +114,7 @@ class ShapeVectors:
 
 
 class VertexVariances:
-    """Works out those variances, and keeps what the next step of a slider can use again.
+    """Carries a mixture's variance to the vertices, and keeps what a slider can use again.
 
     A new value for the same inputs moves a mixture, scales it and weighs its components anew. Its
     form stays, and only that takes a product of two matrices to carry to the vertices.
@@ -125,7 +125,7 @@ class VertexVariances:
         self._last: _Form | None = None
 
     def of(self, mixture: Mixture) -> Floats:
-        """Along x, y and z, (v, 3), in mm²."""
+        """Return each vertex's variance along x, y and z, (v, 3), in mm²."""
         offsets = mixture.centres - mixture.centres.mean(axis=0)
         rows = np.vstack([offsets, mixture.factor.T])
         size = np.linalg.norm(rows) or 1.0

@@ -51,7 +51,7 @@ class Cohort:
     placed: Mapping[int, Sequence[Placed]] = field(default_factory=dict)
 
     def subset(self, kept: Sequence[int]) -> Cohort:
-        """Of some of the shapes. A variable that is blank for all of them is dropped."""
+        """Return the cohort of some shapes, without the variables that are blank for them all."""
         variables = (each.of_shapes(kept) for each in self.variables)
         return Cohort(
             [self.ids[index] for index in kept],

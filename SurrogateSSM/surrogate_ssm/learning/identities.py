@@ -34,7 +34,7 @@ class Identities:
 
     @classmethod
     def of(cls, model: ShapeModel) -> Self:
-        """Those of a model that holds its training shapes."""
+        """Take the identities of a model that holds its training shapes."""
         training = model.training
         return cls(training.records, training.notes, model.warnings, _fingerprint(training))
 
@@ -44,7 +44,7 @@ class Identities:
         return _numbered("shape", [record.id for record in self.records])
 
     def removed_from(self, model: ShapeModel) -> ShapeModel:
-        """With the same numbers, pseudonyms for all IDs, and no free text about the input."""
+        """Return the model with pseudonyms for all IDs, and no free text about its input."""
         people = _numbered("person", sorted({record.person for record in self.records}))
         records = tuple(
             replace(each, id=self.pseudonyms[each.id], person=people[each.person], note=NO_NOTE)
@@ -56,7 +56,7 @@ class Identities:
         return replace(model, training=training, warnings=notes)
 
     def restored_to(self, model: ShapeModel) -> ShapeModel:
-        """The inverse of `removed_from`."""
+        """Give a model back the identities that `removed_from` took from it."""
         originals = {self.pseudonyms[record.id]: record for record in self.records}
         records = tuple(
             replace(each, id=original.id, person=original.person, note=original.note)

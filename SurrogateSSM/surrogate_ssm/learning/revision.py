@@ -22,7 +22,7 @@ from surrogate_ssm.wording import listed
 
 
 def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
-    """The model of the other shapes."""
+    """Return the model that is learned without the shapes of these IDs."""
     revised = diagnosed(of_the_others(model, ids))
     if blank := [each.name for each in model.variables if each.name not in revised.surrogates]:
         return noted(
@@ -35,7 +35,7 @@ def without(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
 
 
 def of_the_others(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
-    """The same, for passing use: its warnings are not worked out again."""
+    """Return the model without these shapes for passing use, with its warnings as they were."""
     training = model.training
     gone = {training.index(name) for name in ids}
     kept = [index for index in range(len(training.records)) if index not in gone]
@@ -59,7 +59,7 @@ def of_the_others(model: ShapeModel, ids: Collection[str]) -> ShapeModel:
 def with_fit(
     model: ShapeModel, shape_id: str, fit: Registered, side: Side | None, note: Diagnostic
 ) -> ShapeModel:
-    """With a new fit of the model's mesh to one shape. A ``side`` overrules that of its name."""
+    """Return the model with one shape registered anew. A ``side`` overrules that of its name."""
     training, index = model.training, model.training.index(shape_id)
     records, shapes = [*training.records], training.shapes.copy()
     records[index] = replace(

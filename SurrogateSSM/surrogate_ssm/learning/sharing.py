@@ -24,7 +24,7 @@ _USUAL_LOG_SPREAD = 0.3
 
 
 def shared(model: ShapeModel) -> ShapeModel:
-    """The same mean, modes and covariance with the surrogates, and no ID, shape or row."""
+    """Return a model with the same mean, modes and covariance, and no ID, shape or row."""
     if summary := model.training.summary:
         if summary.personal:
             raise InputError(
@@ -39,7 +39,7 @@ def shared(model: ShapeModel) -> ShapeModel:
 
 
 def narrowed(patient: ShapeDistribution) -> ShapeModel:
-    """A normal with the distribution's mean and covariance. Given variables are dropped."""
+    """Return a model with a distribution's mean and covariance, less the given variables."""
     model, posterior, rare = patient.model, patient.posterior, _rare(patient.model)
     if not len(patient.variances):
         raise InputError("The given values leave no variability to make a model of. Give fewer.")
@@ -49,7 +49,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
     space = ShapeSpace(pca, "none" if model.space.alignment == "none" else "rigid")
 
     means: list[Floats] = [np.zeros(len(variances))]
-    tallies, roots = {}, [directions @ posterior.shape.root]
+    by_surrogate, roots = {}, [directions @ posterior.shape.root]
     for name, surrogate in model.surrogates.items():
         if name in rare or (name in patient.used and surrogate in model.variables):
             continue
@@ -59,7 +59,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
             found.get("sd", 0.0),
             found.get("probabilities", {}),
         )
-        tallies[name] = replace(
+        by_surrogate[name] = replace(
             surrogate.statistics, mean=mean, sd=sd, frequencies=(*shares.values(),)
         )
         means.append(np.array([mean]) if surrogate.is_plain else marginal.mean)
@@ -79,7 +79,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
         model,
         np.concatenate(means),
         root,
-        tallies,
+        by_surrogate,
         notes,
         space,
         personal=bool(personal or (training.summary and training.summary.personal)),
@@ -88,7 +88,7 @@ def narrowed(patient: ShapeDistribution) -> ShapeModel:
 
 
 def from_modes(mean: Mesh, spread: Floats, noise_variance: float) -> ShapeModel:
-    """With the covariance ``spread.T @ spread``. Its rows, (r, 3v), need not be orthogonal.
+    """Make a model whose covariance is ``spread.T @ spread``, for any rows, (r, 3v).
 
     Of r + 1 shapes, one that is left out lies about √r times the root of the variances' harmonic
     mean from the span of the others. That stands for what the modes miss of a new shape.
@@ -112,7 +112,7 @@ def _summarised(
     model: ShapeModel,
     mean: Floats,
     root: Floats,
-    tallies: Mapping[str, SurrogateStatistics],
+    by_surrogate: Mapping[str, SurrogateStatistics],
     notes: tuple[Diagnostic, ...],
     space: ShapeSpace | None = None,
     **flags: bool,
@@ -126,7 +126,7 @@ def _summarised(
         residuals,
         training.people_count,
         training.count,
-        {name: replace(statistics, extremes=None) for name, statistics in tallies.items()},
+        {name: replace(statistics, extremes=None) for name, statistics in by_surrogate.items()},
         model.measure(model.space.mean),
         training.paired,
         training.usual_error,
@@ -134,9 +134,9 @@ def _summarised(
         **flags,
     )
     variables = [
-        replace(each, values=np.empty(0), kept=summary.tallies[each.name])
+        replace(each, values=np.empty(0), kept=summary.surrogates[each.name])
         for each in model.variables
-        if each.name in tallies
+        if each.name in by_surrogate
     ]
     notes = (*training.notes, *notes) if training.summary else notes
     return replace(

@@ -25,7 +25,7 @@ _FEWEST_PEOPLE = 3
 
 
 def obstacle(model: PointDistributionModel, basis: Basis) -> str:
-    """Why the model cannot have such modes; nothing if it can."""
+    """Return why the model cannot have modes in this basis, or nothing if it can."""
     if basis not in get_args(Basis):
         return f"There is no basis '{basis}', only {listed(get_args(Basis))}."
     instead = "or choose 'pca' or 'varimax'."
@@ -53,7 +53,7 @@ def check(model: PointDistributionModel, basis: Basis, count: int, most: int) ->
 
 
 def displacements(model: PointDistributionModel, basis: Basis, count: int) -> Floats:
-    """One standard deviation along each of so many modes, (count, v, 3), largest first."""
+    """Return one SD along each of ``count`` modes, (count, v, 3), the largest first."""
     check(model, basis, count, len(model.variances))
     if basis == "anatomy":
         pca = reduced_space(model, widest_space(model), basis, count).pca
@@ -65,7 +65,7 @@ def displacements(model: PointDistributionModel, basis: Basis, count: int) -> Fl
 
 
 def widest_space(model: PointDistributionModel) -> ShapeSpace:
-    """All the modes of its training shapes; without those, the modes that it has."""
+    """Return the space of all the training shapes' modes, or without shapes the model's own."""
     if model.training.summary:
         return model.space
     return ShapeSpace.fit(model.training.shapes, model.space.alignment, 1.0)
@@ -74,7 +74,7 @@ def widest_space(model: PointDistributionModel) -> ShapeSpace:
 def reduced_space(
     model: PointDistributionModel, widest: ShapeSpace, basis: Basis, count: int
 ) -> ShapeSpace:
-    """The span of so many such modes, along its own principal axes."""
+    """Return the span of ``count`` modes in this basis, along its own principal axes."""
     if basis == "anatomy":
         return _keeping_anatomy(model, widest, count)
     span = _orthonormal(_mixing(model, widest, basis, count))
@@ -137,7 +137,7 @@ def _principal(whole: Pca, modes: Floats, root: Floats) -> Pca:
 
 
 def reduced(model: Model, count: int, basis: Basis) -> Model:
-    """With so many modes. They come from the training shapes, whatever the model had kept."""
+    """Return a model with ``count`` modes, taken anew from the training shapes if it has them."""
     widest = widest_space(model)
     check(model, basis, count, len(widest.pca.variances))
     space = reduced_space(model, widest, basis, int(count))
@@ -148,7 +148,7 @@ def reduced(model: Model, count: int, basis: Basis) -> Model:
 
 
 def reduced_again(model: Model, reduction: Reduction) -> Model:
-    """A model of all the modes of other shapes, reduced likewise as far as they allow."""
+    """Reduce a model that has all its modes as another was reduced, as far as they allow."""
     count = min(reduction.modes, len(model.variances))
     check(model, reduction.basis, count, count)
     return replace(model, space=reduced_space(model, model.space, reduction.basis, count))

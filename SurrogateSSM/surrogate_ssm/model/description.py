@@ -11,7 +11,7 @@ from surrogate_ssm.model.surrogate import Surrogate
 
 
 def describe_model(model: PointDistributionModel) -> dict[str, Any]:
-    """Its size, modes, surrogates, and the quality of each training shape's fit."""
+    """Return a model's size, modes and surrogates, and the quality of each training shape."""
     return {
         "shapes": model.training.count,
         "people": model.training.count and model.training.people_count,
@@ -36,7 +36,7 @@ def describe_model(model: PointDistributionModel) -> dict[str, Any]:
 
 
 def describe_surrogate(surrogate: Surrogate) -> dict[str, Any]:
-    """Its values in the population."""
+    """Return the distribution of a surrogate in the population, as plain data."""
     statistics = surrogate.statistics
     entry: dict[str, Any] = {"unit": surrogate.unit, "known": statistics.count}
     if surrogate.levels:

@@ -14,20 +14,20 @@ _GROSS_RATIO = 5  # of sizes; the closest units that get mixed up differ by 10
 
 
 def diagnosed(model: Model) -> Model:
-    """With the notes on its input, and warnings about its shapes and surrogates as they are now."""
+    """Return the model with its notes, and new warnings on its shapes and surrogates."""
     warnings = [*model.training.notes, *(text for _, text in _about_shapes(model))]
     warnings += side_warnings(model.training.records, model.side)
     return replace(model, warnings=(*dict.fromkeys(warnings), *_about_surrogates(model)))
 
 
 def noted(model: Model, *notes: Diagnostic) -> Model:
-    """With further warnings about its input, which come first and outlast any revision."""
+    """Return the model with further warnings on its input, which lead and outlast revision."""
     training = replace(model.training, notes=(*notes, *model.training.notes))
     return replace(model, training=training, warnings=(*notes, *model.warnings))
 
 
 def warnings_by_shape(model: PointDistributionModel) -> dict[str, list[Diagnostic]]:
-    """For each training shape's ID, the warnings that concern it alone."""
+    """Return, for each training shape's ID, the warnings that concern it alone."""
     found: dict[str, list[Diagnostic]] = {record.id: [] for record in model.training.records}
     for name, text in _about_shapes(model):
         found[name].append(text)
@@ -37,7 +37,7 @@ def warnings_by_shape(model: PointDistributionModel) -> dict[str, list[Diagnosti
 
 
 def doubtful(model: PointDistributionModel) -> list[str]:
-    """The IDs of the shapes that are outliers or were fitted poorly."""
+    """Return the IDs of the training shapes that are outliers or were fitted poorly."""
     return sorted({name for name, _ in _faults(model)})
 
 

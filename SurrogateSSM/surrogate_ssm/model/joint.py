@@ -53,7 +53,7 @@ class JointDistribution:
         return Mixture.gaussian(self.rows.mean(axis=0), self.factor)
 
     def kernel_density(self, bandwidth: float) -> Mixture:
-        """A kernel on every row."""
+        """Return the kernel density that has a kernel of this bandwidth on every row."""
         return Mixture.kernel_density(self.rows, self.factor, bandwidth)
 
     @cached_property
@@ -63,7 +63,7 @@ class JointDistribution:
 
     @cached_property
     def bandwidths(self) -> dict[str, float]:
-        """One for each numeric surrogate that does not follow from those before it."""
+        """A bandwidth for each numeric surrogate that does not follow from those before it."""
         free = self.independent(self.columns_of(self.numbers))
         names = [name for name in self.numbers if self.columns[name][0] in free]
         chosen = choose_bandwidths(self.rows[:, free], self.people, self.bandwidth)
@@ -71,7 +71,7 @@ class JointDistribution:
 
     @cached_property
     def kernel_density_of_each(self) -> Mixture:
-        """With the `bandwidths`."""
+        """The kernel density in which each numeric surrogate has its own of the `bandwidths`."""
         own = np.array([*self.bandwidths.values()])
         factor = kernel_factor(self.factor, self.columns_of(self.bandwidths), own, self.bandwidth)
         return Mixture.kernel_density(self.rows, factor, 1.0)
@@ -97,15 +97,15 @@ class JointDistribution:
         return folds
 
     def moments(self, people: int) -> Moments:
-        """Of all the rows, which stand for so many people."""
+        """Return the moments of all the rows, which stand for this many people."""
         return Moments(self.gaussian.mean, self.factor @ self.factor[self.shape.stop :].T, people)
 
     def columns_of(self, names: Iterable[str]) -> list[int]:
-        """The columns of several surrogates."""
+        """Return the columns of several surrogates."""
         return [column for name in names for column in self.columns[name]]
 
     def independent(self, columns: Iterable[int]) -> list[int]:
-        """The columns that vary, and not as a linear function of those before them."""
+        """Return the columns that vary, and not as a linear function of those before them."""
         kept: list[int] = []
         directions = np.empty((0, self.factor.shape[1]))
         for column in columns:

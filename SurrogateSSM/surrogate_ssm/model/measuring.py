@@ -22,7 +22,7 @@ _STEPS = 8
 def on_coordinates(
     gauge: MeasurementSet, space: ShapeSpace, coordinates: Floats, *further: Floats
 ) -> dict[str, Floats]:
-    """Of the shapes with these coordinates, (n, d), from only the points that they use.
+    """Measure the shapes with these coordinates, (n, d), from only the points that are needed.
 
     The coordinates weigh the space's basis, and then any ``further`` displacements.
     """
@@ -42,7 +42,7 @@ def on_coordinates(
 
 
 def on_shapes(gauge: MeasurementSet, shapes: Floats) -> list[Surrogate]:
-    """Of whole shapes, (n, v, 3)."""
+    """Measure whole shapes, (n, v, 3), and return each measurement as a surrogate."""
     taken = _joined([gauge.read(batch).measurements() for batch in _batches(gauge, shapes)])
     return [Surrogate(name, values, _unit(gauge, name)) for name, values in taken.items()]
 
@@ -50,13 +50,13 @@ def on_shapes(gauge: MeasurementSet, shapes: Floats) -> list[Surrogate]:
 def on_pseudo_samples(
     gauge: MeasurementSet, space: ShapeSpace, summary: SummaryStatistics
 ) -> list[Surrogate]:
-    """Of a digest's made-up rows: as it has them, or for a newer measurement, from their shapes."""
+    """Return the measurements that a summary has, and take newer ones on its pseudo-samples."""
     coordinates, kept = summary.pseudo_samples
     on_mean, surrogates = gauge.read(space.mean).measurements(), []
     for name, values in on_coordinates(gauge, space, coordinates).items():
         surrogate = Surrogate(name, values, _unit(gauge, name))
         if isclose(on_mean[name], summary.on_mean.get(name, np.nan), rel_tol=1e-9, abs_tol=1e-9):
-            surrogate = replace(surrogate, values=kept[name][:, 0], kept=summary.tallies[name])
+            surrogate = replace(surrogate, values=kept[name][:, 0], kept=summary.surrogates[name])
         else:
             surrogate = replace(
                 surrogate, kept=replace(surrogate.statistics, count=None, extremes=None)
@@ -78,7 +78,7 @@ def _unit(gauge: MeasurementSet, name: str) -> str:
 
 
 def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
-    """Of aligned shapes, (n, v, 3) to (n, d).
+    """Return the coordinates of aligned shapes, (n, v, 3) to (n, d).
 
     They are those of the closest shape. Under a reduction that keeps anatomy, the distance also
     counts each measurement's error times its weight, and damped Gauss-Newton steps lower it.
@@ -107,7 +107,7 @@ def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
 
 
 def slopes(space: ShapeSpace, gauge: MeasurementSet, names: Collection[str]) -> Floats:
-    """How far each measurement moves per unit of each coordinate at the mean, (d, m)."""
+    """Return how far each measurement moves per unit of each coordinate at the mean, (d, m)."""
     step = 1e-3 * np.sqrt(space.pca.total_variance)
     steps = step * np.eye(len(space.basis))
     ahead, behind = (_measured(space, gauge, names, each) for each in (steps, -steps))

@@ -15,20 +15,20 @@ from surrogate_ssm.wording import listed
 
 
 def vertices_of(model: PointDistributionModel, *names: str) -> Ints:
-    """The indices of these parts' vertices, in the model's order."""
+    """Return the indices of these parts' vertices, in the model's order."""
     chosen = [name in names for name in model.parts]
     return np.flatnonzero(np.repeat(chosen, [*model.parts.values()]))
 
 
 def mesh_of(model: PointDistributionModel, name: str) -> Mesh:
-    """One part of the mean shape."""
+    """Return one part of the mean shape."""
     own = vertices_of(model, name)
     triangles = model.triangles[np.isin(model.triangles[:, 0], own)]
     return Mesh(model.space.mean[own], triangles - own[0])
 
 
 def alone(model: Model, name: str) -> Model:
-    """The model of one part's shapes, with no landmarks or surrogates."""
+    """Return the model of one part's shapes, with no landmarks or surrogates."""
     training = model.training
     shapes = aligned(training.shapes[:, vertices_of(model, name)])
     return type(model)(
@@ -41,7 +41,7 @@ def alone(model: Model, name: str) -> Model:
 
 
 def measured_on(model: PointDistributionModel, *names: str) -> list[str]:
-    """The measurements whose landmarks all lie on these parts."""
+    """Return the names of the measurements whose landmarks all lie on these parts."""
     inside = np.isin(model.landmarks.anchors.vertices[:, 0], vertices_of(model, *names))
     ours = {name for name, there in zip(model.landmarks.names, inside, strict=True) if there}
     needs = {
@@ -51,7 +51,7 @@ def measured_on(model: PointDistributionModel, *names: str) -> list[str]:
 
 
 def aligned(shapes: Floats) -> Floats:
-    """Shapes, (n, v, 3), moved rigidly onto their mean."""
+    """Move shapes, (n, v, 3), rigidly onto their mean."""
     motions = generalised_procrustes(shapes)
     return np.array([motion(shape) for motion, shape in zip(motions, shapes, strict=True)])
 

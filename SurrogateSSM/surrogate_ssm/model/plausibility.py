@@ -26,20 +26,20 @@ class PlausibilityTest:
         self._space, self._training = space, training
 
     def along_modes(self, coordinates: Floats) -> Floats:
-        """The chance of a greater Mahalanobis distance, (..., d) to (...)."""
+        """Return the chance of a greater Mahalanobis distance, (..., d) to (...)."""
         variances = self._space.pca.variances
         squared = np.sum(self._space.coefficients(coordinates) ** 2 / variances, axis=-1)
         return np.asarray(chdtrc(len(variances), squared))
 
     def plausibility(self, shape: Floats) -> float:
-        """Of an aligned shape, (v, 3). A residual no greater than the usual one costs nothing."""
+        """Return the chance of a shape as unusual. A residual of the usual size costs nothing."""
         coordinates = self._space.coordinates(shape)
         residual = np.linalg.norm(shape - self._space.shapes(coordinates))
         beside = 2 * self._chance_of_greater(np.array([residual]))[0]
         return float(self.along_modes(coordinates) * min(beside, 1.0))
 
     def outliers(self) -> list[str]:
-        """The IDs of training shapes that are unlike the rest, in their form or in their size."""
+        """Return the IDs of the training shapes that are unlike the rest in form or in size."""
         if self._training.people_count < _FEWEST_PEOPLE_FOR_OUTLIERS:
             return []
         sizes = np.log(self._training.sizes)
@@ -55,7 +55,7 @@ class PlausibilityTest:
 
     @cached_property
     def usual(self) -> Residuals:
-        """The `residuals` as a whole."""
+        """The size and spread of the training shapes' `residuals`."""
         if self._training.summary:
             return self._training.summary.residuals
         logs = np.log(self.residuals + self._floor)

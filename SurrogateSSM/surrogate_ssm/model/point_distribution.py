@@ -50,11 +50,11 @@ class PointDistributionModel(Immutable):
 
     @property
     def variances(self) -> Floats:
-        """Along each mode, largest first, in mm²."""
+        """The variance along each mode, the largest first, in mm²."""
         return self.space.pca.variances.copy()
 
     def surrogate(self, typed: str) -> Surrogate:
-        """By its name in any letter case."""
+        """Return the surrogate of this name, in any letter case."""
         if (name := spelled_as(str(typed), self.surrogates)) is None:
             known = listed(self.surrogates, 200)
             raise InputError(f"The model has no surrogate '{typed}'. It has: {known}.")
@@ -78,7 +78,7 @@ class PointDistributionModel(Immutable):
 
     @cached_property
     def gauge(self) -> MeasurementSet:
-        """The definitions, tied to the mean shape."""
+        """The definitions of the measurements, tied to the mean shape."""
         return MeasurementSet(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
 
     @cached_property
@@ -95,7 +95,7 @@ class PointDistributionModel(Immutable):
 
     @cached_property
     def plausibility_test(self) -> PlausibilityTest:
-        """How far the training shapes stray, which new ones are held against."""
+        """The test that holds a new shape against how far the training shapes stray."""
         return PlausibilityTest(self.space, self.training)
 
     def derived(self, make: Callable[[Self], _Derived]) -> _Derived:

@@ -32,12 +32,12 @@ OLDEST = 125.0
 
 
 def title_words(title: str) -> list[str]:
-    """In lower case. ``PatientAge``, ``patient_age`` and ``Patient age`` have the same two."""
+    """Split a title into lower-case words, alike for ``PatientAge`` and ``patient_age``."""
     return [word.casefold() for word in _WORD.findall(title.replace("²", "2"))]
 
 
 def quantity_of(name: str, unit: str = "") -> str | None:
-    """``sex``, ``age`` in years, ``height``, ``weight`` or ``bmi``, if the variable is one of them.
+    """Return ``sex``, ``age`` (in years), ``height``, ``weight`` or ``bmi`` if a variable is one.
 
     ``PatientSex``, ``height_cm`` and ``age at death`` are; ``disc height`` and ``age (days)`` not.
     """

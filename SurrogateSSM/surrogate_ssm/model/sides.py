@@ -11,7 +11,7 @@ from surrogate_ssm.wording import listed
 def side_of_template(
     mirrored: Sequence[bool], claimed: Sequence[Side | None], stated: Side | None
 ) -> Side | None:
-    """By a vote of the shapes' names and rows, or by the side ``stated`` for most of the shapes.
+    """Decide the template's side by a vote of names and rows, or by the side ``stated``.
 
     The stated side overrules the names, unless both sides are present and names tell them apart.
     """
@@ -24,7 +24,7 @@ def side_of_template(
 
 
 def misnamed(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
-    """The IDs of the shapes whose name or row gives the side that they are not of."""
+    """Return the IDs of the shapes whose name or row gives the side that they are not of."""
     return [
         each.id
         for each in records
@@ -33,7 +33,7 @@ def misnamed(records: Sequence[ShapeRecord], side: Side | None) -> list[str]:
 
 
 def about_misnamed(ids: Sequence[str]) -> Diagnostic:
-    """The warning about such shapes."""
+    """Return the warning that these shapes' stated side is not that of their geometry."""
     return Diagnostic(
         "side_misnamed",
         f"The side given for {listed(ids)} is not the side of the geometry, which was used. "
@@ -43,7 +43,7 @@ def about_misnamed(ids: Sequence[str]) -> Diagnostic:
 
 
 def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[Diagnostic]:
-    """Of names that the geometry contradicts, also where it cannot tell which of them are wrong."""
+    """Warn of stated sides that the geometry contradicts, even if it cannot tell which."""
     if wrong := misnamed(records, side):
         return [about_misnamed(wrong)]
     if (
@@ -64,10 +64,10 @@ def side_warnings(records: Sequence[ShapeRecord], side: Side | None) -> list[Dia
 
 
 def own_side(side: Side | None, mirrored: bool) -> Side | None:
-    """The side of a shape that is, or is not, the mirror image of one of this side."""
+    """Return the side of a shape that is, or is not, the mirror image of one of this side."""
     return opposite(side) if side and mirrored else side
 
 
 def mostly(flags: Sequence[bool]) -> bool:
-    """Whether more than half are set."""
+    """Return whether more than half of the flags are set."""
     return 2 * sum(flags) > len(flags)

@@ -20,7 +20,7 @@ Basis = Literal["pca", "varimax", "ica", "anatomy"]
 
 @dataclass(frozen=True)
 class Reduction:
-    """How so many ``modes`` were chosen.
+    """A record of how a reduced model's ``modes`` were chosen.
 
     ``weights`` turn each measurement's error into millimetres of distance between shapes.
     """
@@ -45,7 +45,7 @@ class ShapeSpace:
 
     @classmethod
     def fit(cls, shapes: Floats, alignment: Alignment, variance: float) -> ShapeSpace:
-        """From shapes, (n, v, 3), that are aligned and of true size."""
+        """Learn the space of shapes, (n, v, 3), that are aligned and of true size."""
         rows = shapes.reshape(len(shapes), -1)
         if not _differ(rows):
             raise InputError("All the shapes are the same. A model needs shapes that differ.")
@@ -57,35 +57,35 @@ class ShapeSpace:
 
     @property
     def mean(self) -> Floats:
-        """(v, 3)."""
+        """The mean shape, (v, 3), in mm."""
         return self.pca.mean.reshape(-1, 3)
 
     @cached_property
     def basis(self) -> Floats:
-        """Orthonormal displacements, (d, v, 3)."""
+        """The orthonormal displacements that the coordinates weigh, (d, v, 3)."""
         rows = self.pca.modes
         if self.alignment == "similarity":
             rows = np.vstack([rows, self.pca.mean / np.linalg.norm(self.pca.mean)])
         return rows.reshape(len(rows), -1, 3)
 
     def aligned(self, shape: Floats) -> Floats:
-        """A shape, (v, 3), moved into the model's frame as the training shapes were."""
+        """Move a shape, (v, 3), into the model's frame as the training shapes were moved."""
         return shape if self.alignment == "none" else superimpose(shape, self.mean)(shape)
 
     def coordinates(self, shapes: Floats) -> Floats:
-        """Of the closest to aligned shapes, (..., v, 3) to (..., d). See also `encoded`."""
+        """Project aligned shapes onto the basis, (..., v, 3) to (..., d). See also `encoded`."""
         rows, basis = shapes.reshape(-1, self.mean.size), self.basis.reshape(len(self.basis), -1)
         found = scalar_products(rows, self.pca.mean, basis)
         return found.reshape(*shapes.shape[:-2], len(basis))
 
     def shapes(self, coordinates: Floats) -> Floats:
-        """(..., d) to (..., v, 3)."""
+        """Return the shapes that have these coordinates, (..., d) to (..., v, 3)."""
         shapes = np.tensordot(coordinates, self.basis, 1)
         shapes += self.mean
         return np.asarray(shapes)
 
     def coefficients(self, coordinates: Floats) -> Floats:
-        """(..., d) to (..., r)."""
+        """Turn coordinates, (..., d), into the weights on the modes, (..., r)."""
         if self.alignment != "similarity":
             return coordinates
         scale = 1 + coordinates[..., -1:] / np.linalg.norm(self.pca.mean)

@@ -48,7 +48,7 @@ class Surrogate:
 
     For a category, ``levels`` names the choices and ``values`` holds indices into it. With a
     ``period``, values that differ by it are the same. A model without individual rows has no
-    values, and has ``kept`` their tally.
+    values, and has ``kept`` their statistics.
     """
 
     name: str
@@ -70,7 +70,7 @@ class Surrogate:
 
     @cached_property
     def statistics(self) -> SurrogateStatistics:
-        """Of the known values."""
+        """The count, mean and spread of the known values."""
         if self.kept:
             return self.kept
         known, count = self.known, len(self.known)
@@ -94,7 +94,7 @@ class Surrogate:
 
     @cached_property
     def log_offset(self) -> float | None:
-        """If it is never negative and skewed, what to add so that its logarithm is near normal."""
+        """What to add to a skewed, never negative number so that its logarithm is near normal."""
         known = self.known
         if self.kept or not self.is_plain or known.min() < 0 or len(np.unique(known)) < 5:
             return None
@@ -109,7 +109,7 @@ class Surrogate:
         return float(difference) if abs(difference) > _ROUND_OFF * largest else 0.0
 
     def of_shapes(self, kept: Sequence[int]) -> Surrogate:
-        """For some of the shapes. A category loses the levels that none of them has."""
+        """Return the surrogate of some shapes. A category loses the levels that they lack."""
         values = self.values[kept]
         if not self.levels:
             return replace(self, values=values)
@@ -118,7 +118,7 @@ class Surrogate:
         return replace(self, values=values, levels=tuple(self.levels[int(i)] for i in used))
 
     def columns(self, values: Floats) -> Floats:
-        """Values as coordinates, (n, c).
+        """Turn values, (n,), into columns of the joint vector, (n, c).
 
         That is a number itself, an indicator of each level but the first, or a cosine and a sine
         for each harmonic of the period.
@@ -132,7 +132,7 @@ class Surrogate:
         return np.where(np.isnan(values)[:, None], np.nan, indicators)
 
     def encode(self, value: Value) -> tuple[Floats, Floats]:
-        """The coordinates of a value that `parse` returned, and their errors, each (c,)."""
+        """Return the columns of a value that `parse` returned, and their errors, each (c,)."""
         number = self.levels.index(str(value)) if self.levels else value
         coordinates, error = self.columns(np.array([number])).ravel(), error_of(value)
         if self.period:
@@ -142,7 +142,7 @@ class Surrogate:
         return coordinates, np.full(len(coordinates), error)
 
     def parse(self, value: Value | tuple[float, float]) -> Value:
-        """A value as a user gave it, made a finite number or the exact name of a level."""
+        """Turn a value as a user gave it into a finite number or the exact name of a level."""
         if not self.levels:
             return parse_number(value, self.name, self.unit, self.statistics.mean)
         text = f"{value:g}" if isinstance(value, float) else str(value).strip()

@@ -33,7 +33,7 @@ class Residuals:
 class SummaryStatistics:
     """The ``mean`` and ``covariance`` of the shape coordinates, then of the surrogates' columns.
 
-    ``tallies`` lists those surrogates in order. A measurement's entries hold only while it still
+    ``surrogates`` lists those surrogates in order. A measurement's entries hold only while it still
     gives the value in ``on_mean`` on the mean shape; else it was redefined, and is taken anew.
     Another tool's model does not say how many ``shapes`` made it, and its ``people`` are a guess.
     """
@@ -43,7 +43,7 @@ class SummaryStatistics:
     residuals: Residuals
     people: int
     shapes: int | None = None
-    tallies: Mapping[str, SurrogateStatistics] = field(default_factory=dict)
+    surrogates: Mapping[str, SurrogateStatistics] = field(default_factory=dict)
     on_mean: Mapping[str, float] = field(default_factory=dict)
     paired: bool = False
     usual_error: float = 0.0
@@ -65,10 +65,10 @@ class SummaryStatistics:
         pairs = max(_PSEUDO_SAMPLE_PAIRS, 2 * size)
         half = np.linalg.qr(np.random.default_rng(0).standard_normal((pairs, size))).Q
         rows = self.mean + np.vstack([half, -half]) @ root * np.sqrt(pairs - 0.5)
-        widths = [statistics.width for statistics in self.tallies.values()]
+        widths = [statistics.width for statistics in self.surrogates.values()]
         starts = size - sum(widths) + np.cumsum([0, *widths])
         coordinates, *blocks, _ = np.hsplit(rows, starts)
-        return coordinates, dict(zip(self.tallies, blocks, strict=True))
+        return coordinates, dict(zip(self.surrogates, blocks, strict=True))
 
 
 @dataclass(frozen=True)
@@ -105,11 +105,11 @@ class TrainingSet(Immutable):
 
     @classmethod
     def of_summary(cls, summary: SummaryStatistics, vertices: int) -> TrainingSet:
-        """With nothing but the digest."""
+        """Make a training set that holds summary statistics, and no shape or record."""
         return cls((), np.empty((0, vertices, 3), np.float32), variance=1.0, summary=summary)
 
     def require_rows(self, purpose: str) -> None:
-        """Refuse work that a digest is not enough for."""
+        """Refuse work that summary statistics are not enough for."""
         if self.summary:
             raise InputError(
                 f"{purpose} needs the training shapes, which an imported, shared or conditional "
@@ -117,7 +117,7 @@ class TrainingSet(Immutable):
             )
 
     def index(self, shape_id: str) -> int:
-        """Of the shape with this ID."""
+        """Return the index of the shape with this ID."""
         self.require_rows("Showing or revising a shape")
         ids = [record.id for record in self.records]
         if shape_id not in ids:
@@ -125,7 +125,7 @@ class TrainingSet(Immutable):
         return ids.index(shape_id)
 
     def moved(self, motions: Sequence[Affine]) -> TrainingSet:
-        """With each shape moved, and its pose still leading back to where it was given."""
+        """Move each shape, so that its pose still leads back to where it was given."""
         shapes = np.empty_like(self.shapes)
         for index, motion in enumerate(motions):
             shapes[index] = motion(self.shapes[index])

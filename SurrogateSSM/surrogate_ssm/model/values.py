@@ -56,23 +56,23 @@ class Approximate(float):
 
 
 def error_of(value: object) -> float:
-    """Zero, unless it is `Approximate`."""
+    """Return a value's error, which is zero unless it is `Approximate`."""
     return value.error if isinstance(value, Approximate) else 0.0
 
 
 def with_error(value: float, error: float) -> float:
-    """A plain number if there is none."""
+    """Return an `Approximate` number, or a plain one if the error is zero."""
     return Approximate(value, error) if error else float(value)
 
 
 def shown(number: float) -> str:
-    """To six digits, with any error."""
+    """Write a number to six digits, with its error if it has one."""
     error = error_of(number)
     return f"{number:g}±{error:g}" if error else f"{number:g}"
 
 
 def parse_number(given: Value | tuple[float, float], name: str, unit: str, usual: float) -> float:
-    """A number, a pair of a value and its error, or text such as ``172,5 cm`` or ``441+-3``."""
+    """Read a number, a pair of value and error, or text such as ``172,5 cm`` or ``441+-3``."""
     parts = (
         given if isinstance(given, tuple) else _PLUS_OR_MINUS.split(str(given).replace("−", "-"))
     )
@@ -96,18 +96,18 @@ def _number(text: str) -> float:
 
 
 def spelling(text: str) -> str:
-    """Without letter case, a final full stop, or the spaces and hyphens after a word."""
+    """Strip a text of letter case, a final full stop, and the spaces and hyphens after a word."""
     words = unicodedata.normalize("NFKC", text).casefold().split()
     return _BETWEEN_WORDS.sub("", " ".join(words)).removesuffix(".")
 
 
 def meaning(text: str) -> str | None:
-    """``yes`` for ``Y`` or ``TRUE``, and so for a sex, a side or a test's result."""
+    """Return ``yes`` for ``Y`` or ``TRUE``, and likewise for a sex, a side or a test's result."""
     return _MEANINGS.get(spelling(text))
 
 
 def level_keys(texts: Iterable[str]) -> dict[str, str]:
-    """For each text, a key that the spellings of one level share.
+    """Return a key for each text, which the spellings of one level share.
 
     A single letter is short for a word only beside such a word: ``W`` and ``F`` may be weekdays.
     """

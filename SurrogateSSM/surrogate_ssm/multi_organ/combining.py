@@ -58,7 +58,7 @@ class _Organ:
 
 
 def combined(models: Mapping[str, ShapeModel]) -> ShapeModel:
-    """Of the individuals that all the models have. A model that has parts keeps their names."""
+    """Combine models over the individuals that they all have. Parts keep their names."""
     parts = _parts(models)
     organs, notes = _matched(models)
     first = organs[0]

@@ -57,8 +57,8 @@ class PartRegression:
             for targets in (self._places, self._forms)
         )
 
-    def guess(self, seen: Floats, patient: ShapeDistribution) -> PartPrediction:
-        """From the seen parts' vertices, in any pose but on the model's side, and in that pose."""
+    def predict(self, seen: Floats, patient: ShapeDistribution) -> PartPrediction:
+        """Predict the hidden part in the pose of the seen vertices, on the model's side."""
         inputs, back = self._framed(seen)
         prior = _over_rows(patient)
         place, form = (each.weights(inputs.ravel(), prior) for each in (self._place, self._form))
@@ -70,12 +70,12 @@ class PartRegression:
         )
 
     def mean_beside(self, seen: Floats) -> Floats:
-        """The hidden part's mean, placed in the same way."""
+        """Return the hidden part's mean shape, placed beside the seen vertices."""
         evenly = np.full((1, len(self._people)), 1 / len(self._people))
         return self._framed(seen)[1](self._blend(evenly, evenly)[0])
 
     def is_far(self, seen: Floats) -> bool:
-        """Whether the seen parts are much further from their mean than any training shape's."""
+        """Return whether the seen parts lie much further from their mean than any in training."""
         distance = np.linalg.norm(self._framed(seen)[0] - self._reference)
         return bool(distance > _FAR * np.sqrt(self._form.gram.diagonal().max()))
 

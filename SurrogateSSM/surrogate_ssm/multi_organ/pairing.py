@@ -13,7 +13,7 @@ from surrogate_ssm.shape_model import ShapeModel
 
 
 def partners(ours: ShapeModel, theirs: ShapeModel, organs: Collection[str]) -> dict[int, int]:
-    """Their shape for each of ours that has one: by ID, or else by person and side.
+    """Pair each of our shapes with one of theirs, by ID or else by person and side.
 
     The names of the ``organs`` do not count in an ID, so ``p1_femur`` goes with ``p1_hip``.
     """

@@ -22,7 +22,7 @@ _SAME = 0.1  # of a measurement's SD; a shaft's sections are chosen anew on the 
 def pooled_anatomy(
     models: Mapping[str, ShapeModel],
 ) -> tuple[Landmarks, Definitions, list[dict[str, str]]]:
-    """On the models' vertices in a row, and each model's new names: a taken one gets a prefix."""
+    """Pool landmarks and definitions, and return each model's names, prefixed where taken."""
     landmarks, definitions, names, start = Landmarks(), Definitions(), [], 0
     for part, model in models.items():
         own, taken = model.landmarks, [*landmarks.names, *definitions.named]
@@ -43,7 +43,7 @@ def pooled_anatomy(
 def with_surrogates(
     model: ShapeModel, definitions: Definitions, surrogates: Sequence[Surrogate]
 ) -> ShapeModel:
-    """With the ``surrogates`` that the organs had alone.
+    """Return a combined model with the ``surrogates`` that its organs had alone.
 
     A measurement that would come out otherwise on all the organs, as a volume does, becomes a
     variable with its old values.

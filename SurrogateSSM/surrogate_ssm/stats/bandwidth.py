@@ -13,7 +13,7 @@ _MOST_HELD_OUT, _OUTERMOST = 300, 100
 
 
 def choose_bandwidth(rows: Floats, groups: Ints) -> float:
-    """The factor on the covariance that makes rows, (n, d), likeliest with their group left out.
+    """Choose the factor on the covariance that makes left-out groups' rows, (n, d), likeliest.
 
     Give continuous surrogates only: in the space of all modes the answer is near 2 whatever the
     data. Tied values, such as whole years, drive it towards zero, so it stays at 0.1 or more.
@@ -31,7 +31,7 @@ def choose_bandwidth(rows: Floats, groups: Ints) -> float:
 
 
 def choose_bandwidths(rows: Floats, groups: Ints, start: float) -> Floats:
-    """By the same criterion, a factor for each of the linearly independent columns, (d,).
+    """Choose a bandwidth for each linearly independent column, (d,), by left-out likelihood.
 
     The kernel's covariance is the data's, with each column scaled by the root of its factor. A
     column whose groups often tie keeps the floor of 0.1.
@@ -62,7 +62,7 @@ def choose_bandwidths(rows: Floats, groups: Ints, start: float) -> Floats:
 
 
 def kernel_factor(factor: Floats, columns: list[int], own: Floats, common: float) -> Floats:
-    """A root of the kernel in which some columns have their ``own`` bandwidths.
+    """Return a root of the kernel in which some columns have their ``own`` bandwidths.
 
     The rest follow those by the data's regression, so that a shape still has the measurements that
     stand beside it. What the regression leaves has the ``common`` bandwidth.
@@ -73,7 +73,7 @@ def kernel_factor(factor: Floats, columns: list[int], own: Floats, common: float
 
 
 def whitened(rows: Floats) -> Floats:
-    """Rows, (n, d), in coordinates of unit covariance, without directions that have no variance."""
+    """Give rows, (n, d), unit covariance, and drop the directions that have no variance."""
     centred = rows - rows.mean(axis=0)
     standard = centred / np.maximum(centred.std(axis=0), 1e-9 * (1 + np.abs(rows).max(axis=0)))
     left, singular, _ = np.linalg.svd(standard, full_matrices=False)

@@ -20,14 +20,14 @@ _MOST_LEVERAGE = 3.0  # beyond this a fold cannot tell one input from another
 
 
 def folds_of(groups: Ints, many_rows: float = np.inf) -> list[Bools]:
-    """Each fold's rows, (n,). Groups are dealt into twenty, or beyond ``many_rows`` five."""
+    """Deal groups into twenty folds, or beyond ``many_rows`` five, and mark each fold's rows."""
     numbers = groups % (_MOST_FOLDS if len(groups) <= many_rows else _FOLDS_OF_MANY)
     return [numbers == each for each in np.unique(numbers)]
 
 
 @dataclass(frozen=True, eq=False)
 class Estimator:
-    """``shrinkage``, (p,), for each input; a ``bandwidth`` makes it a kernel density."""
+    """A regression that shrinks each input, (p,). A ``bandwidth`` makes it a kernel one."""
 
     shrinkage: Floats
     bandwidth: float | None = None
@@ -35,19 +35,19 @@ class Estimator:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Of some ``people``: the ``mean``, (d,), and covariances with the last columns, (d, s)."""
+    """The ``mean``, (d,), of some ``people``, and covariances with the last columns, (d, s)."""
 
     mean: Floats
     covariances: Floats
     people: int
 
     def with_(self, inputs: Sequence[int]) -> Floats:
-        """Every column's covariance with these, (d, p)."""
+        """Return every column's covariance with the inputs, (d, p)."""
         return self.covariances[:, np.asarray(inputs, int) - len(self.mean)]
 
 
 class CrossValidation:
-    """Predicting groups of columns, the ``targets``, from the ``inputs`` by several estimators.
+    """Predicts groups of columns, the ``targets``, from the ``inputs`` by several estimators.
 
     The inputs have these ``errors``, (p,). ``whole`` and ``variances``, (d,), are of all the rows.
     """
@@ -73,25 +73,25 @@ class CrossValidation:
         self._grams = np.array([cross[each].T @ cross[each] for each in targets])
 
     def expected(self, present: Bools) -> Floats:
-        """The variance that a normal leaves of each target given some inputs, (m, p): (r, m, t)."""
+        """Return each target's variance, (r, m, t), given the ``present`` inputs, (m, p)."""
         inverses = self._inverses(self._among, present, np.ones(len(self._estimators)))
         explained: Floats = np.einsum("rmij,tij->rmt", inverses, self._grams)
         return np.asarray(np.maximum(self._totals - explained, 0))
 
     def leverage(self, estimator: int, values: Floats) -> float:
-        """By what share a prediction for these inputs is less sure than the rows' own scatter."""
+        """Return by what share a prediction for these inputs is less sure than the scatter."""
         offset = (values - self._whole.mean[self._inputs]) / self._scale
         squared = offset @ np.linalg.solve(self._among + np.diag(self._noise[estimator]), offset)
         return float((1 + squared) / self._whole.people)
 
     def parameters(self, estimator: int) -> float:
-        """How many slopes the estimator amounts to."""
+        """Return the estimator's effective number of slopes."""
         return float(
             np.trace(np.linalg.solve(self._among + np.diag(self._noise[estimator]), self._among))
         )
 
     def left_out(self, fold: Moments, rows: Floats, others: Floats) -> tuple[Floats, Floats]:
-        """Squared errors, (r, m, t), and leverages, (r, m), of rows that may have blanks, (m, d).
+        """Return the squared errors, (r, m, t), and leverages, (r, m), of rows, (m, d).
 
         ``fold`` and the complete rows ``others`` are of everyone else. A blank target gives NaN.
         """

@@ -37,13 +37,13 @@ class Discriminant:
     frequencies: Floats
 
     def probabilities(self, values: Floats, errors: Floats, scores: Floats) -> Floats:
-        """Of each level, (c,), for inputs with errors, (p,), given the rules' log likelihoods."""
+        """Return each level's probability, (c,), for inputs with errors, (p,), by the scores."""
         weights = softmax(scores + np.log(_PRIOR))
         by_rule = self._by_rule(self.whole, values[None], (errors / self.scale) ** 2)
         return np.tensordot(weights, by_rule[:, :, 0], 2)
 
     def left_out(self, folds: Iterable[tuple[Bools, Moments]], cells: Floats, who: Ints) -> Floats:
-        """Each rule's log likelihood, (shrinkages, powers). A person's rows count as one."""
+        """Score each rule by its log likelihood, in which a person's rows count as one."""
         levels = cells[:, self.indicators] @ np.arange(1, len(self.frequencies))
         known, scores = ~np.isnan(levels), np.zeros((len(_SHRINKAGES), len(_POWERS)))
         shares = 1 / np.maximum(np.bincount(who, known), 1)[who]
@@ -56,7 +56,7 @@ class Discriminant:
         return scores
 
     def by_formula(self) -> Floats:
-        """The same with no rows to leave out: van Houwelingen and le Cessie's approximation."""
+        """Score each rule with no rows, by van Houwelingen and le Cessie's approximation."""
         _, among, within = self._regression(self.whole)
         noise = _SHRINKAGES[:, None, None] * np.eye(len(self.inputs))
         log_wilks = np.linalg.slogdet(within + noise)[1] - np.linalg.slogdet(among + noise)[1]

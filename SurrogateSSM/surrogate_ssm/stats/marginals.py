@@ -15,17 +15,17 @@ _TAILS, _SCORES = np.array([0.025, 0.975]), np.array([-Z95, Z95])
 
 
 def student_widening(freedom: float) -> float:
-    """The factor on an estimated SD that makes a normal's 95 % interval that of Student's t."""
+    """Return the factor on an estimated SD that makes a normal's 95 % interval Student's."""
     return float(stdtrit(freedom, 0.975)) / Z95
 
 
 def described(mixture: Mixture) -> Floats:
-    """For each coordinate, its mean, its variance and its `central_interval`, (d, 4)."""
+    """Return each coordinate's mean, variance and `central_interval`, (d, 4)."""
     return np.column_stack([mixture.mean, mixture.variances, central_interval(mixture)])
 
 
 def central_interval(mixture: Mixture) -> Floats:
-    """For each coordinate, the (low, high) that leave equal tails outside 95 %, (d, 2)."""
+    """Return each coordinate's 95 % interval with equal tails, (d, 2)."""
     if len(mixture.centres) == 1:
         return np.asarray(mixture.centres.T + np.sqrt(mixture.variances)[:, None] * _SCORES)
     centres, weights = mixture.centres.T[:, None], mixture.weights
@@ -50,7 +50,7 @@ def central_interval(mixture: Mixture) -> Floats:
 def class_probabilities(
     prior: Mixture, posterior: Mixture, codes: Floats, frequencies: Floats
 ) -> Floats:
-    """The probability of each class, (c,), given the mixtures over its indicator coordinates.
+    """Return each class's probability, (c,), from the mixtures over its indicator coordinates.
 
     By Bayes, the observations' likelihood under a class is the ratio of posterior to prior
     density at its code, a row of ``codes``. For a Gaussian this is linear discriminant analysis.

@@ -18,7 +18,7 @@ from surrogate_ssm.arrays import Floats
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """``centres``, (k, d), with ``log_weights``, (k,), each spread by ``factor @ factor.T``.
+    """Normals at ``centres``, (k, d), with ``log_weights``, (k,), and the root ``factor``.
 
     The covariance is kept as a square root, (d, r). That lets it be singular, as it is whenever
     there are fewer shapes than coordinates, and no rounding can make a variance negative.
@@ -32,16 +32,16 @@ class Mixture:
 
     @classmethod
     def gaussian(cls, mean: Floats, factor: Floats) -> Mixture:
-        """The normal distribution of equation 4."""
+        """Make the normal distribution of equation 4."""
         return cls(mean[None], factor, np.zeros(1))
 
     @classmethod
     def kernel_density(cls, rows: Floats, factor: Floats, bandwidth: float) -> Mixture:
-        """Equation 5: on each row a kernel whose covariance W is ``bandwidth`` times the data's."""
+        """Put a kernel on each row, with ``bandwidth`` times the data's covariance: equation 5."""
         return cls(rows, np.sqrt(bandwidth) * factor, np.full(len(rows), -np.log(len(rows))))
 
     def observe(self, design: Floats, values: Floats, noise: Floats | float = 0.0) -> Mixture:
-        """Equations 3 and 7: what remains once ``design @ x`` plus noise is seen as ``values``.
+        """Condition on ``design @ x`` plus noise being ``values``: equations 3 and 7.
 
         ``design`` is (m, d); ``noise`` is a standard deviation for each row, or for all. Only the
         observed block is inverted, so exact observations must be linearly independent.
@@ -60,17 +60,17 @@ class Mixture:
         )
 
     def scaled(self, by: float) -> Mixture:
-        """So many times as wide, about the same mean."""
+        """Return the mixture made ``by`` times as wide, about the same mean."""
         centres = self.mean + by * (self.centres - self.mean)
         return Mixture(centres, by * self.factor, self.log_weights)
 
     def marginal(self, coordinates: slice | list[int]) -> Mixture:
-        """The distribution of some coordinates alone."""
+        """Return the distribution of some coordinates alone."""
         return Mixture(self.centres[:, coordinates], self.factor[coordinates], self.log_weights)
 
     @cached_property
     def weights(self) -> Floats:
-        """(k,), summing to one."""
+        """The components' weights, (k,), which sum to one."""
         return np.exp(self.log_weights)
 
     @property
@@ -80,7 +80,7 @@ class Mixture:
 
     @cached_property
     def mean(self) -> Floats:
-        """Equation 6, (d,)."""
+        """The mean of the whole mixture, (d,): equation 6."""
         return self.weights @ self.centres
 
     @cached_property
@@ -90,7 +90,7 @@ class Mixture:
 
     @cached_property
     def covariance(self) -> Floats:
-        """Equation 6, (d, d)."""
+        """The covariance of the whole mixture, (d, d): equation 6."""
         return self.root @ self.root.T
 
     @cached_property
@@ -100,7 +100,7 @@ class Mixture:
         return np.asarray(within + self.weights @ (self.centres - self.mean) ** 2)
 
     def sample(self, count: int, seed: int) -> Floats:
-        """(count, d): a component by its weight, then a draw from that component.
+        """Draw samples, (count, d): a component by its weight, then a point from it.
 
         The two have a stream each, so that asking for more samples keeps the first ones.
         """
@@ -115,7 +115,7 @@ def _divided(lower: Floats, right: Floats) -> Floats:
 
 
 def compressed(design: Floats, values: Floats) -> tuple[Floats, Floats, float]:
-    """At most one row per coordinate that say the same as these, (m, d), all of unit noise.
+    """Replace observations of unit noise, (m, d), by at most d that say the same.
 
     Also returns the χ² that no coordinates could have explained.
     """

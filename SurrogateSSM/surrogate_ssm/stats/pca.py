@@ -25,7 +25,7 @@ class Pca(Immutable):
 
     @classmethod
     def fit(cls, rows: Floats, keep: float = 1.0) -> Pca:
-        """The fewest modes of rows, (n, p), that hold the share ``keep`` of their variance."""
+        """Find the fewest modes of rows, (n, p), that hold the share ``keep`` of the variance."""
         mean = rows.mean(axis=0, dtype=float)
         values, vectors = _spectrum(gram_matrix(rows, mean))
         count = np.searchsorted(np.cumsum(values), keep * values.sum() * (1 - 1e-12)) + 1
@@ -38,7 +38,7 @@ class Pca(Immutable):
 
     @classmethod
     def of_root(cls, mean: Floats, root: Floats) -> Pca:
-        """The modes of the covariance ``root.T @ root``, whatever the rows of ``root``, (r, p)."""
+        """Find the modes of the covariance ``root.T @ root``, for any rows, (r, p)."""
         _, singular, modes = np.linalg.svd(root, full_matrices=False)
         real = singular > 1e-6 * singular[0]
         variances = singular[real] ** 2
@@ -46,7 +46,7 @@ class Pca(Immutable):
 
 
 def gram_matrix(rows: Floats, mean: Floats) -> Floats:
-    """The scalar products of the centred rows, (n, n)."""
+    """Return the scalar products of the centred rows, (n, n)."""
     gram = np.zeros((len(rows),) * 2)
     for _, block in _centred_blocks(rows, mean):
         gram += block @ block.T
@@ -54,18 +54,18 @@ def gram_matrix(rows: Floats, mean: Floats) -> Floats:
 
 
 def centred_on(gram: Floats, kept: Bools) -> Floats:
-    """A Gram matrix, (n, n), with the origin moved to the mean of the ``kept`` rows."""
+    """Move the origin of a Gram matrix, (n, n), to the mean of the ``kept`` rows."""
     offset = gram[:, kept].mean(axis=1)
     return np.asarray(gram - offset - offset[:, None] + offset[kept].mean())
 
 
 def above_rounding(eigenvalues: Floats) -> Bools:
-    """Which of a Gram matrix's eigenvalues, in rising order, are more than rounding."""
+    """Mark which of a Gram matrix's eigenvalues, in rising order, are more than rounding."""
     return np.asarray(eigenvalues > max(1e-11 * eigenvalues[-1], 1e-20))
 
 
 def scalar_products(rows: Floats, mean: Floats, directions: Floats) -> Floats:
-    """Of the centred rows, (n, p), with some directions, (d, p): (n, d)."""
+    """Return the products, (n, d), of the centred rows, (n, p), with directions, (d, p)."""
     products = np.zeros((len(rows), len(directions)))
     for columns, block in _centred_blocks(rows, mean):
         products += block @ directions[:, columns].T
@@ -73,7 +73,7 @@ def scalar_products(rows: Floats, mean: Floats, directions: Floats) -> Floats:
 
 
 def left_out_residuals(gram: Floats, groups: Ints, modes: int) -> Floats:
-    """How far each row lies from the span of so many modes of the other groups' rows, (n,).
+    """Return how far each row lies from the span of the other groups' first modes, (n,).
 
     Beyond twenty groups, a twentieth of them is left out at a time; of many rows, a fifth.
     """
@@ -89,7 +89,7 @@ def left_out_residuals(gram: Floats, groups: Ints, modes: int) -> Floats:
 
 
 def with_fixed_signs(modes: Floats) -> Floats:
-    """Modes, (r, p), turned in place to have their largest entry positive, whatever the solver."""
+    """Turn modes, (r, p), in place so that their largest entry is positive with any solver."""
     for mode in modes:
         mode *= np.sign(mode[np.abs(mode).argmax()])
     return modes

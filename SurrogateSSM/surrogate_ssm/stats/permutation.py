@@ -26,14 +26,14 @@ class Difference:
 
     @property
     def distance(self) -> float:
-        """The RMS over the vertices."""
+        """The RMS distance between the two means' vertices."""
         return float(np.sqrt(np.sum((self.means[1] - self.means[0]) ** 2) / self.means.shape[1]))
 
 
 def permutation_test(
     shapes: Floats, second: Bools, people: Ints, permutations: int, seed: int
 ) -> Difference:
-    """Of shapes, (n, v, 3), of which ``second`` marks one group.
+    """Test whether the shapes, (n, v, 3), that ``second`` marks differ from the others.
 
     A person's shapes in a group are averaged and count once. People who are in one group are
     shuffled among the groups; someone who is in both has their two averages swapped at random.

@@ -30,7 +30,7 @@ class Ridge:
 
     @classmethod
     def fit(cls, inputs: Floats, targets: Floats, groups: Ints) -> Ridge:
-        """Of ``targets``, (n, q), on ``inputs``, (n, p)."""
+        """Regress ``targets``, (n, q), on ``inputs``, (n, p)."""
         gram, wanted = (gram_matrix(x, x.mean(axis=0, dtype=float)) for x in (inputs, targets))
         penalties = _SHRINKAGES * max(np.trace(gram) / len(gram), 1e-12)
         left_out = np.empty_like(gram)
@@ -41,7 +41,7 @@ class Ridge:
         return cls(inputs, gram, _best(gram, wanted, groups, penalties), left_out)
 
     def weights(self, row: Floats, prior: Mixture) -> Floats:
-        """Of the training rows, (n,), to predict for new inputs, (p,).
+        """Return the weights on the training rows, (n,), that predict for new inputs, (p,).
 
         ``prior`` is over weights on the centred rows. With the covariance I / (n - 1), which is
         the population's, observing the inputs with noise is exactly the ridge regression.
@@ -57,7 +57,7 @@ class Ridge:
 
 
 def folds(groups: Ints) -> list[Bools]:
-    """The rows of each group, or of several at a time where they are many."""
+    """Mark the rows of each group, or of several at a time where they are many."""
     numbers = np.unique(groups, return_inverse=True)[1]
     return folds_of(numbers, _MANY_ROWS)
 

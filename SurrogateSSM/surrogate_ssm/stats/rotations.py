@@ -13,7 +13,7 @@ _NORMAL_CONTRAST = 1.0677  # the mean of log(2 cosh x) for a standard normal x
 
 
 def varimax(loadings: Floats) -> Floats:
-    """The rotation, (r, r), that gives each row of loadings, (r, p), few large entries."""
+    """Return the rotation, (r, r), that gives each row of loadings, (r, p), few large entries."""
     rotation = np.eye(len(loadings))
     for _ in range(_MOST_STEPS):
         turned = rotation @ loadings
@@ -27,7 +27,7 @@ def varimax(loadings: Floats) -> Floats:
 
 
 def independent(scores: Floats) -> Floats:
-    """The rotation, (r, r), that makes the columns of white scores, (n, r), least like normals.
+    """Return the rotation, (r, r), that makes white scores, (n, r), least like normals.
 
     FastICA finds a local optimum, or on few rows none. Of several fixed starts, the best is taken,
     and one that settled before one that did not.

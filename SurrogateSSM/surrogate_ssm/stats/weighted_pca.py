@@ -14,12 +14,12 @@ _AIMS = np.array([1.5, 0.5])  # the errors in the rows and in the measurements, 
 
 
 def directions(rows: Floats, slopes: Floats, count: int, free: int) -> Floats:
-    """Up to ``count`` rows, (k, d), whose span minimises ``|error|² + |error @ slopes|²``."""
+    """Find up to ``count`` rows, (k, d), whose span minimises ``|error|² + |error @ slopes|²``."""
     return _leading(_extended(rows, slopes, free), count)[:, : rows.shape[1]]
 
 
 def choose_weight(rows: Floats, slopes: Floats, groups: Ints, count: int, free: int) -> float:
-    """The factor on the slopes that puts left-out groups' errors furthest within `_AIMS`."""
+    """Choose the factor on the slopes that puts left-out errors furthest within `_AIMS`."""
 
     def errors(weight: float) -> Floats:
         left = _left_out(_extended(rows, weight * slopes, free), groups, count)[:, : len(slopes)]

@@ -24,7 +24,7 @@ _PAPERS = (
 
 
 def usual_conditions(model: ShapeModel, first_scores: Floats) -> list[dict[str, Value]]:
-    """As in the paper: some measurements, those but the first, and the patient variables.
+    """Choose conditions as the paper does: two sets of measurements, and the variables.
 
     The values are the means of the third of the shapes at one end of the first mode, so they go
     together, differ from the population's mean, and are not taken from another cohort.
@@ -44,7 +44,7 @@ def usual_conditions(model: ShapeModel, first_scores: Floats) -> list[dict[str, 
 
 
 def effectiveness(model: ShapeModel, given: Mapping[str, Value], seed: int) -> dict[str, Any]:
-    """One condition's columns of Table 2, by the default method and by the paper's."""
+    """Return one condition's columns of Table 2, by the default method and by the paper's."""
     _, measured = by_origin(model)
     samples = SAMPLES if measured else 0
     methods = {}

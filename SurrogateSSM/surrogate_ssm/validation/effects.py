@@ -13,7 +13,7 @@ from surrogate_ssm.validation.plan import varying
 
 @dataclass(frozen=True, eq=False)
 class Effect:
-    """Knowing it ``explains`` a share of the variance, and ``explained``, (v,), at each vertex.
+    """A surrogate ``explains`` a share of the variance, and ``explained``, (v,), at each vertex.
 
     The mean moves by ``shift``, (v, 3), over the ``step``: one SD, half a period, or a level.
     """
@@ -25,7 +25,7 @@ class Effect:
 
 
 def effects(model: ShapeModel) -> dict[str, Effect]:
-    """Of each surrogate on its own."""
+    """Return the effect on the shape of each surrogate on its own."""
     anyone = model.condition({}, "gaussian")
     before, found = anyone.uncertainty() ** 2, {}
     for name, surrogate in varying(model).items():

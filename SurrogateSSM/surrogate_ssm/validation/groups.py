@@ -21,7 +21,7 @@ _FEWEST_PERMUTATIONS, _MOST_PERMUTATIONS = 19, 100_000
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """``members`` marks the training shapes, (n,), of each of the two levels."""
+    """Two groups compared. ``members`` marks the training shapes, (n,), of each of the levels."""
 
     model: ShapeModel
     name: str
@@ -30,7 +30,7 @@ class Comparison:
     difference: Difference
 
     def summary(self) -> dict[str, Any]:
-        """The groups, and the test."""
+        """Return the groups and the result of the test as plain data."""
         training, difference = self.model.training, self.difference
         people = [np.unique(training.people[chosen]) for chosen in self.members.values()]
         groups = {
@@ -56,7 +56,7 @@ class Comparison:
 
 
 def levels_of(surrogate: Surrogate) -> tuple[str, ...]:
-    """A category's, or the values of a number that has only two, such as 0 and 1."""
+    """Return the levels of a category, or the values of a number that has only two."""
     values = np.unique(surrogate.known)
     return surrogate.levels or (tuple(f"{x:.12g}" for x in values) if len(values) == 2 else ())
 
@@ -69,7 +69,7 @@ def compare_groups(
     permutations: int,
     seed: int,
 ) -> Comparison:
-    """The second level against the first. A category of two levels needs none named."""
+    """Compare the second level with the first. A category of two levels needs none named."""
     if not _FEWEST_PERMUTATIONS <= permutations <= _MOST_PERMUTATIONS:
         raise InputError(
             f"Give {_FEWEST_PERMUTATIONS} to {_MOST_PERMUTATIONS:,} permutations, "

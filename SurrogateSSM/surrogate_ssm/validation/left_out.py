@@ -26,7 +26,7 @@ DEFAULT: Method = "auto"
 
 @dataclass(frozen=True, eq=False)
 class LeftOut:
-    """``scores`` are by set and method. ``reconstructions`` are by shape, for 0, 1... modes."""
+    """The ``scores`` by set and method, and each shape's ``reconstructions`` by 0, 1... modes."""
 
     plan: Plan
     scores: dict[str, dict[Method, Scores]]
@@ -63,7 +63,7 @@ class LeftOut:
         return found
 
     def summary(self) -> dict[str, Any]:
-        """The default method's figures first, then every set's by every method."""
+        """Return the default method's figures, then those of every set by every method."""
         pooled = {method: self._pooled(method) for method in METHODS if self.scores}
         coverage, interval = pooled.get(DEFAULT, (None, None))
         sets = {label: self._of_set(label) for label in self.scores}
@@ -97,7 +97,7 @@ class LeftOut:
 
 
 def leave_out(model: ShapeModel, plan: Plan, progress: Progress) -> LeftOut:
-    """Each fold's shapes against the model of the others, which is aligned and learned anew."""
+    """Predict each fold's shapes with a model of the others, aligned and learned anew."""
     shapes, names = model.training.shapes, varying(model)
     moving = np.ptp(shapes, axis=0) > 1e-6 * np.ptp(model.space.mean)
     scores = {label: {method: Scores(moving) for method in METHODS} for label in plan.sets}

@@ -22,12 +22,12 @@ _FEWEST_SHAPES = 3
 
 
 def compactness(model: ShapeModel) -> list[float]:
-    """The share of the variance that 1, 2... modes hold."""
+    """Return the share of the variance that 1, 2... modes hold."""
     return [min(float(x), 1.0) for x in model.variances.cumsum() / model.space.pca.total_variance]
 
 
 def reconstruction_errors(space: ShapeSpace, shape: Floats) -> Floats:
-    """An aligned shape's RMS vertex distance from its best fit with 0, 1... modes."""
+    """Return an aligned shape's RMS vertex distance from its best fit with 0, 1... modes."""
     squared, modes = space.coordinates(shape) ** 2, len(space.pca.variances)
     whole = np.sum((shape - space.mean) ** 2) - squared[modes:].sum()
     left = whole - np.concatenate([[0], squared[:modes].cumsum()])
@@ -35,13 +35,13 @@ def reconstruction_errors(space: ShapeSpace, shape: Floats) -> Floats:
 
 
 def generalisation(reconstructions: Collection[Floats]) -> dict[str, Any]:
-    """Those errors over left-out shapes, for 1, 2... modes, as far as every fold has them."""
+    """Return the left-out shapes' reconstruction errors for the modes that every fold has."""
     modes = min(map(len, reconstructions), default=1)
     return _spread([np.array([each[k] for each in reconstructions]) for k in range(1, modes)])
 
 
 def specificity(model: ShapeModel, seed: int) -> dict[str, Any]:
-    """The RMS vertex distance from random shapes of 1, 2... modes to the nearest training shape."""
+    """Return the RMS distance from random shapes of 1, 2... modes to the nearest real one."""
     space, shapes, modes = model.space, model.training.shapes, len(model.variances)
     rows = space.coordinates(shapes)
     mixing = np.random.default_rng(seed).standard_normal((_SAMPLES, len(rows)))
@@ -62,7 +62,7 @@ def _spread(by_modes: list[Floats]) -> dict[str, Any]:
 
 
 def correspondence(model: ShapeModel, left_out: Mapping[int, Floats]) -> list[dict[str, Any]]:
-    """An entry for each shape. ``left_out`` are its errors with 0, 1... modes of other people."""
+    """Describe each shape's correspondence. ``left_out`` are its errors by others' modes."""
     training, flagged = model.training, doubtful(model)
     return [
         {
@@ -89,14 +89,14 @@ def _distortion(mean: Mesh, shape: Floats) -> float | None:
 
 
 def mode_scores(model: ShapeModel) -> Floats:
-    """Each training shape's weight on each mode, in standard deviations, (n, modes)."""
+    """Return each training shape's weight on each mode, in standard deviations, (n, modes)."""
     space = model.space
     coordinates = space.coordinates(model.training.shapes)
     return np.asarray(space.coefficients(coordinates) / np.sqrt(model.variances))
 
 
 def correlations(model: ShapeModel, scores: Floats) -> dict[str, Any]:
-    """Pearson's r over the shapes that have both values. A category enters as indicators."""
+    """Return Pearson's r among surrogates and first modes. A category enters as indicators."""
     columns: list[tuple[str, Floats]] = []
     for name, each in varying(model).items():
         if each.period:

@@ -25,7 +25,7 @@ _BUDGET = 75.0  # in the units of `_cost`, which are about seconds of one core
 
 
 def varying(model: ShapeModel) -> dict[str, Surrogate]:
-    """The surrogates that are not constant, to within rounding."""
+    """Return the surrogates that are not constant, to within rounding."""
     return {
         name: each
         for name, each in model.surrogates.items()
@@ -34,13 +34,13 @@ def varying(model: ShapeModel) -> dict[str, Surrogate]:
 
 
 def by_origin(model: ShapeModel) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The names of those that are patient variables, and of those that are measurements."""
+    """Return the names of the varying patient variables, and of the varying measurements."""
     names, variables = varying(model), {each.name for each in model.variables}
     return tuple(n for n in names if n in variables), tuple(n for n in names if n not in variables)
 
 
 def usual_sets(model: ShapeModel) -> InputSets:
-    """Nothing, the patient variables, the measurements, and both."""
+    """Return the usual sets of inputs: nothing, the variables, the measurements, and both."""
     variables, measurements = by_origin(model)
     both = measurements + variables if variables and measurements else ()
     sets = {"variables": variables, "measurements": measurements, "all": both}
@@ -48,7 +48,7 @@ def usual_sets(model: ShapeModel) -> InputSets:
 
 
 def named_sets(model: ShapeModel, typed: Iterable[Sequence[str] | str]) -> InputSets:
-    """Each under its members' names, which may be typed in any letter case."""
+    """Label each set of inputs by its members' names, which may be in any letter case."""
     sets: InputSets = {}
     for members in typed:
         each = [members] if isinstance(members, str) else members
@@ -60,7 +60,7 @@ def named_sets(model: ShapeModel, typed: Iterable[Sequence[str] | str]) -> Input
 
 
 def row(model: ShapeModel, index: int) -> dict[str, Value]:
-    """What is known of one training shape."""
+    """Return the known surrogates of one training shape."""
     return {
         name: each.levels[int(value)] if each.levels else float(value)
         for name, each in model.surrogates.items()
@@ -70,7 +70,7 @@ def row(model: ShapeModel, index: int) -> dict[str, Value]:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """For each shape, (n,): its ``units``, which are left out whole, and its ``folds``.
+    """The ``units`` that are left out whole, and the ``folds``, of each training shape, (n,).
 
     A unit is a person, or in a model of one person a shape. Only ``scored`` shapes are predicted.
     """
@@ -86,7 +86,7 @@ class Plan:
     def of(
         cls, model: ShapeModel, named: InputSets, folds: int | None, full: bool, seed: int
     ) -> Plan:
-        """With ``full``, nothing is skipped to save time."""
+        """Plan a model's validation. With ``full``, nothing is skipped to save time."""
         if folds is not None and folds < 2:
             raise InputError(f"Leaving people out needs at least 2 folds, not {folds}.")
         training, warnings = model.training, []

@@ -28,7 +28,7 @@ MODES_SHOWN = 3
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """``scores``, (n, modes), are in SD. ``conditions`` are the columns of the paper's Table 2."""
+    """All that a validation finds: mode ``scores`` in SD, and Table 2's ``conditions``."""
 
     model: ShapeModel
     scores: Floats

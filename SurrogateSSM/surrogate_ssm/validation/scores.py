@@ -40,7 +40,7 @@ class Scores:
     def add(
         self, index: int, predicted: Prediction, shape: Floats, free: Mapping[str, Value]
     ) -> None:
-        """``shape`` and ``free`` are the truth."""
+        """Score one prediction against the true ``shape`` and the true ``free`` surrogates."""
         miss, reach = shape - predicted.shape, Z95 * predicted.deviations
         squared = dot(miss, miss)
         self._squared += squared
@@ -57,11 +57,11 @@ class Scores:
 
     @property
     def vertex_errors(self) -> Floats:
-        """The RMS over the shapes, (v,)."""
+        """Each vertex's RMS error over the shapes, (v,), in mm."""
         return np.sqrt(self._squared / len(self.shapes))
 
     def summary(self, units: Ints) -> dict[str, Any]:
-        """``units`` gives each training shape's person."""
+        """Return the scores as plain data. ``units`` gives each training shape's person."""
         surrogates = {}
         for name, numbers in self._numbers.items():
             misses, inside = np.array(numbers).T
@@ -83,12 +83,12 @@ class Scores:
 
 
 def rms(values: Floats) -> float:
-    """The root of the mean square."""
+    """Return the root of the values' mean square."""
     return float(np.sqrt(np.mean(np.square(values))))
 
 
 def resampled(values: Floats, units: Ints) -> list[float]:
-    """A 95 % interval for the mean of the values, from resampling whole units."""
+    """Return a 95 % interval for the mean of the values, by resampling whole units."""
     unit = np.unique(units, return_inverse=True)[1]
     sums, counts = np.bincount(unit, values), np.bincount(unit)
     drawn = np.random.default_rng(0).integers(len(sums), size=(_RESAMPLES, len(sums)))

@@ -194,7 +194,7 @@ def predict_from(
     seen, parts = flip(np.vstack([each.mesh.vertices for each in observed.values()])), {}
     for name in progress([each for each in model.parts if each not in observed], "Predicting"):
         inference = PartRegression(model, observed, name)
-        guess = inference.guess(seen, patient)
+        guess = inference.predict(seen, patient)
         mesh = mesh_of(model, name).with_vertices(guess.vertices).transformed(flip)
         parts[name] = PredictedPart(
             mesh, guess.deviations, guess.form_deviations, inference.left_out

@@ -111,6 +111,7 @@ def write_model(model: ShapeModel, file: IO[bytes]) -> None:
         manifest["reduction"] = asdict(model.space.reduction)
     if model.training.summary:
         entry = manifest["digest"] = asdict(model.training.summary)
+        entry["tallies"] = entry.pop("surrogates")
         arrays |= {f"digest_{key}": entry.pop(key) for key in ("mean", "covariance")}
     if model.appearance:
         learned = vars(model.appearance)
@@ -239,7 +240,7 @@ class _ModelReader:
 
     def _summarised(self, space: ShapeSpace) -> TrainingSet:
         entry = self._manifest["digest"]
-        tallies = {
+        surrogates = {
             str(name): SurrogateStatistics(
                 _count(each["count"]),
                 float(each["mean"]),
@@ -250,16 +251,16 @@ class _ModelReader:
             )
             for name, each in entry["tallies"].items()
         }
-        require(all(np.isfinite(each.mean) for each in tallies.values()), "digest")
-        size = len(space.basis) + sum(each.width for each in tallies.values())
+        require(all(np.isfinite(each.mean) for each in surrogates.values()), "digest")
+        size = len(space.basis) + sum(each.width for each in surrogates.values())
         summary = SummaryStatistics(
             self._array("digest_mean", size),
             self._array("digest_covariance", size, size),
             Residuals(**{key: _size(value) for key, value in entry["residuals"].items()}),
             _count(entry["people"]) or 1,
             _count(entry["shapes"]),
-            tallies,
-            {name: float(entry["on_mean"][name]) for name in entry["on_mean"].keys() & tallies},
+            surrogates,
+            {name: float(entry["on_mean"][name]) for name in entry["on_mean"].keys() & surrogates},
             bool(entry["paired"]),
             _size(entry["usual_error"]),
             _size(entry["noise_variance"]),
@@ -279,7 +280,7 @@ class _ModelReader:
                 row,
                 str(each["unit"]),
                 tuple(map(str, each["levels"])),
-                summary.tallies[each["name"]] if summary else None,
+                summary.surrogates[each["name"]] if summary else None,
                 _size(each.get("period") or 0) or None,
             )
             for each, row in zip(entries, rows, strict=True)
