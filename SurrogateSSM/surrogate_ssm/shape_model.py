@@ -65,7 +65,7 @@ class ShapeModel(PointDistributionModel):
         if limit is not None and not limit >= 0:
             raise InputError(f"The limit is a number of standard deviations, like 3, not {limit}.")
         aligned = self.space.aligned(self._checked(shape))
-        (coordinates,) = encoded(self.space, self.gauge, aligned[None])
+        (coordinates,) = encoded(self.space, self.measurement_set, aligned[None])
         bound = np.sqrt(self.variances) * (np.inf if limit is None else limit)
         return np.clip(self.space.coefficients(coordinates), -bound, bound)
 
@@ -83,12 +83,12 @@ class ShapeModel(PointDistributionModel):
 
     def measure(self, shape: ArrayLike) -> dict[str, float]:
         """Return the model's measurements of a shape, by name."""
-        values = self.gauge.read(self._checked(shape)).measurements()
+        values = self.measurement_set.read(self._checked(shape)).measurements()
         return {name: float(value) for name, value in values.items()}
 
     def locate(self, shape: ArrayLike) -> dict[str, Floats]:
         """Return where the model's landmarks and defined points lie on a shape."""
-        return self.gauge.read(self._checked(shape)).points()
+        return self.measurement_set.read(self._checked(shape)).points()
 
     def condition(
         self,
@@ -176,7 +176,7 @@ class ShapeModel(PointDistributionModel):
     def _with(self, **changes: Any) -> ShapeModel:
         """A changed copy, refused now rather than when it is first used if it cannot work."""
         model = replace(self, **changes)
-        check_names(model.landmarks.names, model.gauge.definitions, model.variables)
+        check_names(model.landmarks.names, model.measurement_set.definitions, model.variables)
         return model
 
     def _checked(self, shape: ArrayLike) -> Floats:

@@ -13,8 +13,10 @@ def measured(femur, move):
     mesh = femur.mesh.transformed(move)
     points = {name: move(point) for name, point in femur.landmarks.items()}
     left = femur_frame(points)[0] == "left"
-    gauge = MeasurementSet(mesh, Landmarks.at(mesh, points), femur_definitions(), left)
-    return {name: float(x) for name, x in gauge.read(mesh.vertices).measurements().items()}
+    measurement_set = MeasurementSet(mesh, Landmarks.at(mesh, points), femur_definitions(), left)
+    return {
+        name: float(x) for name, x in measurement_set.read(mesh.vertices).measurements().items()
+    }
 
 
 def test_a_mirrored_bone_measures_the_same(new_femur):

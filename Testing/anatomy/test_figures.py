@@ -18,7 +18,10 @@ def drawn(model, request):
     """By name, the lines on a training shape or its mirror image, and the value."""
     shape = model.training.shapes[3].astype(float)
     placed = shape * [request.param, 1, 1] + 100
-    return {n: (figure(model.gauge, placed, n).lines, x) for n, x in model.measure(shape).items()}
+    return {
+        n: (figure(model.measurement_set, placed, n).lines, x)
+        for n, x in model.measure(shape).items()
+    }
 
 
 @pytest.mark.parametrize("name", ["femur_length", "neck_length"])
@@ -41,7 +44,7 @@ def test_circles_have_the_spheres_diameter(drawn):
 
 
 def test_a_patch_has_a_closed_rim_near_its_radius(model):
-    drawn = figure(model.gauge, model.mean_shape(), "cap")
+    drawn = figure(model.measurement_set, model.mean_shape(), "cap")
     corners, counts = np.unique(np.vstack(drawn.lines), axis=0, return_counts=True)
     assert not (counts % 2).any()
     assert length(corners - drawn.label_at).mean() == pytest.approx(18, abs=3)

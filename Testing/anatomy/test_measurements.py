@@ -31,14 +31,14 @@ def line(start, end):
     return of("line", start, end)
 
 
-def gauge(entry, mesh=BOX, points=CORNERS, role="measurements", left=False):
+def measurement_set(entry, mesh=BOX, points=CORNERS, role="measurements", left=False):
     return MeasurementSet(
         mesh, Landmarks.at(mesh, points), from_document({role: {"it": entry}}), left
     )
 
 
 def value(entry, mesh=BOX, points=CORNERS, role="measurements"):
-    return gauge(entry, mesh, points, role).read(mesh.vertices)["it"]
+    return measurement_set(entry, mesh, points, role).read(mesh.vertices)["it"]
 
 
 DIAGONAL = np.degrees(np.arctan2(30, 20))
@@ -60,13 +60,13 @@ ON_THE_BOX = [
 @pytest.mark.parametrize(("entry", "expected"), ON_THE_BOX)
 def test_a_box_measures_the_same_in_every_pose(entry, expected):
     shapes = np.array([motion(seed)(BOX.vertices) for seed in range(3)])
-    assert gauge(entry).read(shapes).measurements()["it"] == pytest.approx([expected] * 3)
+    assert measurement_set(entry).read(shapes).measurements()["it"] == pytest.approx([expected] * 3)
 
 
 @pytest.mark.parametrize(("entry", "expected"), ON_THE_BOX)
 def test_its_mirror_image_measures_the_same(entry, expected):
     mesh, points = BOX.transformed(MIRROR), {n: MIRROR(np.array(p)) for n, p in CORNERS.items()}
-    reading = gauge(entry, mesh, points, left=True).read(mesh.vertices)
+    reading = measurement_set(entry, mesh, points, left=True).read(mesh.vertices)
     assert reading["it"] == pytest.approx(expected)
 
 
@@ -123,7 +123,7 @@ def test_curvature_is_the_mean_of_the_principal_ones(radii, expected):
 )
 def test_a_number_with_no_meaning_is_refused(entry, message):
     with pytest.raises(InputError, match=message):
-        gauge(entry)
+        measurement_set(entry)
 
 
 def test_curvature_is_exact_on_a_wide_patch_of_a_sphere():
@@ -134,4 +134,4 @@ def test_curvature_is_exact_on_a_wide_patch_of_a_sphere():
 def test_bare_points_have_distances_but_no_volume():
     assert value(of("distance", "x", "yz"), Mesh(BOX.vertices)) == pytest.approx(70)
     with pytest.raises(InputError, match="needs a surface"):
-        gauge(of("volume"), Mesh(BOX.vertices))
+        measurement_set(of("volume"), Mesh(BOX.vertices))

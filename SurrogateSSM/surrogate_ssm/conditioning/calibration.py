@@ -74,7 +74,7 @@ class Calibration:
             model.space, model.training.shapes, joint.rows[:, joint.shape]
         )
         widening = CalibratedPosterior(model, {}).widening
-        return ShapeVectors(model.space, model.gauge, widening * residual_modes)
+        return ShapeVectors(model.space, model.measurement_set, widening * residual_modes)
 
     def _selection(self, inputs: tuple[int, ...], errors: tuple[float, ...]) -> EstimatorSelection:
         return EstimatorSelection(self.model, self.joint, [*inputs], np.array(errors))

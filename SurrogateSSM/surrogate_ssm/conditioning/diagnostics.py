@@ -77,7 +77,9 @@ def _of_mean(distribution: ConditionalDistribution) -> list[Diagnostic]:
             f"The model has too few modes to meet {name} = {given:g}: "
             f"its mean shape has {value:.4g}.",
         )
-        for name, value in model.gauge.read(distribution.mean_shape()).measurements().items()
+        for name, value in model.measurement_set.read(distribution.mean_shape())
+        .measurements()
+        .items()
         if not error_of(given := distribution.used.get(name, value))
         and abs(value - float(given)) > _FAR_MISS * model.surrogates[name].statistics.sd
     ]

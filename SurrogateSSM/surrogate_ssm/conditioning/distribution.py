@@ -75,7 +75,7 @@ class ConditionalDistribution(Immutable):
             values[name] = surrogates[name].parse(value)
             how = self.model.definitions.of("measurements").get(name)
             if how and how.type == "signed_angle":
-                angle = float(self.model.gauge.unwrapped(how, float(values[name])))
+                angle = float(self.model.measurement_set.unwrapped(how, float(values[name])))
                 values[name] = with_error(angle, error_of(values[name]))
             if surrogates[name].is_plain:
                 check_possible(self.model, name, float(values[name]))

@@ -120,7 +120,7 @@ class JointPosterior(ABC):
     def vectors(self) -> ShapeVectors:
         """The shapes that the method can draw."""
         space = self.model.space
-        return ShapeVectors(space, self.model.gauge, np.empty((0, *space.mean.shape)))
+        return ShapeVectors(space, self.model.measurement_set, np.empty((0, *space.mean.shape)))
 
     def vertex_variances(self) -> Floats:
         """Return each vertex's variance along x, y and z, (v, 3), in mm²."""

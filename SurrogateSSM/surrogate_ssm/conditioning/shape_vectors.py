@@ -48,7 +48,7 @@ class ShapeVectors:
     """Shapes as vectors: the model's coordinates, then weights on the ``residual_modes``."""
 
     space: ShapeSpace
-    gauge: MeasurementSet
+    measurement_set: MeasurementSet
     residual_modes: Floats
 
     @cached_property
@@ -69,7 +69,7 @@ class ShapeVectors:
 
     def measured(self, vectors: Floats) -> dict[str, Floats]:
         """Return the measurements of these vectors' shapes, each (n,)."""
-        return on_coordinates(self.gauge, self.space, vectors, self.residual_modes)
+        return on_coordinates(self.measurement_set, self.space, vectors, self.residual_modes)
 
     def meeting(self, vectors: Floats, targets: Mapping[str, float], metric: Floats) -> Floats:
         """Return the nearest vectors that meet the targets, where ``metric @ z`` is |z| far."""

@@ -113,7 +113,7 @@ def _meeting_measurements(
     def nudged(anchors: BarycentricPoints) -> Floats:
         return anchors.on(shape) + step * latent.jacobian(anchors, shape)
 
-    here, there = model.gauge.read(shape), Reading(model.gauge, nudged)
+    here, there = model.measurement_set.read(shape), Reading(model.measurement_set, nudged)
     slopes = np.array([(there[name] - here[name]) / step for name in names])
     slopes[:, :POSE] = 0
     misses = [float(given[name]) - here[name] for name in names]

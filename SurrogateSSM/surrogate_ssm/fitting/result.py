@@ -151,10 +151,12 @@ class FittedShape(Immutable):
     @cached_read_only
     def intervals95(self) -> Intervals:
         """For each measurement, from shapes drawn around the fitted one."""
-        gauge = self.patient.model.gauge
-        draws = self.draws(_SAMPLES if gauge.points_probed < 2000 else _SAMPLES // 5, seed=0)
+        measurement_set = self.patient.model.measurement_set
+        draws = self.draws(
+            _SAMPLES if measurement_set.points_probed < 2000 else _SAMPLES // 5, seed=0
+        )
         intervals = {}
-        for name, values in Reading(gauge, draws.probe).measurements().items():
+        for name, values in Reading(measurement_set, draws.probe).measurements().items():
             low, middle, high = np.percentile(values, [2.5, 50, 97.5])
             intervals[name] = (
                 self.measurements[name] + float(low - middle),
@@ -166,14 +168,17 @@ class FittedShape(Immutable):
         """Draw from the posterior, for the intervals and for whole shapes alike."""
         mixture, latent = self.posterior.mixture, self.posterior.latent
         moves, random = mixture.sample(count, seed) - mixture.mean, np.random.default_rng(seed)
-        gauge, normals = self.patient.model.gauge, self.posterior.shape.vertex_normals
+        measurement_set, normals = (
+            self.patient.model.measurement_set,
+            self.posterior.shape.vertex_normals,
+        )
         # An image holds the shape still. Otherwise a turn's linearisation would change lengths.
         turns = np.zeros((count, 3)) if self.edges else moves @ latent.turns
         moves[:, :3] -= turns
 
         def probe(anchors: BarycentricPoints) -> Floats:
             shifts = np.tensordot(moves, latent.jacobian(anchors, self.shape), 1)
-            if anchors is gauge.landmarks.anchors:
+            if anchors is measurement_set.landmarks.anchors:
                 shifts += latent.fine_error * random.standard_normal(shifts.shape)
                 if self.edges:
                     shifts = self.edges.redrawn(anchors, shifts, normals, random)
@@ -294,11 +299,15 @@ class FittedShape(Immutable):
                 > _MOSTLY
             )
         if part.type == "shaft":  # its two points only say where the shaft is
-            return bool(self._shares_seen(model.gauge.patch(part).anchors).min() > _MOSTLY)
+            return bool(
+                self._shares_seen(model.measurement_set.patch(part).anchors).min() > _MOSTLY
+            )
         if part.type in ("area", "volume"):
             return self.share_seen > _ALL
         if part.type == "curvature":
-            return bool(self._shares_seen(model.gauge.patch(part).anchors).mean() > _NEARLY_ALL)
+            return bool(
+                self._shares_seen(model.measurement_set.patch(part).anchors).mean() > _NEARLY_ALL
+            )
         return all(map(self.was_seen, part.parts))
 
     def _shares_seen(self, anchors: BarycentricPoints) -> Floats:

@@ -22,7 +22,7 @@ def sample_shapes(fit: FittedShape, count: int, seed: int) -> Iterator[tuple[Flo
     express. The surface then passes through the very landmarks that the intervals are taken from.
     """
     latent, pose = fit.posterior.latent, fit.posterior.pose
-    anchors, draws = fit.patient.model.gauge.landmarks.anchors, fit.draws(count, seed)
+    anchors, draws = fit.patient.model.measurement_set.landmarks.anchors, fit.draws(count, seed)
     nearness = np.exp(-cdist(fit.shape, anchors.on(fit.shape)) / (_DETAIL * latent.size))
     bend = nearness @ np.linalg.pinv(anchors.on(nearness), rcond=1e-6)
     random, arms = np.random.default_rng([seed, 1]), fit.shape - latent.centre

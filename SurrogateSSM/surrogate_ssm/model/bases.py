@@ -91,7 +91,7 @@ def _mixing(model: PointDistributionModel, space: ShapeSpace, basis: Basis, coun
     if basis == "varimax":
         rotation = rotations.varimax(deviations[:, None] * space.pca.modes[: len(deviations)])
     elif basis == "ica":
-        scores = space.coefficients(encoded(space, model.gauge, model.training.shapes))
+        scores = space.coefficients(encoded(space, model.measurement_set, model.training.shapes))
         scores = scores[:, : len(deviations)]
         rotation = rotations.independent((scores - scores.mean(axis=0)) / scores.std(axis=0))
     mixing = rotation * deviations
@@ -102,8 +102,11 @@ def _keeping_anatomy(model: PointDistributionModel, widest: ShapeSpace, count: i
     used, training, spreads = slice(count + _SPARE_MODES), model.training, _spreads(model)
     pca = replace(widest.pca, modes=widest.pca.modes[used], variances=widest.pca.variances[used])
     space = ShapeSpace(pca, widest.alignment)
-    rows, free = encoded(space, model.gauge, training.shapes), len(space.basis) - len(pca.modes)
-    standard = slopes(space, model.gauge, spreads) / np.fromiter(spreads.values(), float)
+    rows, free = (
+        encoded(space, model.measurement_set, training.shapes),
+        len(space.basis) - len(pca.modes),
+    )
+    standard = slopes(space, model.measurement_set, spreads) / np.fromiter(spreads.values(), float)
     weight = weighted_pca.choose_weight(rows, standard, training.people, count, free)
     found = weighted_pca.directions(rows, weight * standard, count, free)
     modes = _orthonormal(found[:, : len(pca.modes)]) @ pca.modes
@@ -112,7 +115,7 @@ def _keeping_anatomy(model: PointDistributionModel, widest: ShapeSpace, count: i
     draft = ShapeSpace(
         replace(pca, modes=modes), space.alignment, Reduction("anatomy", len(modes), weights)
     )
-    scores = draft.coefficients(encoded(draft, model.gauge, training.shapes))
+    scores = draft.coefficients(encoded(draft, model.measurement_set, training.shapes))
     root = (scores - scores.mean(axis=0)) / np.sqrt(len(scores) - 1)
     return replace(draft, pca=_principal(pca, modes, root))
 

@@ -28,7 +28,7 @@ def describe_model(model: PointDistributionModel) -> dict[str, Any]:
         "appearance": model.appearance is not None,
         "variances": model.variances.tolist(),
         "total_variance": model.space.pca.total_variance,
-        "landmarks": [*model.gauge.read(model.space.mean).points()],
+        "landmarks": [*model.measurement_set.read(model.space.mean).points()],
         "surrogates": {name: describe_surrogate(each) for name, each in model.surrogates.items()},
         "quality": [asdict(record) for record in model.training.records],
         **reported(model.warnings),

@@ -20,7 +20,7 @@ _STEPS = 8
 
 
 def on_coordinates(
-    gauge: MeasurementSet, space: ShapeSpace, coordinates: Floats, *further: Floats
+    measurement_set: MeasurementSet, space: ShapeSpace, coordinates: Floats, *further: Floats
 ) -> dict[str, Floats]:
     """Measure the shapes with these coordinates, (n, d), from only the points that are needed.
 
@@ -36,25 +36,27 @@ def on_coordinates(
             mean, basis = linear(anchors)
             return mean + np.tensordot(batch, basis, 1)
 
-        return Reading(gauge, probe).measurements()
+        return Reading(measurement_set, probe).measurements()
 
-    return _joined([*map(measured, _batches(gauge, coordinates))])
+    return _joined([*map(measured, _batches(measurement_set, coordinates))])
 
 
-def on_shapes(gauge: MeasurementSet, shapes: Floats) -> list[Surrogate]:
+def on_shapes(measurement_set: MeasurementSet, shapes: Floats) -> list[Surrogate]:
     """Measure whole shapes, (n, v, 3), and return each measurement as a surrogate."""
-    taken = _joined([gauge.read(batch).measurements() for batch in _batches(gauge, shapes)])
-    return [Surrogate(name, values, _unit(gauge, name)) for name, values in taken.items()]
+    taken = _joined(
+        [measurement_set.read(batch).measurements() for batch in _batches(measurement_set, shapes)]
+    )
+    return [Surrogate(name, values, _unit(measurement_set, name)) for name, values in taken.items()]
 
 
 def on_pseudo_samples(
-    gauge: MeasurementSet, space: ShapeSpace, summary: SummaryStatistics
+    measurement_set: MeasurementSet, space: ShapeSpace, summary: SummaryStatistics
 ) -> list[Surrogate]:
     """Return the measurements that a summary has, and take newer ones on its pseudo-samples."""
     coordinates, kept = summary.pseudo_samples
-    on_mean, surrogates = gauge.read(space.mean).measurements(), []
-    for name, values in on_coordinates(gauge, space, coordinates).items():
-        surrogate = Surrogate(name, values, _unit(gauge, name))
+    on_mean, surrogates = measurement_set.read(space.mean).measurements(), []
+    for name, values in on_coordinates(measurement_set, space, coordinates).items():
+        surrogate = Surrogate(name, values, _unit(measurement_set, name))
         if isclose(on_mean[name], summary.on_mean.get(name, np.nan), rel_tol=1e-9, abs_tol=1e-9):
             surrogate = replace(surrogate, values=kept[name][:, 0], kept=summary.surrogates[name])
         else:
@@ -65,19 +67,19 @@ def on_pseudo_samples(
     return surrogates
 
 
-def _batches(gauge: MeasurementSet, rows: Floats) -> list[Floats]:
-    return np.array_split(rows, 1 + len(rows) * gauge.points_probed // _POINTS_AT_A_TIME)
+def _batches(measurement_set: MeasurementSet, rows: Floats) -> list[Floats]:
+    return np.array_split(rows, 1 + len(rows) * measurement_set.points_probed // _POINTS_AT_A_TIME)
 
 
 def _joined(batches: list[dict[str, Floats]]) -> dict[str, Floats]:
     return {name: np.concatenate([each[name] for each in batches]) for name in batches[0]}
 
 
-def _unit(gauge: MeasurementSet, name: str) -> str:
-    return KINDS[gauge.definitions.named[name].type].unit
+def _unit(measurement_set: MeasurementSet, name: str) -> str:
+    return KINDS[measurement_set.definitions.named[name].type].unit
 
 
-def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
+def encoded(space: ShapeSpace, measurement_set: MeasurementSet, shapes: Floats) -> Floats:
     """Return the coordinates of aligned shapes, (n, v, 3) to (n, d).
 
     They are those of the closest shape. Under a reduction that keeps anatomy, the distance also
@@ -85,15 +87,19 @@ def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
     """
     closest = space.coordinates(shapes)
     asked = space.reduction.weights if space.reduction else {}
-    if not (names := [name for name in gauge.definitions.of("measurements") if name in asked]):
+    if not (
+        names := [name for name in measurement_set.definitions.of("measurements") if name in asked]
+    ):
         return closest
     weights = np.array([asked[name] for name in names])
-    targets = np.column_stack([s.values for s in on_shapes(gauge, shapes) if s.name in asked])
-    design = np.hstack([np.eye(len(space.basis)), slopes(space, gauge, names) * weights])
+    targets = np.column_stack(
+        [s.values for s in on_shapes(measurement_set, shapes) if s.name in asked]
+    )
+    design = np.hstack([np.eye(len(space.basis)), slopes(space, measurement_set, names) * weights])
     gain = np.linalg.pinv(design)
 
     def misses(coordinates: Floats) -> Floats:
-        measured = _measured(space, gauge, names, coordinates)
+        measured = _measured(space, measurement_set, names, coordinates)
         return np.hstack([closest - coordinates, weights * (targets - measured)])
 
     best, left, stride = closest.copy(), misses(closest), np.ones((len(shapes), 1))
@@ -106,16 +112,16 @@ def encoded(space: ShapeSpace, gauge: MeasurementSet, shapes: Floats) -> Floats:
     return best
 
 
-def slopes(space: ShapeSpace, gauge: MeasurementSet, names: Collection[str]) -> Floats:
+def slopes(space: ShapeSpace, measurement_set: MeasurementSet, names: Collection[str]) -> Floats:
     """Return how far each measurement moves per unit of each coordinate at the mean, (d, m)."""
     step = 1e-3 * np.sqrt(space.pca.total_variance)
     steps = step * np.eye(len(space.basis))
-    ahead, behind = (_measured(space, gauge, names, each) for each in (steps, -steps))
+    ahead, behind = (_measured(space, measurement_set, names, each) for each in (steps, -steps))
     return np.asarray((ahead - behind) / (2 * step))
 
 
 def _measured(
-    space: ShapeSpace, gauge: MeasurementSet, names: Collection[str], at: Floats
+    space: ShapeSpace, measurement_set: MeasurementSet, names: Collection[str], at: Floats
 ) -> Floats:
-    measured = on_coordinates(gauge, space, at)
+    measured = on_coordinates(measurement_set, space, at)
     return np.column_stack([measured[name] for name in names])

@@ -70,14 +70,14 @@ class PointDistributionModel(Immutable):
         """The measurements, taken on the training shapes, then the patient variables."""
         summary = self.training.summary
         measurements = (
-            on_pseudo_samples(self.gauge, self.space, summary)
+            on_pseudo_samples(self.measurement_set, self.space, summary)
             if summary
-            else on_shapes(self.gauge, self.training.shapes)
+            else on_shapes(self.measurement_set, self.training.shapes)
         )
         return {each.name: each for each in (*measurements, *self.variables)}
 
     @cached_property
-    def gauge(self) -> MeasurementSet:
+    def measurement_set(self) -> MeasurementSet:
         """The definitions of the measurements, tied to the mean shape."""
         return MeasurementSet(self.mean_mesh, self.landmarks, self.definitions, self.side == "left")
 
@@ -89,7 +89,7 @@ class PointDistributionModel(Immutable):
             coordinates, kept = summary.pseudo_samples
             blocks |= {each.name: kept[each.name] for each in self.variables}
         else:
-            coordinates = encoded(self.space, self.gauge, self.training.shapes)
+            coordinates = encoded(self.space, self.measurement_set, self.training.shapes)
         numbers = [name for name, each in self.surrogates.items() if each.is_plain]
         return JointDistribution(coordinates, blocks, numbers, self.training.people)
 

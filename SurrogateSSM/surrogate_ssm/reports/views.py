@@ -42,11 +42,16 @@ def picture(
     """
     flip = mirroring(Warp(model.space.mean, mesh.vertices).similarity.mirrors)
     shape = superimpose(flip(mesh.vertices), model.space.mean)(flip(mesh.vertices))
-    upright, reading = Mesh(shape, model.triangles).transformed(flip), model.gauge.read(shape)
+    upright, reading = (
+        Mesh(shape, model.triangles).transformed(flip),
+        model.measurement_set.read(shape),
+    )
     axes = [
         flip(np.array([reading[n].start, reading[n].end])) for n in model.definitions.of("axes")
     ]
-    figures = {name: _own_part(figure(model.gauge, shape, name), flip, axes) for name in status}
+    figures = {
+        name: _own_part(figure(model.measurement_set, shape, name), flip, axes) for name in status
+    }
     views = _views(upright, 10 * height, left=(model.side == "left") != flip.mirrors)
 
     parts, colours = [], inks(status)

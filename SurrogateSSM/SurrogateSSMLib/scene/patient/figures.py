@@ -28,7 +28,7 @@ def draw_figures(
     outputs: Outputs, model: ShapeModel, shape: Floats, values: Mapping[str, float | None]
 ) -> None:
     """These definitions on a shape in world LPS, and no others. A point or axis has no value."""
-    figures = [figure(model.gauge, shape, name) for name in values]
+    figures = [figure(model.measurement_set, shape, name) for name in values]
     targets = np.array([each.label_at for each in figures])
     places = _beside(shape, targets)
     leaders = list(np.stack([targets, places], axis=1))

@@ -202,7 +202,7 @@ class LandmarkLikelihood(Likelihood):
 
     def _stand_ins(self, names: list[str], shape: Floats) -> tuple[BarycentricPoints, Floats]:
         """For each point, the nearest affine combination of its landmarks; and the point."""
-        model, reading = self.model, self.model.gauge.read(shape)
+        model, reading = self.model, self.model.measurement_set.read(shape)
         numbers = {name: number for number, name in enumerate(model.landmarks.names)}
         parts = [[numbers[each] for each in model.definitions.landmarks(name)] for name in names]
         anchors, size = model.landmarks.anchors, (len(names), max(map(len, parts)))
