@@ -28,12 +28,17 @@ def statuses(row):
     return {cell for column, cell in row.items() if column.endswith("_status")}
 
 
+def bone_of(model):
+    """A real shape that is quick to measure, since it has the model's mesh."""
+    return model.mean_mesh.with_vertices(model.training.shapes[0])
+
+
 def test_one_odd_shape_among_sound_ones_is_untrusted_throughout(
     run, small_femur_file, small_femur_model
 ):
     mean = small_femur_model.mean_mesh
     write_mesh(Path("odd.ply"), mean.with_vertices(mean.vertices * [1.3, 0.8, 1]))
-    write_mesh(Path("usual.ply"), mean)
+    write_mesh(Path("usual.ply"), bone_of(small_femur_model))
     command = ("measure", small_femur_file, "odd.ply", "usual.ply")
     odd, usual = run(*command, "--out=out", "--json").untrusted["shapes"]
     assert (set(odd["status"].values()), usual["trusted"]) == ({"untrusted"}, True)
@@ -158,13 +163,14 @@ def test_a_stamp_has_short_lines_and_no_id(run, small_femur_file, small_femur_mo
     mean = small_femur_model.mean_mesh
     write_mesh(Path("Smith.ply"), mean.with_vertices(mean.vertices * [1.3, 0.8, 1]))
     run("measure", small_femur_file, "Smith.ply", "--out=out")
-    (reason,) = read_stamp(Path("out/Smith.ply")).record["reasons"]
-    assert reason.startswith("the shape is unlike")
+    lost, unlike = read_stamp(Path("out/Smith.ply")).record["reasons"]
+    assert lost.startswith("the shape has the model's own mesh")
+    assert unlike.startswith("the shape is unlike")
     assert max(map(len, read_mesh_header(Path("out/Smith.ply")).splitlines())) < 100
 
 
 def test_an_unreadable_shape_holds_up_no_other(run, small_femur_file, small_femur_model):
-    write_mesh(Path("in/good.ply"), small_femur_model.mean_mesh)
+    write_mesh(Path("in/good.ply"), bone_of(small_femur_model))
     Path("in/bad.stl").write_text("solid")
     result = run("measure", small_femur_file, "in", "--out=out", "--json").untrusted
     assert [[x["id"] for x in result[key]] for key in ("shapes", "unread")] == [["good"], ["bad"]]
@@ -175,7 +181,7 @@ def test_an_unreadable_shape_holds_up_no_other(run, small_femur_file, small_femu
 def test_a_name_of_the_other_side_is_distrusted(
     run, small_femur_file, small_femur_model, new_femur
 ):
-    left = small_femur_model.mean_mesh.transformed(small_femur_model.to_side("left"))
+    left = bone_of(small_femur_model).transformed(small_femur_model.to_side("left"))
     for name, mesh in {
         "a_L": left,
         "b_R": left,

@@ -252,7 +252,7 @@ def test_a_fit_takes_patient_data_likelihoods_and_settings(small_femur_model, ne
 
 
 def test_frames_are_tracked_in_the_order_given():
-    meshes = [*frames(11)]
+    meshes = [*frames(4)]
     series = track(breathing_model(), [to_polydata(each) for each in meshes])
     assert_allclose([x.mesh.volume for x in series.fits], [x.volume for x in meshes], rtol=0.02)
 

@@ -18,12 +18,12 @@ from vtkmodules.vtkIOXML import vtkXMLPolyDataWriter
 
 from damage import twisted
 from patients import AT_HIP, FIVE, clicks, hip_series, piece, swapped
-from surrogate_ssm import Fit, InputError, build, fit, measure, save
+from surrogate_ssm import Fit, InputError, build, fit, measure, save, track
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.geometry.itk import to_itk
 from surrogate_ssm.geometry.regions import Box
-from toy_shapes import model_of, pebbles
+from toy_shapes import model_of, pebbles, shuffled
 
 
 @pytest.fixture(scope="module")
@@ -76,6 +76,25 @@ def test_measuring_an_untrusted_fit_keeps_its_verdict(small_femur_model, new_fem
     assert again.reasons == wrong.reasons != ()
     assert {*again.status.values()} == {"untrusted"}
     assert "NOT TRUSTED" in wrong._repr_html_()
+
+
+def test_a_result_that_has_lost_its_stamp_is_not_trusted(clicked):
+    model, vertices, triangles = clicked.model, clicked.mesh.vertices, clicked.mesh.triangles
+    for result in (
+        *measure(model, [(vertices, triangles), vertices]),
+        fit(model, surface=(vertices, triangles)),
+        *track(model, [(vertices, triangles)] * 2).fits,
+    ):
+        assert "stamp_lost" in [each.code for each in result.reasons]
+        assert {*result.status.values()} == {"untrusted"}
+
+
+def test_the_shape_that_was_the_template_is_still_trusted():
+    stones = [shuffled(each, number) for number, each in enumerate(pebbles(6))]
+    model = build(stones, template=stones[0])
+    assert_array_equal(model.triangles, stones[0].triangles)
+    assert model.training.usual_error > 0
+    assert measure(model, stones[0])[0].trusted
 
 
 def test_a_completed_shape_stays_predicted(small_femur_model, new_femur):
@@ -253,6 +272,6 @@ def test_each_shows_a_picture_and_its_numbers_in_a_notebook(patient, clicked):
         assert 0.1 < np.mean(picture[..., 3] > 0) < 0.6
         assert "<td>femur_length</td>" in html
     assert f"<td>{clicked.measurements['femur_length']:.4g}</td>" in html
-    assert "ynthetic" in replace(patient.model, synthetic=True)._repr_html_()
+    assert "SYNTHETIC" in replace(patient.model, synthetic=True)._repr_html_()
     assert "&lt;script&gt;" in html
     assert "<img" in build(np.array([each.vertices for each in pebbles(4)]))._repr_html_()

@@ -57,7 +57,12 @@ from surrogate_ssm.workflows.inputs import (
     paths_among,
     wrong_type,
 )
-from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
+from surrogate_ssm.workflows.provenance import (
+    lost_stamp,
+    provenance,
+    require_evidence,
+    stamp_of_fit,
+)
 from surrogate_ssm.workflows.results import Fit
 
 FITTED, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
@@ -137,6 +142,10 @@ def fit(
     other = read_opposite(others[0], labels, segments, side) if others else None
     region = read_ignored(ignored, ignore_labels, ignore_segments) if ignored else nowhere
     warnings += [text for mesh in (*pieces, other) if mesh for text in mesh.warnings]
+    meshes = zip((*surfaces, *others), filter(None, (*pieces, other)), strict=True)
+    reasons = [
+        x for each, mesh in meshes for x in lost_stamp(patient.model, mesh, each.id, each.stamp)
+    ]
     names = [*_ALWAYS, *_label_files(volumes)]
     if surfaces or others or ignored:
         names += reconstruction_files(len(pieces))
@@ -148,7 +157,9 @@ def fit(
         fitted = fit_damaged(
             patient, data, settings, fragments=pieces[1:], contralateral=other, progress=progress
         )
-        fitted = replace(fitted, remarks=(*warnings, *fitted.remarks))
+        fitted = replace(
+            fitted, reasons=(*fitted.reasons, *reasons), remarks=(*warnings, *fitted.remarks)
+        )
         if not side:
             own = (each.id for each in (*seen, *clicks))
             fitted = held_against_names(fitted, own, (each.id for each in others))

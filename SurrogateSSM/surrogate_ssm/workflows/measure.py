@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -29,7 +30,7 @@ from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.inputs import ModelLike, Shapes, model_of
 from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
-from surrogate_ssm.workflows.provenance import described, is_copy
+from surrogate_ssm.workflows.provenance import described, is_copy, lost_stamp
 from surrogate_ssm.workflows.sources import shape_sources, stamp_of
 
 COMPLETED = "completed"
@@ -235,6 +236,7 @@ def _measured(
         usual = model.training.usual_error or np.inf
         fault = complaint(source.id, registered, model.mean_mesh, usual)
         reasons, scalars = [fault] if fault else [], {}
+    reasons += lost_stamp(model, shapes.as_given(index), source.id, partial(stamp_of, source))
     mirrored = fit.posterior.pose.mirrors
     return MeasuredShape(
         id=source.id,

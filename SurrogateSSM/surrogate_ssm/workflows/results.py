@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import fields, replace
 from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -30,6 +31,8 @@ from surrogate_ssm.workflows.provenance import stamp_of_fit
 if TYPE_CHECKING:
     import SimpleITK as sitk
     from vtkmodules.vtkCommonDataModel import vtkPolyData
+
+_BATCH = 50  # shapes in memory at a time
 
 
 class Fit(FittedShape):
@@ -89,8 +92,10 @@ class Fit(FittedShape):
     def sample_measurements(self, count: int, seed: int = 0) -> dict[str, Floats]:
         """Measure those shapes: by name, each (count,). The `intervals95` hold 95 % of them."""
         check_sample_count(count, seed)
-        rows = [self.patient.model.measure(shape) for shape, _ in sample_shapes(self, count, seed)]
-        return {name: np.array([row[name] for row in rows]) for name in self.measurements}
+        shapes = (shape for shape, _ in sample_shapes(self, count, seed))
+        batches = iter(lambda: [*islice(shapes, _BATCH)], [])
+        found = [self.patient.model.gauge.read(np.array(each)).measurements() for each in batches]
+        return {name: np.concatenate([[], *(x[name] for x in found)]) for name in self.measurements}
 
     @property
     def is_of_damage(self) -> bool:

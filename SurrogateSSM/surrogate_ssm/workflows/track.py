@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.correspondence.shape_set import ShapeSet
 from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.series import Timing, fit_frame, fit_series
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
@@ -21,6 +22,7 @@ from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.meshes.sequence import write_sequence
 from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.shapes import find_shapes, shape_ids
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
@@ -39,15 +41,22 @@ from surrogate_ssm.workflows.inputs import (
     inputs_of,
     paths_among,
 )
-from surrogate_ssm.workflows.provenance import provenance, require_evidence, stamp_of_fit
+from surrogate_ssm.workflows.provenance import (
+    lost_stamp,
+    provenance,
+    require_evidence,
+    stamp_of_fit,
+)
 from surrogate_ssm.workflows.results import Fit
-from surrogate_ssm.workflows.sources import files_of, sources_of
+from surrogate_ssm.workflows.sources import files_of, sources_of, stamp_of
 
 SEQUENCE, TABLE = "frames.seq.mrb", "frames.csv"
 _FRAME_FILES = r"fitted_\d{3,}\.vtp"
 
 
-_Frames = dict[str, Callable[[], Mesh | Volume]]
+class _Frame(NamedTuple):
+    read: Callable[[], Mesh | Volume]
+    stamp: Callable[[], Stamp | None] = lambda: None
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,13 +121,16 @@ def track(
         clicks, warnings = None, list[Diagnostic]()
         if marked:
             clicks, side, warnings = read_clicks(marked[0], [ids[0]], side)
-        read = (found[name]() for name in progress(ids, "Fitting frames"))
+        read = (found[name].read() for name in progress(ids, "Fitting frames"))
         fits = [*fit_series(patient, read, timing, clicks, side)]
         fits[0] = replace(fits[0], remarks=(*warnings, *fits[0].remarks))
+        fits = [
+            _held_against_stamp(fit, name, found[name]) for fit, name in zip(fits, ids, strict=True)
+        ]
         if not side:
             fits = [held_against_names(fit, [name]) for fit, name in zip(fits, ids, strict=True)]
         others = progress(ids, "Fitting each alone") if compare else ()
-        alone = [fit_frame(patient, found[name](), clicks, side) for name in others]
+        alone = [fit_frame(patient, found[name].read(), clicks, side) for name in others]
         series = Series(ids, timing, [*map(Fit.of, fits)], [*map(Fit.of, alone)])
         if folder:
             _write(series, folder)
@@ -130,25 +142,32 @@ def frame_file(number: int) -> str:
     return f"fitted_{number:03}.vtp"
 
 
-def _images(given: Sequence[Input]) -> _Frames:
+def _images(given: Sequence[Input]) -> dict[str, _Frame]:
     if not given:
         raise InputError("There are no frames. Give at least one.")
     files = find_shapes(paths_among(each for each in given if not each.name))
     return {
-        name: partial(read_volume, file) for name, file in zip(shape_ids(files), files, strict=True)
-    } | {each.id: each.image for each in given if each.name or not each.path}
+        name: _Frame(partial(read_volume, file))
+        for name, file in zip(shape_ids(files), files, strict=True)
+    } | {each.id: _Frame(each.image) for each in given if each.name or not each.path}
 
 
 def _shapes(
     given: Sequence[Input], labels: Sequence[int], segments: Sequence[str], progress: Progress
-) -> _Frames:
+) -> dict[str, _Frame]:
     files = inputs_of(files_of(paths_among(given)), "frames", SHAPE)
     for each in (*files, *(each for each in given if not each.path)):
         require_evidence(each)
     shapes = ShapeSet(sources_of(given, labels, segments), progress)
     return {
-        source.id: partial(shapes.as_given, index) for index, source in enumerate(shapes.sources)
+        source.id: _Frame(partial(shapes.as_given, index), partial(stamp_of, source))
+        for index, source in enumerate(shapes.sources)
     }
+
+
+def _held_against_stamp(fit: FittedShape, name: str, frame: _Frame) -> FittedShape:
+    lost = (x for each in fit.pieces for x in lost_stamp(fit.model, each.given, name, frame.stamp))
+    return replace(fit, reasons=(*fit.reasons, *lost))
 
 
 def _natural(name: str) -> list[str | int]:
