@@ -8,10 +8,9 @@ from vtkmodules.vtkCommonDataModel import vtkIterativeClosestPointTransform
 
 from damage import bitten, broken, bumped, is_printable, twisted
 from surrogate_ssm.fitting.data import PatientData
-from surrogate_ssm.geometry.affine import MIRROR, Affine, superimpose
+from surrogate_ssm.geometry.affine import MIRROR, Affine, motion_about, superimpose
 from surrogate_ssm.geometry.polydata import to_polydata
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.vectors import length, rms, unit
 from surrogate_ssm.reconstruction.contralateral import fit_contralateral
 from surrogate_ssm.reconstruction.fit import fit_damaged

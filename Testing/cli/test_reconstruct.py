@@ -12,9 +12,8 @@ from patients import FIVE, apart, clicks, ct_of, piece
 from surrogate_ssm import InputError, fit, measure
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
-from surrogate_ssm.geometry.affine import MIRROR, Affine
+from surrogate_ssm.geometry.affine import MIRROR, Affine, motion_about
 from surrogate_ssm.geometry.regions import Box
-from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length, rms
 from surrogate_ssm.geometry.volume import Volume

@@ -24,7 +24,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(given: Namespace, _progress: Progress) -> Result:
     from surrogate_ssm.conditioning.distribution import DEVIATIONS
     from surrogate_ssm.io.models.ssm import load
-    from surrogate_ssm.workflows.modes import write_modes
+    from surrogate_ssm.workflows.condition import write_modes
 
     model = load(given.model)
     count = min(_MODES, len(model.variances)) if given.modes is None else given.modes

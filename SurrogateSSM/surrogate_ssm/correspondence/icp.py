@@ -10,9 +10,8 @@ from scipy.spatial import KDTree
 from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats, Ints
-from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.affine import Affine, rigid_rows
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.surfaces.sampling import sample_surface
 from surrogate_ssm.geometry.vectors import dot, principal_axes, rms, unit
 

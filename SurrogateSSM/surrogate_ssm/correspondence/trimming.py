@@ -21,11 +21,10 @@ from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.correspondence.triage import Triage
 from surrogate_ssm.diagnostics import NO_NOTE, Option
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.affine import Affine, rigid_rows
 from surrogate_ssm.geometry.cuts.faces import Plane
 from surrogate_ssm.geometry.cuts.stumps import Stump, severed, stumps
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.surfaces.remesh import remesh
 from surrogate_ssm.geometry.surfaces.repair import repaired

@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from surrogate_ssm.arrays import Floats, Immutable
+from surrogate_ssm.geometry.affine import rigid_rows
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.rigid import rigid_rows
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.sampling import spread
 from surrogate_ssm.geometry.surfaces.smooth_fields import smooth_fields

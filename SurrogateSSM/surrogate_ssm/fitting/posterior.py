@@ -11,9 +11,8 @@ from scipy.spatial.transform import Rotation
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.latent import FIELDS, POSE, Latent
-from surrogate_ssm.geometry.affine import Affine, mirroring
+from surrogate_ssm.geometry.affine import Affine, mirroring, motion_about
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.geometry.rigid import motion_about
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import dot
 from surrogate_ssm.stats.mixture import Mixture, compressed

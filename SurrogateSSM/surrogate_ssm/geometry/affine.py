@@ -1,4 +1,4 @@
-"""Affine maps of space, and the best one between two sets of points."""
+"""Affine maps of space, the best one between two sets of points, and small rigid motions."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ class Affine:
 
     @classmethod
     def from_matrix(cls, matrix: Floats) -> Affine:
-        """From a homogeneous (4, 4) matrix."""
+        """Make the map of a homogeneous (4, 4) matrix."""
         return cls(matrix[:3, :3], matrix[:3, 3])
 
     @property
@@ -61,7 +61,7 @@ RAS_TO_LPS = Affine(np.diag([-1.0, -1.0, 1.0]))
 
 
 def mirroring(mirrored: bool) -> Affine:
-    """`MIRROR`, or else the identity."""
+    """Return `MIRROR` if mirrored, and otherwise the identity."""
     return MIRROR if mirrored else Affine()
 
 
@@ -91,3 +91,16 @@ def superimpose(
     if scaling:
         linear = linear * np.sum(linear * cross) / np.sum(centred**2)
     return Affine(linear, target_centre - linear @ source_centre)
+
+
+def rigid_rows(offsets: Floats, directions: Floats) -> Floats:
+    """Say how far points at these offsets move along directions per unit of a step, (..., 6)."""
+    return np.concatenate(np.broadcast_arrays(np.cross(offsets, directions), directions), axis=-1)
+
+
+def motion_about(centre: Floats, step: Floats) -> Affine:
+    """Make the rigid motion of a step, (6,): a rotation vector about the centre, then a shift."""
+    from scipy.spatial.transform import Rotation  # opening a model needs no scipy.spatial
+
+    turn = Rotation.from_rotvec(step[:3]).as_matrix()
+    return Affine(turn, centre + step[3:] - turn @ centre)

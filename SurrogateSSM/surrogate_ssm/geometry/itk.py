@@ -8,7 +8,7 @@ from surrogate_ssm.geometry.volume import Volume
 
 
 def to_itk(volume: Volume) -> sitk.Image:
-    """A copy of the volume. Booleans become bytes."""
+    """Copy a volume into a SimpleITK image. Booleans become bytes."""
     voxels = volume.voxels.view(np.uint8) if volume.voxels.dtype == bool else volume.voxels
     image = sitk.GetImageFromArray(voxels, isVector=False)
     image.SetOrigin(volume.index_to_lps.translation.tolist())

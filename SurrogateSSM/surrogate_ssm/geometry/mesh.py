@@ -34,7 +34,7 @@ class Mesh:
 
     @property
     def is_surface(self) -> bool:
-        """False for a bare point set."""
+        """Whether the mesh has triangles, which a bare point set has not."""
         return len(self.triangles) > 0
 
     @cached_property
@@ -44,7 +44,7 @@ class Mesh:
 
     @cached_property
     def triangle_centres(self) -> Floats:
-        """(t, 3)."""
+        """The centroid of each triangle, (t, 3)."""
         return (self.corners[:, 0] + self.corners[:, 1] + self.corners[:, 2]) / 3
 
     @cached_property
@@ -53,12 +53,12 @@ class Mesh:
 
     @cached_property
     def triangle_areas(self) -> Floats:
-        """(t,), in mm²."""
+        """The area of each triangle, (t,), in mm²."""
         return length(self._area_vectors)
 
     @cached_property
     def triangle_normals(self) -> Floats:
-        """Outward unit vectors, (t, 3)."""
+        """The outward unit normal of each triangle, (t, 3)."""
         return unit(self._area_vectors)
 
     @cached_property
@@ -68,17 +68,17 @@ class Mesh:
 
     @cached_property
     def vertex_normals(self) -> Floats:
-        """Outward unit vectors, (v, 3), weighted by area."""
+        """The outward unit normal at each vertex, (v, 3), weighted by area."""
         return unit(np.column_stack([self._summed_at_vertices(c) for c in self._area_vectors.T]))
 
     @cached_property
     def area(self) -> float:
-        """In mm²."""
+        """The area of the whole surface, in mm²."""
         return float(self.triangle_areas.sum())
 
     @cached_property
     def volume(self) -> float:
-        """In mm³; negative when the triangles face inward."""
+        """The enclosed volume in mm³, which is negative when the triangles face inward."""
         return float(enclosed_volume(self.corners))
 
     @cached_property
@@ -107,7 +107,7 @@ class Mesh:
 
     @cached_property
     def triangles_per_edge(self) -> Ints:
-        """(e,): two everywhere on a closed manifold, one along a rim."""
+        """How many triangles meet at each edge, (e,): two on a closed surface, one along a rim."""
         return np.bincount(self.edge_of_half_edge)
 
     @cached_property
@@ -123,15 +123,15 @@ class Mesh:
         return rim
 
     def resolution(self, directions: Floats) -> Floats:
-        """How thick the `voxel` is along unit vectors, (..., 3) to (...), in mm."""
+        """Measure the ``voxel`` along unit vectors, (..., 3) to (...), in mm."""
         return length(directions @ self.voxel)
 
     def voxel_variance(self, directions: Floats) -> Floats:
-        """Of where the true surface lies along them, which is anywhere in a voxel, in mm²."""
+        """Give the variance in mm² along unit vectors of a surface that is anywhere in a voxel."""
         return self.resolution(directions) ** 2 / 12
 
     def with_vertices(self, vertices: Floats) -> Mesh:
-        """The same triangles on other vertices."""
+        """Put the same triangles on other vertices."""
         return Mesh(vertices, self.triangles, self.voxel)
 
     def transformed(self, transform: Affine) -> Mesh:

@@ -27,7 +27,7 @@ class Box:
 
     @classmethod
     def around(cls, points: Floats, margin: float) -> Box:
-        """Along their principal axes."""
+        """Make the box around some points, along their principal axes, with a margin in mm."""
         axes = principal_axes(points)[1]
         axes = axes * np.linalg.det(axes)
         low, high = (points @ axes).min(axis=0), (points @ axes).max(axis=0)
@@ -38,12 +38,12 @@ class Box:
 
 
 def nowhere(points: Floats) -> Bools:
-    """The empty `Region`."""
+    """Mark none of the points: this is the empty `Region`."""
     return np.zeros(points.shape[:-1], bool)
 
 
 def union(regions: Sequence[Region]) -> Region:
-    """Of any number."""
+    """Make the region that holds whatever any of these holds."""
     return lambda points: np.any([each(points) for each in (nowhere, *regions)], axis=0)
 
 

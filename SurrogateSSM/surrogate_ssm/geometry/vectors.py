@@ -6,17 +6,17 @@ from surrogate_ssm.arrays import Floats, Ints
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    """Scalar products, broadcast over the leading axes."""
+    """Take the scalar products of vectors, broadcast over the leading axes."""
     return np.asarray(np.einsum("...i,...i->...", a, b))
 
 
 def length(vectors: Floats) -> Floats:
-    """Euclidean lengths."""
+    """Take the Euclidean length of each vector, (..., 3) to (...)."""
     return np.sqrt(dot(vectors, vectors))
 
 
 def unit(vectors: Floats) -> Floats:
-    """The vectors scaled to length one. A zero vector stays zero."""
+    """Scale each vector to length one. A zero vector stays zero."""
     return vectors / np.maximum(length(vectors), 1e-30)[..., None]
 
 

@@ -58,7 +58,7 @@ class Volume:
 
     @property
     def diagonal(self) -> float:
-        """From corner to corner, in mm."""
+        """The distance between opposite corners of the image, in mm."""
         return float(length(self.spacing * self.size))
 
     def contains(self, points: Floats) -> NDArray[np.bool_]:

@@ -37,7 +37,7 @@ class Warp:
 
     @cached_property
     def similarity(self) -> Affine:
-        """The best one, which may mirror."""
+        """The similarity that takes the source closest to the target. It may mirror."""
         both = (
             superimpose(self.source, self.target, scaling=True, mirrored=mirrored)
             for mirrored in (False, True)

@@ -10,8 +10,7 @@ from scipy.special import chdtri, ndtr, ndtri
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.latent import POSE
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
-from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.rigid import motion_about, rigid_rows
+from surrogate_ssm.geometry.affine import Affine, motion_about, rigid_rows
 from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.vectors import dot, length, unit
 from surrogate_ssm.reconstruction.breaks import Face

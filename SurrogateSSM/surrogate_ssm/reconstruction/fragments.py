@@ -18,10 +18,9 @@ from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.settings import Level
 from surrogate_ssm.fitting.solver import FixedConstraints, Likelihoods
-from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.affine import Affine, motion_about, rigid_rows
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Region, union
-from surrogate_ssm.geometry.rigid import motion_about, rigid_rows
 from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import dot, rms
 from surrogate_ssm.reconstruction.breaks import Face, faces_of

@@ -28,14 +28,14 @@ _APART = 0.05  # of the points' extent: any nearer to those placed, and a point 
 
 
 def described(model: ShapeModel) -> dict[str, str]:
-    """Each of the model's points, with where to find it if that is known."""
+    """Say for each of the model's points where to find it, if that is known."""
     own = {name: each.description for name, each in model.definitions.of("points").items()}
     known = own | _guide(model).get("descriptions", {})
     return {name: known.get(name, "") for name in model.locate(model.space.mean)}
 
 
 def landmarks_among(model: ShapeModel, points: Mapping[str, Floats]) -> dict[str, Floats]:
-    """Those that are the model's, under its names."""
+    """Keep the points that are landmarks of the model, under its spelling of their names."""
     known = model.locate(model.space.mean)
     return {name: at for typed, at in points.items() if (name := spelled_as(typed, known))}
 
@@ -47,7 +47,7 @@ def next_point(
     side: Side | None = None,
     skipped: Collection[str] = (),
 ) -> str | None:
-    """One that can lie in the images; None if there is none left.
+    """Choose the landmark to ask for, among those that can lie in the images, or None.
 
     Until the points fix the pose it is easy to find or far from them, and then the most useful.
     """

@@ -23,7 +23,7 @@ def combine(models: Mapping[str, ModelLike] | Iterable[AnyPath]) -> ShapeModel:
 
 
 def by_name(files: Iterable[tuple[str, AnyPath]]) -> dict[str, AnyPath]:
-    """No name may come twice."""
+    """Gather the parts' files by name, and refuse a name that comes twice."""
     named: dict[str, AnyPath] = {}
     for name, path in files:
         check_part_name(name, [*named])

@@ -39,12 +39,12 @@ def sentences_on(fit: Fit) -> Iterator[str]:
 
 
 def reconstruction_files(pieces: int) -> list[str]:
-    """All that `write_reconstruction` may write."""
+    """List every file that `write_reconstruction` may write."""
     return [STL, MISSING, DEVIATION, SUGGESTED, *map(_motion_file, range(2, pieces + 1))]
 
 
 def write_reconstruction(made: Reconstruction, folder: Path) -> None:
-    """The solids to print, the deviation map, the suggested regions and the pieces' motions."""
+    """Write the solids to print, the deviation map, the suggested regions and the motions."""
     fit = made.fit
     comment = replace(stamp_of_fit(fit), record=None).comment
     write_mesh(folder / STL, made.mesh, comment=comment)

@@ -39,7 +39,7 @@ _LABEL = "SurrogateSSM, synthetic"
 
 @dataclass(frozen=True, eq=False)
 class Example:
-    """What `make_example` wrote."""
+    """The files of an example that `make_example` wrote."""
 
     model: ShapeModel
     patient: SyntheticFemur
@@ -57,7 +57,7 @@ def quick_example(folder: Path, progress: Progress, overwrite: bool = False) -> 
 
 
 def example_files(folder: Path) -> list[str]:
-    """Those that `make_example` may replace."""
+    """List the files that `make_example` may replace."""
     femurs = (f"{_FEMURS}/{name}" for name in present(folder / _FEMURS, r"synthetic\d+_[LR]\.ply"))
     return [MODEL_FILE, IMAGE_FILE, POINTS_FILE, _TABLE, _LANDMARKS, _TEMPLATE, _PATIENT, *femurs]
 

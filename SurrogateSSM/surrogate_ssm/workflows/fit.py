@@ -183,7 +183,7 @@ def fit(
 
 
 def write_in_space(result: FittedShape, folder: Path) -> None:
-    """The fitted surface with its uncertainty, and the transform onto it."""
+    """Write the fitted surface with its uncertainty, and the transform onto it."""
     comment = stamp_of_fit(result).comment
     write_mesh(folder / SURFACE, result.mesh, scalars=scalars_of(result), comment=comment)
     write_warp(folder / TRANSFORM, result.transform_from())

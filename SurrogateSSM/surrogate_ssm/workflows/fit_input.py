@@ -26,12 +26,12 @@ from surrogate_ssm.workflows.inputs import Input, paths_among
 def read_surface(
     given: Input, labels: Sequence[int], segments: Sequence[str], side: Side | None
 ) -> Mesh:
-    """Of a file that holds both sides, the one that is asked for."""
+    """Read a shape. If it holds both sides, take the one that is asked for."""
     return one_side(given.shape(labels, segments), side, given.origin)
 
 
 def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
-    """The mesh itself, unless it holds a left and a right shape."""
+    """Return the mesh, or if it holds a left and a right shape, the one of this side."""
     parts = pieces(mesh)
     if not (numbers := twins(parts)):
         return mesh
@@ -46,7 +46,7 @@ def one_side(mesh: Mesh, side: Side | None, origin: str) -> Mesh:
 def read_pieces(
     inputs: Sequence[Input], labels: Sequence[int], segments: Sequence[str], side: Side | None
 ) -> list[Mesh]:
-    """One for each path. A file that is named once for each label or segment gives them in turn."""
+    """Read each fragment. A label map that is given once for each label gives them in turn."""
     choices: list[tuple[Sequence[int], Sequence[str]]] = [([each], ()) for each in labels]
     choices += [((), [each]) for each in segments]
     keys = [each.path or id(each.content) for each in inputs]
@@ -66,7 +66,7 @@ def read_pieces(
 
 
 def read_ignored(inputs: Sequence[Input], labels: Sequence[int], segments: Sequence[str]) -> Region:
-    """The union of the files' regions."""
+    """Read the regions to ignore, and return their union."""
     with _advising("ignore"):
         return union([each.region(labels, segments) for each in inputs])
 
@@ -74,7 +74,7 @@ def read_ignored(inputs: Sequence[Input], labels: Sequence[int], segments: Seque
 def read_opposite(
     given: Input, labels: Sequence[int], segments: Sequence[str], side: Side | None
 ) -> Mesh:
-    """``side`` is that of the damaged one."""
+    """Read the contralateral bone of a damaged one that is of this ``side``."""
     with _advising("opposite"):
         return read_surface(given, labels, segments, opposite(side) if side else None)
 
@@ -103,7 +103,7 @@ def read_images(images: Sequence[Input], series: int | str | Sequence[int | str]
 def read_clicks(
     given: Input, ids: Sequence[str], side: Side | None
 ) -> tuple[dict[str, Floats], Side | None, list[Diagnostic]]:
-    """A file's points, the side that it gives them, and any warning.
+    """Read a patient's points, the side that they are said to be of, and any warning.
 
     Of a table of several patients or sides, those of the patient's ``ids`` and side are taken.
     Those that an earlier fit marked as predicted or untrusted are not.
@@ -143,7 +143,7 @@ def read_clicks(
 def held_against_names(
     fit: FittedShape, own: Iterable[str], opposites: Iterable[str] = ()
 ) -> FittedShape:
-    """Distrusted if its ``own`` files are named for the other side, or the opposite for this."""
+    """Distrust a fit whose ``own`` IDs name the other side, or whose opposite's name this one."""
     if not fit.side:
         return fit
     other = opposite(fit.side)
@@ -161,7 +161,7 @@ def held_against_names(
 
 
 def about_guesses(guesses: Sequence[str], others: int, origin: str) -> list[Diagnostic]:
-    """The warning that these points were left out. It is an error if there are no ``others``."""
+    """Warn that predicted points were left out. It is an error if there are no ``others``."""
     if not guesses:
         return []
     advice = "Clear the description of any that you have since placed yourself."

@@ -68,7 +68,7 @@ def measure(
 def measure_readable(
     model: ShapeModel, sources: Sequence[ShapeSource], progress: Progress, *, split: bool
 ) -> tuple[list[MeasuredShape], list[Unread]]:
-    """`measure_files`, in which a bad file holds up no other. It is an error if all are bad."""
+    """Measure all the shapes that can be read, and list the rest. It is an error if none can."""
     try:
         return measure_files(model, sources, progress, split=split), []
     except InputError:  # all are read before any long work
@@ -83,7 +83,7 @@ def measure_readable(
 def measure_files(
     model: ShapeModel, sources: Sequence[ShapeSource], progress: Progress, *, split: bool = True
 ) -> list[MeasuredShape]:
-    """`measure_from`, heeding what the files' names and stamps say."""
+    """Measure shapes as `measure_from` does, heeding what their names and stamps say."""
     ShapeSet(sources, None)  # their IDs must differ
     earlier = each_or_all_faults(lambda source: _earlier(model, source), sources, "shapes")
     new = [source for source, shape in zip(sources, earlier, strict=True) if shape is None]
@@ -139,7 +139,7 @@ def measure_from(
 def summarise(
     model: ShapeModel, shapes: Sequence[MeasuredShape], unread: Sequence[Unread] = ()
 ) -> dict[str, Any]:
-    """What ``surrogate-ssm measure`` prints as JSON."""
+    """Give the results of all the shapes as plain data."""
     errors = [each.error for each in unread]
     return {
         "trusted": all(shape.trusted for shape in shapes) and not unread,
@@ -153,7 +153,7 @@ def summarise(
 
 
 def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource]) -> Iterator[str]:
-    """Every file that `write_measured` may write. A source may hold both sides."""
+    """List every file that `write_measured` may write. A source may hold both sides."""
     for source in sources:
         for side in ("", "_L", "_R"):
             mesh, completed, points = _files(source.id + side)
@@ -164,7 +164,7 @@ def outputs_of(model: ShapeModel, sources: Sequence[ShapeSource]) -> Iterator[st
 def write_measured(
     model: ShapeModel, shapes: Sequence[MeasuredShape], folder: Path, unread: Sequence[Unread] = ()
 ) -> None:
-    """Each shape's mesh and landmarks, and one table with a row for each, read or not."""
+    """Write each shape's mesh and landmarks, and a table with a row for each, read or not."""
     for shape in shapes:
         comment = shape.stamp(model.synthetic).comment
         mesh, completed, points = (folder / name for name in _files(shape.id))

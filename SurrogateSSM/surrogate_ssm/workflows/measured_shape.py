@@ -54,18 +54,18 @@ class MeasuredShape:
 
     @property
     def warnings(self) -> tuple[Diagnostic, ...]:
-        """Anything to know, then the reasons for distrust."""
+        """The remarks on the shape, followed by the reasons for distrust."""
         return *self.remarks, *self.reasons
 
     def distrusted(self, *reasons: Diagnostic) -> MeasuredShape:
-        """With these reasons too. If there are any, no status holds."""
+        """Add reasons for distrust. If there are any, every status becomes ``untrusted``."""
         if not reasons:
             return self
         status: dict[str, Status] = dict.fromkeys(self.status, "untrusted")
         return replace(self, status=status, reasons=(*self.reasons, *reasons))
 
     def held_against_name(self) -> MeasuredShape:
-        """Distrusted if its ID names the other side: the name is wrong, or the scan mirrored."""
+        """Distrust it if its ID names the other side: the name is wrong, or the scan mirrored."""
         named = identify(self.id).side
         if not (named and self.side) or named == self.side:
             return self
@@ -79,7 +79,7 @@ class MeasuredShape:
         )
 
     def summary(self) -> dict[str, Any]:
-        """Its entry in what ``surrogate-ssm measure`` prints as JSON."""
+        """Give the shape's results as plain data."""
         return {
             "id": self.id,
             "file": self.file,
@@ -96,7 +96,7 @@ class MeasuredShape:
         }
 
     def stamp(self, synthetic: bool) -> Stamp:
-        """It holds no ID, which would outlast the renaming of the file."""
+        """Make the stamp for the shape's mesh. It holds no ID, which would outlast a renaming."""
         keys = (*RECORDED, "mirrored", "surface_error", "plausibility")
         record = {key: getattr(self, key) for key in keys}
         record["reasons"] = worded(
@@ -110,7 +110,7 @@ class MeasuredShape:
 
 
 def as_written(model: ShapeModel, source: ShapeSource, stamp: Stamp) -> MeasuredShape | None:
-    """A stamped shape's recorded results, if it is the model's mesh and still measures the same."""
+    """Recall a stamped shape's results, if it is the model's mesh and still measures the same."""
     if not (record := stamp.record):
         return None
     mesh, flip = source.read(), mirroring(record["mirrored"])

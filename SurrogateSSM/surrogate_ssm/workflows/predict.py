@@ -79,7 +79,7 @@ class Prediction:
         return not self.reasons
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm predict`` prints as JSON."""
+        """Give the prediction as plain data."""
         return {
             "synthetic": self.patient.model.synthetic,
             "side": self.side,
@@ -145,7 +145,7 @@ def predict(
 
 
 def by_part(model: ShapeModel, seen: Mapping[str, T]) -> dict[str, T]:
-    """In the model's spelling and order. Refuses what no prediction could come of."""
+    """Put parts in the model's spelling and order, and refuse a set that predicts nothing."""
     if len(model.parts) < 2:
         raise InputError("The model is of one organ. Combine it with the model of another first.")
     model.training.require_rows("Predicting a part")
@@ -160,7 +160,7 @@ def by_part(model: ShapeModel, seen: Mapping[str, T]) -> dict[str, T]:
 def predict_from(
     patient: ShapeDistribution, sources: Mapping[str, ShapeSource], progress: Progress = silent
 ) -> Prediction:
-    """`predict`, for shapes from anywhere, as `by_part` names them."""
+    """Predict the other parts from shapes that are named as `by_part` names them."""
     model = patient.model
     observed = {name: _observed(model, name, source, progress) for name, source in sources.items()}
     reasons, warnings = _doubts(observed)
@@ -216,7 +216,7 @@ def predict_from(
 
 
 def write_prediction(result: Prediction, folder: Path) -> None:
-    """Each predicted part as a plain mesh, and with its uncertainty."""
+    """Write each predicted part as a plain mesh, and with its uncertainty."""
     for name, part in result.parts.items():
         scalars = {
             UNCERTAINTY: length(part.deviations),

@@ -20,12 +20,12 @@ _SAME_SHAPE = 3  # usual surface errors; the closest two of 35 real femurs are s
 
 
 def provenance(model: ShapeModel, trusted: bool = True) -> str:
-    """The comment in the header of a predicted mesh that has no record, and cannot be measured."""
+    """Word the stamp of a predicted mesh that has no record, and so cannot be measured."""
     return Stamp("predicted", trusted, model.synthetic).comment
 
 
 def stamp_of_fit(fit: FittedShape) -> Stamp:
-    """With the record from which `measure` gives the fit's own results again."""
+    """Make a fit's stamp, with the record from which `measure` gives its results again."""
     basis: Basis = "fitted" if round(fit.share_seen, 2) == 1 and not fit.predicted else "predicted"
     # Its vertices slide along the surface, so only the fit knows its weights on the modes.
     coordinates = fit.posterior.mixture.mean[fit.posterior.latent.coordinates]
@@ -83,7 +83,7 @@ def lost_stamp(
 
 
 def described(stamp: Stamp) -> str:
-    """For a message: what the file is."""
+    """Say in a message's words what a shape with this stamp is."""
     if not stamp.trusted:
         return "a result of SurrogateSSM that was not trusted"
     extent = "wholly or partly " if stamp.basis == "predicted" else ""

@@ -94,7 +94,10 @@ class Fit(FittedShape):
         check_sample_count(count, seed)
         shapes = (shape for shape, _ in sample_shapes(self, count, seed))
         batches = iter(lambda: [*islice(shapes, _BATCH)], [])
-        found = [self.patient.model.gauge.read(np.array(each)).measurements() for each in batches]
+        found = [
+            self.patient.model.measurement_set.read(np.array(each)).measurements()
+            for each in batches
+        ]
         return {name: np.concatenate([[], *(x[name] for x in found)]) for name in self.measurements}
 
     @property
@@ -109,7 +112,7 @@ class Fit(FittedShape):
         return Reconstruction(self, replace(stamp_of_fit(self), record=None).comment)
 
     def summary(self) -> dict[str, Any]:
-        """Give what the command prints as JSON."""
+        """Give the results as plain data, as the command prints them in JSON."""
         damage = {"reconstruction": self.reconstruction.summary()} if self.is_of_damage else {}
         return super().summary() | damage
 

@@ -8,13 +8,14 @@ from functools import partial
 from os import PathLike
 from pathlib import Path
 
+import numpy as np
+
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import tunnels
-from surrogate_ssm.geometry.units import likely_unit
 from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_ids
@@ -31,15 +32,17 @@ from surrogate_ssm.workflows.inputs import (
 )
 
 _POROUS = 20  # tunnels; a sound segmentation has a few by accident
+_MILLIMETRES = {"micrometres": 1e-3, "centimetres": 10.0, "inches": 25.4}
+_VARIATION = 1.5  # the most by which one person's organ is larger or smaller than the usual one
 
 
 def paths_of(given: AnyPath | Iterable[AnyPath] | None) -> list[Path]:
-    """Of none, one or several."""
+    """Turn none, one or several paths into a list."""
     return [*map(Path, [given] if isinstance(given, str | PathLike) else given or ())]
 
 
 def files_of(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    """The files that `shape_sources` reads, but for parcels."""
+    """List the files that `shape_sources` reads at these paths, but for parcels."""
     return find_shapes([path for path in paths_of(paths) if path.suffix != parcel.SUFFIX])
 
 
@@ -117,7 +120,7 @@ def _read(
     if like is None:
         return mesh
     warnings = [*mesh.warnings]
-    if unit := likely_unit(mesh, like.mean_mesh):
+    if unit := _likely_unit(mesh, like.mean_mesh):
         warnings.append(
             Diagnostic(
                 "unit_suspect",
@@ -170,3 +173,22 @@ def _points_of(model: ShapeModel | None) -> PointSet | None:
 
 def _ordered(points: PointSet, usual: PointSet, origin: str) -> Mesh:
     return Mesh(points.ordered_as(usual, origin))
+
+
+def _likely_unit(shape: Mesh, usual: Mesh) -> str | None:
+    """The unit in which a shape would be as long and as wide as the usual one is in millimetres.
+
+    A piece is shorter but no thinner, and so has none. Metres are converted instead.
+    """
+    sizes, expected = _length_and_width(shape), _length_and_width(usual)
+    for unit, factor in _MILLIMETRES.items():
+        if (
+            (expected / _VARIATION < factor * sizes) & (factor * sizes < expected * _VARIATION)
+        ).all():
+            return unit
+    return None
+
+
+def _length_and_width(mesh: Mesh) -> Floats:
+    centred = mesh.vertices - mesh.vertices.mean(axis=0)
+    return np.asarray(np.ptp(centred @ np.linalg.eigh(centred.T @ centred)[1][:, 1:], axis=0))

@@ -69,7 +69,7 @@ class Series:
     alone: Sequence[Fit] = ()
 
     def summary(self) -> dict[str, Any]:
-        """What ``surrogate-ssm track`` prints as JSON."""
+        """Give the results of all the frames as plain data."""
         frames: list[dict[str, Any]] = [
             {"id": name, "phase": value} | fit.summary()
             for name, value, fit in zip(self.ids, self.timing.values, self.fits, strict=True)
@@ -138,7 +138,7 @@ def track(
 
 
 def frame_file(number: int) -> str:
-    """Counted from 1."""
+    """Name the file of a frame's fit. Frames are counted from 1."""
     return f"fitted_{number:03}.vtp"
 
 

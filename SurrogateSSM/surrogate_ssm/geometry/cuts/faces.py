@@ -34,15 +34,15 @@ class Plane(NamedTuple):
     normal: Floats
 
     def heights(self, points: Floats) -> Floats:
-        """How far beyond it points lie, (..., 3) to (...)."""
+        """Measure how far beyond the plane points lie, (..., 3) to (...), in mm."""
         return (points - self.point) @ self.normal
 
     def moved(self, height: float) -> Plane:
-        """Along its normal."""
+        """Shift the plane along its normal."""
         return Plane(self.point + height * self.normal, self.normal)
 
     def transformed(self, similarity: Affine) -> Plane:
-        """Moved, scaled or mirrored."""
+        """Move, scale or mirror the plane."""
         return Plane(similarity(self.point), similarity.linear @ self.normal / similarity.scale)
 
 

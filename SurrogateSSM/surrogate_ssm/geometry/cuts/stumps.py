@@ -47,7 +47,7 @@ class Stump:
     is_open: bool
 
     def transformed(self, similarity: Affine) -> Stump:
-        """Moved, scaled or mirrored."""
+        """Move, scale or mirror the stump."""
         plane = self.plane.transformed(similarity)
         return Stump(plane, similarity(self.edge), self.radius * similarity.scale, self.is_open)
 
@@ -73,7 +73,7 @@ def stumps(piece: Mesh) -> list[Stump]:
 
 
 def extents(piece: Mesh) -> Floats:
-    """Along its principal axes, the longest last, (3,)."""
+    """Measure a piece along its principal axes, (3,), the longest last."""
     return np.asarray(np.ptp(piece.vertices @ principal_axes(piece.vertices)[1], axis=0))
 
 

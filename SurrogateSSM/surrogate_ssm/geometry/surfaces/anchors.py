@@ -21,7 +21,7 @@ class BarycentricPoints:
 
     @classmethod
     def at_vertices(cls, vertices: Ints) -> BarycentricPoints:
-        """One on each of these vertices."""
+        """Put a point on each of these vertices."""
         return cls(vertices[:, None], np.ones((len(vertices), 1)))
 
     def __len__(self) -> int:

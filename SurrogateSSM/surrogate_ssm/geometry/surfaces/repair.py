@@ -13,7 +13,7 @@ _PROBES = 16  # the vertices of a piece that are tested for lying inside another
 
 
 def repaired(mesh: Mesh) -> Mesh:
-    """The largest of the mesh's :func:`pieces`."""
+    """Return the largest of the mesh's `pieces`."""
     return pieces(mesh)[0]
 
 

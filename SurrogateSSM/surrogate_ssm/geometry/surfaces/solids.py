@@ -19,7 +19,7 @@ _THINNEST = 4e-3  # likewise: half the thickness of a skin that is only the erro
 
 
 def capped(mesh: Mesh) -> Mesh:
-    """With each rim closed by a fan about its middle."""
+    """Close each rim of a surface with a fan of triangles about its middle."""
     rim = mesh.rim_edges
     if not len(rim):
         return mesh
