@@ -56,7 +56,7 @@ def _straddling(mesh: Mesh, neighbours: Floats, matched: Bools) -> Mesh:
 
 
 def _smoothed(goal: Floats, weights: Floats, moved: Floats, smooth: Smoother) -> Floats:
-    """Towards the weighted, regularised fit to ``goal``, by sweeps that reuse one factorisation."""
+    """Approach the weighted, regularised fit to ``goal`` by sweeps of one factorisation."""
     for _ in range(_SWEEPS):
         moved = smooth(moved + weights[:, None] * (goal - moved))
     return moved

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -39,7 +38,7 @@ class Slack:
 
     @classmethod
     def of(cls, model: ShapeModel) -> Slack:
-        """As its own training shapes show it."""
+        """Measure a model's slack on its own left-out training shapes."""
         count = model.space.mean.size
         return cls(
             model.plausibility_test.usual.rms / count**0.5, model.space.pca.total_variance / count
@@ -77,10 +76,8 @@ class Latent(Immutable):
 
     @classmethod
     def of(cls, model: ShapeModel) -> Latent:
-        """Made once for each model."""
-        if model not in _LATENTS:
-            _LATENTS[model] = cls.with_slack(model, Slack.of(model))
-        return _LATENTS[model]
+        """Return a model's latent space, which is made once."""
+        return model.derived(_latent_of)
 
     @cached_property
     def centre(self) -> Floats:
@@ -98,11 +95,11 @@ class Latent(Immutable):
         return slice(POSE, POSE + self.modes.shape[-1])
 
     def length(self, fields: int = FIELDS) -> int:
-        """Of the vector with so many fields."""
+        """Return the length of the vector that has so many fields."""
         return int(self.coordinates.stop + 3 * min(fields, self.fields.shape[1]))
 
     def shape(self, vector: Floats) -> Mesh:
-        """In the model's frame, that is, without the pose."""
+        """Make the shape of a vector in the model's frame, that is, without its pose."""
         weights = vector[self.coordinates.stop :].reshape(-1, 3)
         modes = self.modes.reshape(-1, self.modes.shape[-1]) @ vector[self.coordinates]
         moved = modes.reshape(-1, 3) + self.fields[:, : len(weights)] @ weights
@@ -152,4 +149,5 @@ def _size(mesh: Mesh) -> float:
     return float(np.sqrt(mesh.area) or 2 * rms_radius(mesh.vertices))
 
 
-_LATENTS: WeakKeyDictionary[ShapeModel, Latent] = WeakKeyDictionary()
+def _latent_of(model: ShapeModel) -> Latent:
+    return Latent.with_slack(model, Slack.of(model))

@@ -25,7 +25,7 @@ class Piece:
     slides: Floats = field(default_factory=lambda: np.zeros((2, 3)))
 
     def summary(self) -> dict[str, Any]:
-        """Its turn in degrees, how far its middle moves in mm, and the motion's matrix in LPS."""
+        """Give the piece's turn in degrees, its middle's shift in mm, and its matrix in LPS."""
         middle = self.given.vertices.mean(axis=0)
         turn = Rotation.from_matrix(self.motion.linear).as_rotvec(degrees=True)
         return {

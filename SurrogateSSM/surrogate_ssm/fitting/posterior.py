@@ -56,7 +56,7 @@ class PlaneConstraints:
 
 @dataclass(frozen=True, eq=False)
 class PoseShapePosterior:
-    """A ``mixture`` about the latent vector, linearised at the ``pose`` from model to patient.
+    """A ``mixture`` over the latent vector, linearised at the ``pose`` from model to patient.
 
     Pose is solved with shape and never in turn with it, since each would then take the other's
     error for certain. A finite ``tilt`` expects the patient to lie as the model does, to within so
@@ -75,7 +75,7 @@ class PoseShapePosterior:
     def start(
         cls, latent: Latent, prior: Mixture, pose: Affine, tilt: float = np.inf
     ) -> PoseShapePosterior:
-        """Before any evidence."""
+        """Make the posterior before any evidence, which is the prior."""
         return cls(latent, prior, pose, prior, tilt)
 
     @cached_property
@@ -90,12 +90,12 @@ class PoseShapePosterior:
 
     @cached_property
     def vertices(self) -> Floats:
-        """In the patient's frame, (v, 3)."""
+        """The expected shape's vertices in the patient's frame, (v, 3)."""
         return self.pose(self.shape.vertices)
 
     @cached_property
     def normals(self) -> Floats:
-        """Outward, in the patient's frame, (v, 3)."""
+        """The expected shape's outward normals in the patient's frame, (v, 3)."""
         return self.shape.vertex_normals @ self.pose.linear.T
 
     @property

@@ -102,12 +102,12 @@ class FittedShape(Immutable):
 
     @property
     def side(self) -> Side | None:
-        """None if the model's own side is unknown."""
+        """The patient's side, or None if the model's own side is unknown."""
         return own_side(self.patient.model.side, self.posterior.pose.mirrors)
 
     @property
     def share_seen(self) -> float:
-        """Of the surface, by area."""
+        """The share of the surface's area that was seen."""
         return float(self.posterior.latent.areas @ self.seen)
 
     @property
@@ -122,12 +122,12 @@ class FittedShape(Immutable):
 
     @cached_read_only
     def landmarks(self) -> dict[str, Floats]:
-        """In the patient's frame."""
+        """The landmarks and defined points by name, in the patient's frame."""
         return self.patient.model.locate(self.surface.vertices)
 
     @cached_read_only
     def measurements(self) -> dict[str, float]:
-        """Of the fitted surface. `status` says which of them are only predicted."""
+        """The fitted surface's measurements. `status` says which are only predicted."""
         return self.patient.model.measure(self.shape)
 
     @cached_read_only
@@ -150,7 +150,7 @@ class FittedShape(Immutable):
 
     @cached_read_only
     def intervals95(self) -> Intervals:
-        """For each measurement, from shapes drawn around the fitted one."""
+        """Each measurement's 95 % interval, from shapes drawn around the fitted one."""
         measurement_set = self.patient.model.measurement_set
         draws = self.draws(
             _SAMPLES if measurement_set.points_probed < 2000 else _SAMPLES // 5, seed=0
@@ -211,7 +211,7 @@ class FittedShape(Immutable):
 
     @cached_property
     def next_point(self) -> str | None:
-        """Of the points not yet seen, the one that would cut the uncertainty most if placed."""
+        """The unseen point that would cut the uncertainty most if it were placed."""
         unseen = [name for name in self.placeable if self._basis(name) != "observed"]
         return self.clicks.most_useful(self.posterior, unseen)
 
@@ -245,7 +245,7 @@ class FittedShape(Immutable):
 
     @property
     def _voxel(self) -> Floats:
-        """In the model's frame: that of any label map. A landmark may lie anywhere within one."""
+        """Any label map's voxel, in the model's frame. A landmark may lie anywhere within it."""
         given = self.intact.mesh if self.intact else self.whole
         return self.posterior.pose.inverse().linear @ (given.voxel if given else NO_VOXEL)
 
@@ -259,13 +259,13 @@ class FittedShape(Immutable):
         return np.asarray(np.argmin(gaps, axis=0))
 
     def _measured_with(self, motions: Sequence[Affine]) -> dict[str, float]:
-        """With the surface around each piece moved by that piece's motion."""
+        """Measure the surface with the part around each piece moved by that piece's motion."""
         moved = np.array([motion(self.surface.vertices) for motion in motions])
         vertices = moved[self.piece_of_vertex, np.arange(len(self.shape))]
         return self.patient.model.measure(self.posterior.pose.inverse()(vertices))
 
     def _with_slides(self, intervals: Intervals) -> Intervals:
-        """Widened to hold the measurements with all loose pieces at either end of their slides."""
+        """Widen intervals to hold the measurements with loose pieces slid to either end."""
         if not any(each.slides.any() for each in self.pieces):
             return intervals
         slid = [

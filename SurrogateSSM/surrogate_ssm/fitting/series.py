@@ -30,7 +30,7 @@ class Timing:
     def of(
         cls, model: ShapeModel, frames: int, phase: str | None, first: float, step: float | None
     ) -> Timing:
-        """By default the model's one periodic surrogate, of which the frames span one period."""
+        """Time the frames: by default, over one period of the model's periodic surrogate."""
         periodic = [each.name for each in model.variables if each.period]
         if phase is None and len(periodic) > 1:
             raise InputError(
@@ -53,7 +53,7 @@ def fit_series(
     points: Mapping[str, ArrayLike] | None = None,
     side: Side | None = None,
 ) -> Iterator[FittedShape]:
-    """``points`` are in the first frame. A frame that is not trusted starts no other.
+    """Fit each frame from the last trusted one. ``points`` are in the first frame.
 
     Until one is trusted, a surface is fitted alone, and an image from where the points lie. They
     are no evidence there, since the organ has moved.
@@ -76,6 +76,6 @@ def fit_frame(
     side: Side | None,
     after: FittedShape | None = None,
 ) -> FittedShape:
-    """A surface or an image."""
+    """Fit one frame, which is a surface or an image."""
     surface, images = (frame, ()) if isinstance(frame, Mesh) else (None, (frame,))
     return fit_patient(patient, PatientData(points or {}, surface, images, side), after=after)

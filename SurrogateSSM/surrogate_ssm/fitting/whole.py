@@ -32,7 +32,7 @@ _WIDEST_HOLE = 0.02  # likewise, from its rim: the template is trusted to span l
 
 
 def as_whole(model: ShapeModel, registered: Registered, voxel: Floats = NO_VOXEL) -> FittedShape:
-    """All of it was seen, so what stays uncertain is where on the surface its landmarks lie.
+    """Take a registered shape as all seen. Only where its landmarks lie stays uncertain.
 
     The ``voxel`` is that of the shape which was registered.
     """

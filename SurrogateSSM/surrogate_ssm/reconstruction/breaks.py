@@ -36,12 +36,12 @@ class Face:
 
     @cached_property
     def area_vector(self) -> Floats:
-        """That of a flat face with the same rim, so both sides of a break have it, but for sign."""
+        """The area vector of a flat face with the same rim. Both sides of a break share it."""
         return np.asarray(self.normals.sum(axis=0) * self.spacing**2)
 
     @cached_property
     def middle(self) -> Floats:
-        """Likewise the same for both sides, however jagged they are."""
+        """A centre that is the same for both sides of a break, however jagged they are."""
         return np.asarray(np.average(self.points, 0, self.normals @ self.area_vector))
 
     @property
@@ -51,15 +51,15 @@ class Face:
 
     @cached_property
     def tree(self) -> KDTree:
-        """Of the points."""
+        """A search tree of the face's points."""
         return KDTree(self.points)
 
     def moved(self, motion: Affine) -> Face:
-        """In another pose."""
+        """Return a copy in another pose."""
         return Face(motion(self.points), self.normals @ motion.linear.T, self.spacing)
 
     def covers(self, points: Floats) -> Bools:
-        """As a `Region`: the face and its rounded edge."""
+        """Mark the points on the face or its rounded edge. This serves as a `Region`."""
         reach = 2 * self.spacing
         return np.asarray(self.tree.query(points, distance_upper_bound=reach)[0] < reach)
 
@@ -70,7 +70,7 @@ class Face:
 
 
 def faces_of(piece: Mesh, posterior: PoseShapePosterior) -> list[Face]:
-    """Of a piece that was put back. A hollow counts as well, and so does the inside of a rim."""
+    """Find the fracture faces of a piece that was put back, its hollows and its open rims."""
     size, piece = posterior.latent.size, capped(piece)
     spacing = _SPACING * size
     anchors, triangles = sample_surface(piece, 1 + int(piece.area / spacing**2))

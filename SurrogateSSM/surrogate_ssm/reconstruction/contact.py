@@ -29,14 +29,14 @@ _SLIDING = 2.0
 _TAIL = 0.025
 
 
-class JointDistribution(NamedTuple):
+class Junction(NamedTuple):
     """The ``motion`` that closes a break. Only if it ``interlocks`` is it sure to have no gap."""
 
     motion: Affine
     interlocks: bool
 
 
-def closing(fixed: Face, loose: Face, play: Floats, error: float) -> JointDistribution | None:
+def closing(fixed: Face, loose: Face, play: Floats, error: float) -> Junction | None:
     """What brings the loose face onto the other, if they belong so.
 
     Jagged faces that interlock do. Any two flat ones fit, so there the model's ``play`` decides: a
@@ -50,13 +50,11 @@ def closing(fixed: Face, loose: Face, play: Floats, error: float) -> JointDistri
     starts = np.pad([shift, fixed.middle - loose.middle], ((0, 0), (3, 0)))
     step, left = min((_interlocked(fixed, loose, each, play) for each in starts), key=itemgetter(1))
     if _TEETH * max(left, error / _SNUG) < loose.relief:
-        return JointDistribution(motion_about(loose.middle, step), True)
+        return Junction(motion_about(loose.middle, step), True)
     if not -_OVERLAP < gap / np.sqrt(variance) < _GAP:
         return None
     fits = left < _SNUG * error and step @ np.linalg.solve(play, step) < chdtri(6, _UNLIKELY)
-    return JointDistribution(
-        motion_about(loose.middle, step) if fits else Affine(translation=shift), False
-    )
+    return Junction(motion_about(loose.middle, step) if fits else Affine(translation=shift), False)
 
 
 def slides_of(

@@ -24,7 +24,7 @@ from surrogate_ssm.geometry.regions import Region, union
 from surrogate_ssm.geometry.surfaces.repair import repaired
 from surrogate_ssm.geometry.vectors import dot, rms
 from surrogate_ssm.reconstruction.breaks import Face, faces_of
-from surrogate_ssm.reconstruction.contact import JointDistribution, closing, play_between, slides_of
+from surrogate_ssm.reconstruction.contact import Junction, closing, play_between, slides_of
 from surrogate_ssm.wording import listed
 
 _SETTLED = 0.1  # of a level's error
@@ -122,9 +122,9 @@ def _breaks(
 
 def _in_contact(
     posterior: PoseShapePosterior, points: Sequence[Floats], faces: Sequence[Sequence[Face]]
-) -> dict[int, JointDistribution]:
+) -> dict[int, Junction]:
     """For the first piece, and those whose breaks close outward from it, what joins them to it."""
-    joints, reached, latent = {0: JointDistribution(Affine(), True)}, [0], posterior.latent
+    joints, reached, latent = {0: Junction(Affine(), True)}, [0], posterior.latent
     for fixed in reached:  # it grows
         for loose in range(len(points)):
             for ours, theirs in product(faces[fixed], faces[loose]):
@@ -133,15 +133,13 @@ def _in_contact(
                 play = play_between(posterior, points[fixed], points[loose], theirs.middle)
                 if joint := closing(ours, theirs, play, latent.fine_error):
                     motion, interlocks = joints[fixed]
-                    joints[loose] = JointDistribution(
-                        motion @ joint.motion, interlocks and joint.interlocks
-                    )
+                    joints[loose] = Junction(motion @ joint.motion, interlocks and joint.interlocks)
                     reached.append(loose)
     return joints
 
 
 def _slides(
-    posterior: PoseShapePosterior, first: Floats, own: Floats, joint: JointDistribution | None
+    posterior: PoseShapePosterior, first: Floats, own: Floats, joint: Junction | None
 ) -> Floats:
     if joint and joint.interlocks:
         return np.zeros((2, 3))

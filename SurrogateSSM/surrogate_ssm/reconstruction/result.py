@@ -30,14 +30,14 @@ _SNAP = 0.004  # likewise: how far the finer mesh is drawn onto the intact surfa
 
 @dataclass(frozen=True, eq=False)
 class Reconstruction(Immutable):
-    """`Fit.reconstruction` makes one. Its meshes carry the ``stamp``."""
+    """A damaged bone against its healthy shape. Its meshes carry the ``stamp``."""
 
     fit: FittedShape
     stamp: str = ""
 
     @cached_property
     def bone(self) -> Mesh:
-        """The patient's, with its pieces put back."""
+        """The patient's bone, with its pieces put back."""
         if not self.fit.pieces:
             return (self.fit.unaided or self.fit).surface.stamped(self.stamp)
         return joined(self._parts).stamped(self.stamp)
@@ -74,7 +74,7 @@ class Reconstruction(Immutable):
 
     @cached_property
     def mesh(self) -> Mesh:
-        """Closed, and finer than the fit's: the intact surface, blending into the predicted one."""
+        """A fine, closed mesh of the intact surface, blending into the predicted one."""
         mesh = rest = subdivided(self.fit.surface)
         if self.fit.intact and self.fit.intact.mesh.is_surface:
             way, weight = self.fit.intact.pull(rest, 1)
@@ -100,7 +100,7 @@ class Reconstruction(Immutable):
         return {name: value for name, value in fit.as_it_lies.items() if fit.was_seen(name)}
 
     def summary(self) -> dict[str, Any]:
-        """Its part of what ``surrogate-ssm fit`` prints as JSON."""
+        """Give the reconstruction's part of what ``surrogate-ssm fit`` prints as JSON."""
         healthy, opposite, areas = self.fit.measurements, self.fit.opposite, self.bone.vertex_areas
         theirs = {} if opposite is None else opposite.measurements
         return {

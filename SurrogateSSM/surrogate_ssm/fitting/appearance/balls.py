@@ -8,7 +8,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.special import softmax
@@ -52,7 +51,7 @@ class Ball:
     share: float  # of the whole surface
 
     def roundness(self, posterior: PoseShapePosterior) -> PlaneConstraints:
-        """That it is a sphere, anywhere and of any size, where the fields would allow a hump."""
+        """Hold the ball to a sphere of any place and size. The fields would allow a hump."""
         vertices, sites = self.vertices[self.sites], self.sites
         centre, radius = fitted_sphere(posterior.vertices[vertices])
         rays = unit(posterior.vertices[vertices] - centre)
@@ -107,7 +106,7 @@ class Seat:
         return np.asarray(self.radius + self.ball.relief - distances)
 
     def constraints(self, posterior: PoseShapePosterior, scan: Scan) -> PlaneConstraints:
-        """That it lies there, as far as it is in view."""
+        """Hold the ball to its seat, as far as that is in view."""
         ball = self.ball
         vertices = ball.vertices[ball.sites]
         rays = unit(posterior.vertices[vertices] - self.centre)
@@ -124,10 +123,12 @@ class Seat:
 
 
 def balls_of(model: ShapeModel) -> list[Ball]:
-    """Found once for each model: a femur's or a humerus's head, and nothing on most bones."""
-    if model not in _BALLS:
-        _BALLS[model] = [_ball(model, part) for part in _round_parts(model.mean_mesh)]
-    return _BALLS[model]
+    """Find a model's balls: a femur's or a humerus's head, and none on most bones."""
+    return model.derived(_balls)
+
+
+def _balls(model: ShapeModel) -> list[Ball]:
+    return [_ball(model, part) for part in _round_parts(model.mean_mesh)]
 
 
 def _round_parts(mesh: Mesh) -> Iterator[Ints]:
@@ -172,6 +173,3 @@ def _moves(rays: Floats) -> Floats:
 
 def _grid(shifts: Floats, growths: Floats) -> Floats:
     return np.stack(np.meshgrid(shifts, shifts, shifts, growths), axis=-1).reshape(-1, 4)
-
-
-_BALLS: WeakKeyDictionary[ShapeModel, list[Ball]] = WeakKeyDictionary()

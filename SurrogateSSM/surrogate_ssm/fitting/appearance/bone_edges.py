@@ -45,11 +45,11 @@ class BoneEdges:
         self.scan = scan
 
     def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
-        """From 0 to 1, for each of these vertices at each offset along its normal."""
+        """Score each of these vertices at each offset along its normal, from 0 to 1."""
         return self.along(mesh.vertices[vertices], mesh.vertex_normals[vertices], offsets)
 
     def along(self, points: Floats, normals: Floats, offsets: Floats) -> Floats:
-        """The `scores` of any points, (n, 3)."""
+        """Score any points, (n, 3), at each offset along their normals, from 0 to 1."""
         step = offsets[1] - offsets[0]
         near, neighbour = round(_NEAR / step), round(_NEIGHBOUR / step)
         density, air = self._density(points, normals, offsets, near, neighbour)
@@ -67,7 +67,7 @@ class BoneEdges:
         return np.asarray(scores * (1 - _AGAINST * earlier))[near:-neighbour].T
 
     def enclosed(self, points: Floats, normals: Floats, offsets: Floats) -> Floats:
-        """From 0 to 1: how much a surface at each offset would have a plate of bone under it.
+        """Say how much of a plate of bone a surface at each offset has under it, from 0 to 1.
 
         The convex side of a joint has only a thin shell, so there such a plate is the other side's.
         """
@@ -90,7 +90,7 @@ class BoneEdges:
     def _density(
         self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int
     ) -> tuple[Floats, Floats]:
-        """At the offsets and so many more steps to either side, (steps, n); and 1 where is air."""
+        """Sample the offsets and so many more steps to either side, (steps, n), and mark air."""
         step = offsets[1] - offsets[0]
         along = offsets[0] + step * np.arange(-before, len(offsets) + after)
         density = self.scan.sample(points[:, None] + along[:, None] * normals[:, None])

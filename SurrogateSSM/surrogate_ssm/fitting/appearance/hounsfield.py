@@ -34,7 +34,7 @@ class Hounsfield:
         self._view = self._field_of_view(fills) if self.of_a_body else None
 
     def sample(self, points: Floats) -> Floats:
-        """At LPS points, (n, ..., 3)."""
+        """Interpolate Hounsfield units at LPS points, (n, ..., 3)."""
         values = self.image.sample(points) - np.float32(self.offset)
         values[(values < _BELOW_AIR) | self._padded(points)] = np.nan
         return values

@@ -52,7 +52,7 @@ class Patches:
         self._some = spread_distinct(mean.vertices, mean.vertex_areas, 500)
 
     def windows(self, scan: Scan, mesh: Mesh, vertices: Ints, steps: int) -> Floats:
-        """(vertices, lines, 2·steps + 1, samples), at so many steps each way along the normal.
+        """Read a window at so many steps each way: (vertices, lines, 2·steps + 1, samples).
 
         Each line is there twice: as intensity, and as its likeness to the organ's own.
         """
@@ -100,7 +100,7 @@ class LearnedEdges:
         self._patches = Patches(mean, appearance.unit)
 
     def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
-        """From 0 to 1, for each of these vertices at each offset along its normal."""
+        """Score each of these vertices at each offset along its normal, from 0 to 1."""
         steps = (offsets / (_STEP * self.unit)).round().astype(int)
         outside = self._answers(mesh, vertices, steps[-1] + _MARGIN)
         rise = gaussian_filter1d(np.tanh(2 * outside), 1.5, order=1, mode="nearest").clip(0)
@@ -135,7 +135,7 @@ class LearnedEdges:
 def learn_appearance(
     mean: Mesh, cases: Sequence[tuple[Registered, Callable[[], Volume]]], progress: Progress
 ) -> Appearance:
-    """By a ridge regression at each site. A case is the mean's mesh on a shape, and its image."""
+    """Learn a filter at each site by ridge regression, from fitted meshes and their images."""
     site_of_vertex, members = _sites(mean)
     spacings = [np.cbrt(np.prod(read().spacing)) for _, read in cases[:5]]
     unit = max(float(np.median(spacings)), _FINEST_UNIT * float(np.sqrt(mean.area)))

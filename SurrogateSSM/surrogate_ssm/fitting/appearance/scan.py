@@ -13,7 +13,7 @@ from surrogate_ssm.geometry.volume import Volume
 
 
 class Scan:
-    """The images are only ever sampled, never copied or filtered, so their size costs nothing.
+    """A patient's images. They are only sampled, never copied, so their size costs no memory.
 
     NaN pads a view, and so does a scanner's padding if the images are ``ct``.
     """
@@ -90,6 +90,6 @@ class Scan:
 
 
 def _carried_on(profiles: Floats) -> Floats:
-    """With each gap filled by the last value before it."""
+    """Fill each gap in some profiles with the last value before it."""
     last = np.maximum.accumulate(np.isfinite(profiles) * np.arange(profiles.shape[1]), axis=1)
     return np.take_along_axis(profiles, last, axis=1)

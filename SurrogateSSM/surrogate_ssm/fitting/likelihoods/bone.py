@@ -48,7 +48,7 @@ class BoneLikelihood(ImageLikelihood):
             self._seated[seat.ball.vertices] = True
 
     def near(self, posterior: PoseShapePosterior) -> Self:
-        """With each ball that is mostly in view seated, from a posterior that is roughly right."""
+        """Seat each ball that is mostly in view, from a posterior that is roughly right."""
         shown = self.scan.contains(posterior.vertices)
         seats = [
             ball.seated(posterior, self.appearance)
@@ -70,7 +70,7 @@ class BoneLikelihood(ImageLikelihood):
         ]
 
     def sharpness(self, mesh: Mesh) -> Floats:
-        """From 1 to 0 at each vertex, as the voxels across it grow wider than a joint space."""
+        """Weigh each vertex from 1 to 0, as the voxels across it outgrow a joint space."""
         voxels = self.scan.resolution(mesh.vertices, mesh.vertex_normals)
         return np.asarray(1 / (1 + (voxels / _JOINT_SPACE) ** 4))
 
@@ -86,7 +86,7 @@ class BoneLikelihood(ImageLikelihood):
         return replace(doubt, own=own, shared=np.column_stack([own, *spheres]))
 
     def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:
-        """Those of a ball that lie under its socket, or that thick slices blur into it."""
+        """Excuse a ball's vertices that lie under its socket, or that thick slices blur."""
         points, normals = mesh.vertices[vertices], mesh.vertex_normals[vertices]
         covered = self.appearance.enclosed(points, normals, _PAST_THE_SOCKET)[:, -1]
         hidden = np.maximum(covered, 1 - self.sharpness(mesh)[vertices])

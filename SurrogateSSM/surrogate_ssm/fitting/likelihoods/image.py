@@ -58,7 +58,7 @@ class AppearanceModel(Protocol):
     """What to check if it recognises nothing."""
 
     def scores(self, mesh: Mesh, vertices: Ints, offsets: Floats) -> Floats:
-        """From 0 to 1, (vertices, offsets): how much each place looks like the surface."""
+        """Say how much each place looks like the surface, from 0 to 1: (vertices, offsets)."""
 
     def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
         """Give reasons why its scores around these vertices of a fit may mislead."""
@@ -180,7 +180,7 @@ class ImageLikelihood(DenseLikelihood):
         yield from self.appearance.objections(posterior.mesh, vertices)
 
     def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:
-        """From 0 to 1: how far each of these is excused from showing an edge."""
+        """Say how far each of these vertices is excused from showing an edge, from 0 to 1."""
         return np.zeros(len(vertices))
 
     def shows(self, mesh: Mesh) -> Bools:
@@ -192,7 +192,7 @@ class ImageLikelihood(DenseLikelihood):
         return np.asarray(inside & (around[:, 0] > _FAINT * around[:, 1]))
 
     def doubt(self, mesh: Mesh, shown: Bools) -> EdgeDoubt:
-        """About a finished mesh. Half of an edge's variance is shared: blur moves all one way."""
+        """Give the edges' errors. Half of the variance is shared, as blur moves all one way."""
         half = self._errors(mesh) / np.sqrt(2)
         return EdgeDoubt(shown, self.sharpness(mesh), half, half[:, None])
 
@@ -267,7 +267,7 @@ class ImageLikelihood(DenseLikelihood):
         return np.sqrt(neighbourhood_mean(self._latent.mesh, variances, 2))
 
     def _allowed(self, mesh: Mesh, offsets: Floats) -> Floats:
-        """From 0 to 1, (v, offsets): where the free-form step may take each vertex."""
+        """Say where the free-form step may take each vertex, from 0 to 1: (v, offsets)."""
         return np.ones((len(mesh.vertices), len(offsets)))
 
     def _profiles(self, mesh: Mesh, vertices: Ints, reach: float) -> tuple[Floats, Floats]:

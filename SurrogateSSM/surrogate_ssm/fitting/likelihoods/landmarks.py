@@ -97,7 +97,7 @@ class LandmarkLikelihood(Likelihood):
     def fit(
         self, latent: Latent, prior: Mixture, mirrored: bool, prone: bool = False
     ) -> PoseShapePosterior:
-        """On one side. With fewer than three points, the scanner's axes supply the rest."""
+        """Fit the points on one side. With fewer than three, the scanner's axes give the rest."""
         flip, theirs = lying(mirrored, prone), np.array([*self.points.values()])
         ours = flip(self._stand_ins(list(self.points), latent.shape(prior.mean).vertices)[1])
         if len(ours) >= 3:

@@ -95,12 +95,12 @@ class SurfaceLikelihood(DenseLikelihood):
         return points._of_surface(mesh, faces) if mesh.is_surface else points
 
     def moved(self, motion: Affine) -> SurfaceLikelihood:
-        """In another pose."""
+        """Return a copy in another pose."""
         mesh, faces = self.mesh.transformed(motion), [x.transformed(motion) for x in self.faces]
         return self._with(mesh, faces, self.cloud.transformed(motion), self.share)
 
     def joined(self, others: Sequence[SurfaceLikelihood], ignored: Region) -> SurfaceLikelihood:
-        """With further pieces, in one pose, and without a further region."""
+        """Join this piece with others in the same pose, and leave out a further region."""
         mesh = joined([self.mesh, *(each.mesh for each in others)])
         mesh = mesh.subset(np.asarray(~ignored(mesh.corners).any(axis=1)))
         faces = [face for each in (self, *others) for face in each.faces]

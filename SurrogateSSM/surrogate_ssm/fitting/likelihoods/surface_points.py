@@ -56,7 +56,7 @@ class SurfacePointLikelihood(Likelihood):
         return []
 
     def strays(self, posterior: PoseShapePosterior) -> list[str]:
-        """Those that lie further off than an estimate that has not seen them allows."""
+        """Name the points that lie further off than a posterior without them allows."""
         return [
             label
             for each in self.constraints(posterior)
@@ -72,7 +72,7 @@ class SurfacePointLikelihood(Likelihood):
     def constraints(
         self, posterior: PoseShapePosterior, level: Level | None = None
     ) -> list[PlaneConstraints]:
-        """Each lies on the surface, wherever that is nearest."""
+        """Put each point on the surface, wherever that is nearest."""
         anchors = Locator(posterior.shape).closest(posterior.pose.inverse()(self.points)).anchors
         weights = np.full(len(self.points), (_ERROR * self._size) ** -2)
         return [
@@ -80,7 +80,7 @@ class SurfacePointLikelihood(Likelihood):
         ]
 
     def authority(self, points: Floats) -> Floats:
-        """From 1 at a pin to 0 far from all, for points, (n, 3)."""
+        """Overrule other evidence at points, (n, 3): wholly at a pin, and not far from all."""
         return np.asarray(self._kernel(points, self.points).max(axis=1))
 
     def through(self, mesh: Mesh) -> Mesh:
