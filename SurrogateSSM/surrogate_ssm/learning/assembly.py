@@ -142,7 +142,8 @@ def assemble(
 
 def _one_person_each(people: Sequence[str], shapes: Floats, mean: Mesh) -> Sequence[str]:
     """Join the people whose aligned surfaces differ by no more than meshing one again does."""
-    heights = np.array([dot(shape - mean.vertices, mean.vertex_normals) for shape in shapes])
+    middle, normals = (each.astype(np.float32) for each in (mean.vertices, mean.vertex_normals))
+    heights = np.array([dot(shape - middle, normals) for shape in shapes])
     limit = _SAME_SURFACE * rms_radius(mean.vertices) * np.sqrt(len(mean.vertices))
     products, joined = heights @ heights.T, people
     squared = np.diag(products) + np.diag(products)[:, None] - 2 * products
