@@ -233,6 +233,13 @@ def test_a_file_cut_short_is_refused(tmp_path, ball, kind):
             read_mesh(path)
 
 
+def test_a_negative_count_on_which_vtk_crashes_is_refused(tmp_path, ball):
+    path = written(tmp_path / "binary-5.vtk", ball)
+    path.write_bytes(path.read_bytes().replace(b"POLYGONS 97 288", b"POLYGONS 97 -88"))
+    with pytest.raises(InputError, match="negative number of items"):
+        read_mesh(path)
+
+
 def test_an_obj_cut_short_is_refused(tmp_path, ball):
     path = written(tmp_path / "bone.obj", ball)
     content = path.read_bytes()
