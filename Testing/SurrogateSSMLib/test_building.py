@@ -105,7 +105,7 @@ def test_the_users_nodes_stay_as_they_were(shapes):
         (lambda s: {"shapes": [*s, add("Model", "blank")]}, "'blank' is empty"),
         (lambda s: {"shapes": [*s, add("Table", "T")]}, "'T' is not a model node or a segm"),
         (lambda s: {"shapes": "femurs/"}, "Cannot read .*femurs"),
-        (lambda s: {"shapes": s, "align": "affine"}, "invalid choice: 'affine'"),
+        (lambda s: {"shapes": s, "align": "affine"}, "no alignment 'affine'"),
         (lambda s: {"shapes": [*s, add("Segmentation", "S")]}, "'S' has no segment"),
         (lambda s: {"shapes": s, "segments": ["tibia"]}, "no segment tibia"),
         (lambda s: {"shapes": s, "table": s[0]}, "is not a table node"),

@@ -1,4 +1,3 @@
-import json
 import subprocess
 import sys
 import tempfile
@@ -10,12 +9,12 @@ import slicer
 
 from slicer_rig.nodes import add, model_node, point_list, table_node
 from surrogate_ssm import InputError, build, save
-from surrogate_ssm.cli.main import execute
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.progress import silent
 from SurrogateSSM import SurrogateSSMLogic
-from SurrogateSSMLib import child
+from SurrogateSSMLib.jobs import child
+from SurrogateSSMLib.jobs.job import Job
 from SurrogateSSMLib.scene.nodes.volumes import read_volume
 from toy_shapes import pebbles
 
@@ -83,24 +82,25 @@ def test_the_command_line_is_ascii_and_the_child_gets_all_else(
     logic, patient, clicks, temporary, monkeypatch
 ):
     installed = temporary.parent / "Zoë O'Brien 名"
-    installed.symlink_to(Path(child.__file__).parents[1])
-    monkeypatch.setattr(child, "__file__", str(installed / "SurrogateSSMLib" / "child.py"))
+    installed.symlink_to(Path(child.__file__).parents[2])
+    monkeypatch.setattr(child, "__file__", str(installed / "SurrogateSSMLib/jobs/child.py"))
     monkeypatch.delenv("PYTHONPATH", raising=False)
     monkeypatch.chdir(temporary.parent)
     Path("json.py").write_text("raise SystemExit('a script of the user was imported')")
     logic.condition({"height": "180±5"})
     points = clicks(patient)
     job = logic.fitJob(points=points)
-    assert "--set=height=180±5" in [each.replace(".0", "") for each in map(str, job.arguments)]
     assert all(argument.isascii() for argument in job.command[1:])
-    assert job.run().measurements == pytest.approx(logic.fit(points=points).measurements, abs=1e-3)
+    fitted = job.run()
+    assert [*fitted.given] == ["height"]
+    assert fitted.measurements == pytest.approx(logic.fit(points=points).measurements, abs=1e-3)
 
 
 def test_the_childs_message_names_the_node_and_nothing_changes(logic, model, nodes, temporary):
     finer = model_node(pebbles(1, vertices=200)[0], "fémur 2")
     with pytest.raises(InputError, match=r"^fémur 2 has 200 vertices"):
         logic.buildJob([*nodes, finer], correspondence="given").run()
-    with pytest.raises(InputError, match=r"^argument --align: invalid choice"):
+    with pytest.raises(InputError, match=r"^There is no alignment 'affine'"):
         logic.buildJob(nodes, align="affine").run()
     with pytest.raises(InputError, match="'blank' is empty"):
         logic.buildJob([*nodes, add("Model", "blank")])
@@ -108,6 +108,15 @@ def test_the_childs_message_names_the_node_and_nothing_changes(logic, model, nod
         logic.buildJob(nodes).finish(1, "", "MemoryError")
     assert logic.getModel() is model
     assert not any(temporary.iterdir())
+
+
+def test_a_mistake_reads_the_same_from_either_process(logic, nodes):
+    said = []
+    for run in (Job.run, Job.run_here):
+        with pytest.raises(InputError, match=r"^'Variance' is a share") as raised:
+            run(logic.buildJob(nodes, variance=2))
+        said.append((raised.value.diagnostic, raised.value.diagnostic.code))
+    assert said[0] == said[1]
 
 
 def test_a_workbook_without_openpyxl_is_explained(nodes, monkeypatch, tmp_path, temporary):
@@ -135,10 +144,11 @@ def test_the_example_is_reused_and_outlives_its_folder(scene, reopen, monkeypatc
     monkeypatch.setattr("surrogate_ssm.workflows.example._QUICK_VERTICES", 2000)
     logic = SurrogateSSMLogic()
     job = logic.exampleJob()
-    result = execute([*map(str, job.arguments)], silent)
+    result = job.request(progress=silent)
     first = job.take(result)
     count = scene.GetNumberOfNodes()
-    example = job.finish(0, json.dumps(result), "")
+    child.write(job.folder.path / child.OUTCOME, result)
+    example = job.finish(0, "", "")
     assert (example.volumeNode, example.pointsNode) == (first.volumeNode, first.pointsNode)
     assert scene.GetNumberOfNodes() == count
     assert (example.model.synthetic, example.model.warnings) == (True, ())

@@ -112,8 +112,7 @@ def test_a_result_is_dropped_if_its_inputs_changed(logic, femurs, clicks, meanwh
     assert logic.getFit() is None
 
 
-def test_a_childs_message_names_the_node(logic, scan):
-    job = logic.fitJob(**scan)
-    said = f"error: {job.folder.path / 'the-image-0.nrrd'} is blank. Give --points."
-    with pytest.raises(InputError, match=r"^'CT' is blank\. Give points\.$"):
-        job.finish(2, "", said)
+def test_a_message_names_the_node(logic, scan):
+    scan["volumes"].SetSpacing(0, 0, 0)
+    with pytest.raises(InputError, match="'CT'"):
+        logic.fit(**scan)

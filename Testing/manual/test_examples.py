@@ -62,7 +62,7 @@ def _saved(name, text):
 @pytest.fixture
 def _scene(demo, monkeypatch):
     """An empty one. Jobs run in this process, and the example's job finds the small demo made."""
-    from SurrogateSSMLib.job import Job
+    from SurrogateSSMLib.jobs.job import Job
 
     def copied(folder, *_, **__):
         shutil.copytree(demo[0], folder, dirs_exist_ok=True)

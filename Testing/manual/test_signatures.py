@@ -18,7 +18,7 @@ def _library():
 def _logic():
     start()
     from SurrogateSSM import SurrogateSSMLogic
-    from SurrogateSSMLib.job import Job
+    from SurrogateSSMLib.jobs.job import Job
 
     return SurrogateSSMLogic, Job
 

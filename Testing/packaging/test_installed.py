@@ -29,8 +29,9 @@ with desktop.running(SurrogateSSM):
 """
 
 JOB = """
-from SurrogateSSMLib.job import Folder, Job
-Job(Folder(), ["info", "absent.ssm"], print).run()
+from functools import partial
+from SurrogateSSMLib.jobs.job import Job
+Job(partial(dict), print).run()
 """
 
 
@@ -95,8 +96,9 @@ def test_the_guard_sees_an_import_that_is_loaded_already_and_caught(installed, r
 
 
 def test_the_guard_reaches_a_job(installed, run):
-    (installed / "surrogate_ssm" / "cli" / "main.py").write_text("import tqdm")
-    assert run(JOB).refused == ["tqdm is not bundled with Slicer, but main.py imports it"]
+    child = installed / "SurrogateSSMLib" / "jobs" / "child.py"
+    child.write_text(child.read_text() + "\ndef work(folder): import tqdm")
+    assert run(JOB).refused == ["tqdm is not bundled with Slicer, but child.py imports it"]
 
 
 def test_the_guard_lets_no_other_copy_fill_a_gap(installed, run):

@@ -1,28 +1,171 @@
-"""The scriptable logic: nodes in, nodes out, and one file for each section of the panel."""
+"""The scriptable logic: nodes in, nodes out. It is a façade over the controllers in this folder."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import slicer
+from slicer.ScriptedLoadableModule import ScriptedLoadableModuleLogic
 
-from SurrogateSSMLib.logic.measurements import MeasurementLogic
-from SurrogateSSMLib.logic.patient import PatientLogic
-from SurrogateSSMLib.logic.reconstructing import ReconstructingLogic
-from SurrogateSSMLib.logic.validating import ValidatingLogic
+from SurrogateSSMLib.logic.building import BuildController
+from SurrogateSSMLib.logic.exploring import ExplorationController
+from SurrogateSSMLib.logic.fitting import FitController
+from SurrogateSSMLib.logic.measurements import MeasurementController
+from SurrogateSSMLib.logic.model import ModelController
+from SurrogateSSMLib.logic.patient import PatientController
+from SurrogateSSMLib.logic.pointing import PointingController
+from SurrogateSSMLib.logic.results import ResultController
+from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.importing import watch_imports
 from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES
 from SurrogateSSMLib.scene.results.fitted import hide_segmentations
 
+P = ParamSpec("P")
+R = TypeVar("R")
 
-class SurrogateSSMLogic(ReconstructingLogic, ValidatingLogic, MeasurementLogic, PatientLogic):
+
+def _delegated(method: Callable[Concatenate[Any, P], R]) -> Callable[Concatenate[Any, P], R]:
+    """Offer a controller's method on the logic, with the same signature and docstring."""
+    owner = method.__qualname__.partition(".")[0]
+
+    @wraps(method)
+    def call(logic: Any, /, *arguments: P.args, **keywords: P.kwargs) -> R:
+        return method(logic._controllers[owner], *arguments, **keywords)
+
+    return call
+
+
+class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     """One shape model and one patient, both kept in the scene and saved with it.
 
     All instances share that state. A mistake raises `surrogate_ssm.InputError` and changes nothing.
     Nodes are in RAS, as everywhere in Slicer; the arrays of the library's objects are in LPS.
     """
 
+    def __init__(self) -> None:
+        super().__init__()
+        self._session = session = Session(self.getParameterNode)
+        exploring, pointing = ExplorationController(session), PointingController(session)
+        results = ResultController(session, pointing)
+        models = ModelController(session, exploring, pointing, results)
+        controllers = (
+            *(session, exploring, pointing, results, models),
+            BuildController(session, models),
+            MeasurementController(session, models),
+            PatientController(session),
+            FitController(session, pointing, results),
+        )
+        self._controllers = {type(each).__name__: each for each in controllers}
+        watch_imports(slicer.mrmlScene)
+
+    hasModel = _delegated(Session.hasModel)
+    getModel = _delegated(Session.getModel)
+    getDistribution = _delegated(Session.getDistribution)
+
+    loadModel = _delegated(ModelController.loadModel)
+    setModel = _delegated(ModelController.setModel)
+    saveModel = _delegated(ModelController.saveModel)
+    exportModel = _delegated(ModelController.exportModel)
+    getIDsPlace = _delegated(ModelController.getIDsPlace)
+    findModelFile = _delegated(ModelController.findModelFile)
+    getNotices = _delegated(ModelController.getNotices)
+
+    buildJob = _delegated(BuildController.buildJob)
+    checkJob = _delegated(BuildController.checkJob)
+    buildModel = _delegated(BuildController.buildModel)
+    exampleJob = _delegated(BuildController.exampleJob)
+    downloadJob = _delegated(BuildController.downloadJob)
+    addPartJob = _delegated(BuildController.addPartJob)
+    addPart = _delegated(BuildController.addPart)
+    leaveOut = _delegated(BuildController.leaveOut)
+    reduceJob = _delegated(BuildController.reduceJob)
+    refitJob = _delegated(BuildController.refitJob)
+    validateJob = _delegated(BuildController.validateJob)
+    validateModel = _delegated(BuildController.validateModel)
+
+    setModeWeights = _delegated(ExplorationController.setModeWeights)
+    getModeWeights = _delegated(ExplorationController.getModeWeights)
+    getModeBasis = _delegated(ExplorationController.getModeBasis)
+    showVariancePlot = _delegated(ExplorationController.showVariancePlot)
+    getQuality = _delegated(ExplorationController.getQuality)
+    showTrainingShape = _delegated(ExplorationController.showTrainingShape)
+    getShownTrainingShape = _delegated(ExplorationController.getShownTrainingShape)
+    askForRefitPoints = _delegated(ExplorationController.askForRefitPoints)
+    getRefitPoints = _delegated(ExplorationController.getRefitPoints)
+
+    editLandmarks = _delegated(MeasurementController.editLandmarks)
+    askForLandmark = _delegated(MeasurementController.askForLandmark)
+    getLandmarksNode = _delegated(MeasurementController.getLandmarksNode)
+    applyLandmarks = _delegated(MeasurementController.applyLandmarks)
+    getKinds = _delegated(MeasurementController.getKinds)
+    getNames = _delegated(MeasurementController.getNames)
+    define = _delegated(MeasurementController.define)
+    removeDefinition = _delegated(MeasurementController.removeDefinition)
+    loadDefinitions = _delegated(MeasurementController.loadDefinitions)
+    saveDefinitions = _delegated(MeasurementController.saveDefinitions)
+    showMeasurements = _delegated(MeasurementController.showMeasurements)
+
+    condition = _delegated(PatientController.condition)
+    setValue = _delegated(PatientController.setValue)
+    forgetValues = _delegated(PatientController.forgetValues)
+    setMethod = _delegated(PatientController.setMethod)
+    setError = _delegated(PatientController.setError)
+    setExact = _delegated(PatientController.setExact)
+    getRows = _delegated(PatientController.getRows)
+    follow = _delegated(PatientController.follow)
+    updateFollowed = _delegated(PatientController.updateFollowed)
+    place = _delegated(PatientController.place)
+    showMean = _delegated(PatientController.showMean)
+    showSamples = _delegated(PatientController.showSamples)
+    showMode = _delegated(PatientController.showMode)
+    sweep = _delegated(PatientController.sweep)
+    getShown = _delegated(PatientController.getShown)
+
+    getFitInputs = _delegated(PointingController.getFitInputs)
+    setFitInputs = _delegated(PointingController.setFitInputs)
+    getPointChoices = _delegated(PointingController.getPointChoices)
+    askForPoint = _delegated(PointingController.askForPoint)
+    getAskedPoint = _delegated(PointingController.getAskedPoint)
+    skipPoint = _delegated(PointingController.skipPoint)
+    stopAsking = _delegated(PointingController.stopAsking)
+    clearPoints = _delegated(PointingController.clearPoints)
+    preview = _delegated(PointingController.preview)
+    dragPreview = _delegated(PointingController.dragPreview)
+    showFit = _delegated(PointingController.showFit)
+
+    fit = _delegated(FitController.fit)
+    fitJob = _delegated(FitController.fitJob)
+    isFitCurrent = _delegated(FitController.isFitCurrent)
+    measure = _delegated(FitController.measure)
+    measureJob = _delegated(FitController.measureJob)
+    predictParts = _delegated(FitController.predictParts)
+    predictPartsJob = _delegated(FitController.predictPartsJob)
+    isPredictedCurrent = _delegated(FitController.isPredictedCurrent)
+    reconstructJob = _delegated(FitController.reconstructJob)
+    trackJob = _delegated(FitController.trackJob)
+
+    getFit = _delegated(ResultController.getFit)
+    getMeasured = _delegated(ResultController.getMeasured)
+    getResult = _delegated(ResultController.getResult)
+    getPredicted = _delegated(ResultController.getPredicted)
+    getReconstructed = _delegated(ResultController.getReconstructed)
+    getBrowser = _delegated(ResultController.getBrowser)
+    getShapes = _delegated(ResultController.getShapes)
+    colourPredicted = _delegated(ResultController.colourPredicted)
+    register = _delegated(ResultController.register)
+    clearResults = _delegated(ResultController.clearResults)
+    clearSequence = _delegated(ResultController.clearSequence)
+    exportShape = _delegated(ResultController.exportShape)
+    exportTable = _delegated(ResultController.exportTable)
+    exportTransform = _delegated(ResultController.exportTransform)
+    exportReport = _delegated(ResultController.exportReport)
+
     def newPatient(self) -> None:
         """Forget the values, the fit's inputs and points, and the results. Segments are hidden."""
-        with slicer.util.NodeModify(self.getParameterNode()):
+        with self._session.changing():
             self.forgetValues()
             self.place(None)
             self.setFitInputs(**dict.fromkeys([*INPUT_ROLES, "segment", "side"]))
             self.clearPoints()
             self.clearResults()
-            hide_segmentations(self._outputs())
+            hide_segmentations(self._session.outputs)

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 import numpy as np
 import slicer
 
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.diagnostics import warnings_by_shape
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.wording import counted
-from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.logic.session import Session
 from SurrogateSSMLib.scene.model.exploration import (
     CHART,
     EXPLORED,
     Exploration,
     mode_count,
-    remove_variance,
     show_explored,
     show_variance,
 )
@@ -28,14 +29,33 @@ from SurrogateSSMLib.scene.model.training_shape import (
     TrainingShape,
     show_training_shape,
 )
+from SurrogateSSMLib.scene.nodes.markups import (
+    add_unplaced,
+)
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.drawing import WHILE_EXPLORING, hide, unhide
-from SurrogateSSMLib.scene.patient.state import State
-from SurrogateSSMLib.scene.stored import unsaved_entries
+from SurrogateSSMLib.scene.patient.drawing import (
+    WHILE_EXPLORING,
+    hide,
+)
 
 
-class ExploringLogic(LogicBase):
+@dataclass(frozen=True)
+class Quality:
+    """How well the template fitted one training shape. ``surfaceError`` is in mm."""
+
+    id: str
+    person: str
+    surfaceError: float
+    foldedTriangles: int
+    mirrored: bool
+    warnings: tuple[str, ...]
+
+
+class ExplorationController:
     """A shape shown here hides the patient's, until it is ended or the patient is drawn again."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
 
     def setModeWeights(
         self, deviations: Sequence[float] | None, basis: Basis = "pca"
@@ -43,9 +63,9 @@ class ExploringLogic(LogicBase):
         """Show the model's own mean, moved by so many σ along its first modes. None ends it."""
         if deviations is None:
             if self.getModeWeights() is not None:
-                self._end_exploring()
+                self._session.end_exploring()
             return None
-        model = self._model()
+        model = self._session.model
         try:
             steps = np.array(deviations, float, ndmin=1)
         except (TypeError, ValueError):
@@ -57,20 +77,31 @@ class ExploringLogic(LogicBase):
             return show_explored(outputs, model, steps.tolist(), basis)
 
     def getModeWeights(self) -> list[float] | None:
-        """In σ, one for each mode; None unless such a shape is shown."""
-        shown = Exploration.read(self.getParameterNode())
+        """The weight of each mode in σ, or None unless `setModeWeights` shows a shape."""
+        shown = Exploration.read(self._session.parameters)
         if (steps := shown.deviations) is None:
             return None
-        return [*steps, *[0.0] * (mode_count(self._model(), shown.basis) - len(steps))]
+        return [*steps, *[0.0] * (mode_count(self._session.model, shown.basis) - len(steps))]
 
     def getModeBasis(self) -> Basis | None:
-        """The kind of modes that those weigh."""
-        shown = Exploration.read(self.getParameterNode())
+        """The kind of modes that `getModeWeights` refers to."""
+        shown = Exploration.read(self._session.parameters)
         return None if shown.deviations is None else shown.basis
 
     def showVariancePlot(self) -> slicer.vtkMRMLPlotChartNode:
         """A chart of each mode's share of the variance, and of their running sum."""
-        return show_variance(self._outputs(), self._model())
+        return show_variance(self._session.outputs, self._session.model)
+
+    def getQuality(self) -> list[Quality]:
+        """How well the template fitted each training shape."""
+        model = self._session.model
+        warnings = warnings_by_shape(model)
+        return [
+            Quality(
+                r.id, r.person, r.surface_error, r.folded_triangles, r.mirrored, (*warnings[r.id],)
+            )
+            for r in model.training.records
+        ]
 
     def showTrainingShape(
         self, shape: str | None, *, withMean: bool = False
@@ -81,57 +112,62 @@ class ExploringLogic(LogicBase):
         """
         if shape is None:
             if self.getShownTrainingShape() is not None:
-                self._end_exploring()
+                self._session.end_exploring()
             return None
-        stored, entries = self._stored(), self._origins_node()
+        stored, entries = self._session.stored, self._session.origins_node
         stored.model.training.index(shape)
         source, name = Origins.read(entries).source(entries, shape), stored.name_in_scene(shape)
         with self._exploring(Exploration(name, bool(withMean))) as outputs:
             return show_training_shape(outputs, stored.model, shape, name, source, withMean)
 
     def getShownTrainingShape(self) -> str | None:
-        """Its ID."""
-        if (name := Exploration.read(self.getParameterNode()).shape) is None:
+        """The ID of the training shape that is shown, if one is."""
+        if (name := Exploration.read(self._session.parameters).shape) is None:
             return None
-        stored = self._stored()
+        stored = self._session.stored
         ids = (record.id for record in stored.model.training.records)
         return next((each for each in ids if stored.name_in_scene(each) == name), None)
 
-    def _origins_node(self) -> slicer.vtkMRMLScriptedModuleNode:
-        """`Origins` name the shapes, so they are saved only where the IDs are."""
-        parameters = self.getParameterNode()
-        return unsaved_entries(parameters) if self._stored().file else parameters
+    def askForRefitPoints(self, *, onMean: bool = False) -> slicer.vtkMRMLMarkupsFiducialNode:
+        """Three points that wait for clicks on the training shape shown, or on the mean by it."""
+        if (shape := self.getShownTrainingShape()) is None:
+            raise InputError("No training shape is shown. Call showTrainingShape first.")
+        self.showTrainingShape(shape, withMean=True)
+        outputs, role = self._session.outputs, REFIT_POINTS["meanPoints" if onMean else "points"]
+        outputs.remove(role)
+        name = (
+            f"SSM points on {'the mean' if onMean else self._session.stored.name_in_scene(shape)}"
+        )
+        node: slicer.vtkMRMLMarkupsFiducialNode = outputs.add(
+            role, "vtkMRMLMarkupsFiducialNode", name
+        )
+        add_unplaced(node, "A", "B", "C")
+        node.SetFixedNumberOfControlPoints(True)
+        return node
 
-    def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
-        with slicer.util.NodeModify(self.getParameterNode()):
-            outputs = super()._adopt(state, counts)
-            if Exploration.read(outputs.parameters) != Exploration():
-                self._end_exploring()
-        return outputs
+    def getRefitPoints(self) -> dict[str, slicer.vtkMRMLMarkupsFiducialNode]:
+        """The lists that were asked for, as arguments of `refitJob`. They go with the shape."""
+        outputs = self._session.outputs
+        return {key: node for key, role in REFIT_POINTS.items() for node in outputs.nodes(role)}
 
-    def _forget(self) -> None:
-        super()._forget()
-        self._end_exploring()
-        remove_variance(Outputs(self.getParameterNode()))
-
-    def _explore_again(self) -> None:
+    def refresh(self) -> None:
         """Bring what is shown in line with a model whose shapes have changed."""
-        model, shown = self._model(), Exploration.read(self.getParameterNode())
-        if self._outputs().nodes(CHART):
+        model, shown = self._session.model, Exploration.read(self._session.parameters)
+        if self._session.outputs.nodes(CHART):
             self.showVariancePlot()
         if shown.deviations is not None:
             try:
                 self.setModeWeights(shown.deviations[: len(model.variances)], shown.basis)
             except InputError:  # the model can no longer have such modes
-                self._end_exploring()
+                self._session.end_exploring()
         elif shape := self.getShownTrainingShape():
             self.showTrainingShape(shape, withMean=shown.with_mean)
         else:
-            self._end_exploring()
+            self._session.end_exploring()
 
     @contextmanager
     def _exploring(self, shown: Exploration) -> Iterator[Outputs]:
-        outputs = self._outputs()
+        outputs = self._session.outputs
         with slicer.util.NodeModify(outputs.parameters):
             yield outputs
             for role in TRAINING if shown.shape is None else [EXPLORED]:
@@ -141,11 +177,3 @@ class ExploringLogic(LogicBase):
                     outputs.remove(role)
             hide(outputs, WHILE_EXPLORING)
             shown.write(outputs.parameters)
-
-    def _end_exploring(self) -> None:
-        outputs = Outputs(self.getParameterNode())
-        with slicer.util.NodeModify(outputs.parameters):
-            for role in (EXPLORED, *TRAINING, *REFIT_POINTS.values()):
-                outputs.remove(role)
-            unhide(outputs, WHILE_EXPLORING)
-            Exploration().write(outputs.parameters)

@@ -1,171 +1,90 @@
-"""Fitting to a patient's points, surfaces and images, and measuring a shape."""
+"""Long work on a patient: fitting, measuring, predicting, reconstructing and tracking."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from hashlib import sha256
-from pathlib import Path
 from typing import Any
 
 import slicer
 
 from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.settings import CLICK_ERROR
 from surrogate_ssm.progress import Progress, silent
-from SurrogateSSMLib.job import Job
-from SurrogateSSMLib.logic.pointing import PointingLogic
-from SurrogateSSMLib.scene.nodes.markups import read_lists, read_with_warnings, several, warned
-from SurrogateSSMLib.scene.nodes.shapes import NodeShape, node_shape, one_shape
-from SurrogateSSMLib.scene.nodes.volumes import read_volumes
-from SurrogateSSMLib.scene.nodes.watch import Watch
-from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.drawing import WHILE_FITTING, unhide
-from SurrogateSSMLib.scene.patient.fit_inputs import MARKER
-from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
-from SurrogateSSMLib.scene.results.common import Latest
+from surrogate_ssm.reports.findings import evidence_of
+from surrogate_ssm.workflows.inputs import Input
+from surrogate_ssm.workflows.predict import by_part
+from surrogate_ssm.workflows.track import frame_file
+from SurrogateSSMLib.jobs import tasks
+from SurrogateSSMLib.jobs.job import Folder, Job
+from SurrogateSSMLib.jobs.tasks import Summary
+from SurrogateSSMLib.logic.pointing import PointingController
+from SurrogateSSMLib.logic.results import ResultController
+from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.markups import (
+    read_lists,
+    read_with_warnings,
+    several,
+    warned,
+)
+from SurrogateSSMLib.scene.nodes.shapes import NodeShape, node_shape, one_shape, with_segment
+from SurrogateSSMLib.scene.nodes.volumes import read_volume, read_volumes
+from SurrogateSSMLib.scene.results.common import read_result
 from SurrogateSSMLib.scene.results.fitted import (
-    FITTED,
     Fitted,
     LastFit,
-    read_fitted,
-    show_between,
     show_fitted,
 )
 from SurrogateSSMLib.scene.results.measured import (
-    MEASURED_LANDMARKS,
-    MEASURED_SURFACE,
-    LastMeasured,
     Measured,
-    read_measured,
     show_measured,
 )
-from SurrogateSSMLib.scene.results.predicted import PREDICTED_PARTS
-from SurrogateSSMLib.scene.results.reconstructed import RECONSTRUCTED_SHAPES
-from SurrogateSSMLib.scene.results.sequences import FRAME
-from SurrogateSSMLib.tasks import FitTask, MeasureTask, Show, Task
-
-_GUESSES = (
-    *FITTED,
-    MEASURED_SURFACE,
-    MEASURED_LANDMARKS,
-    PREVIEW,
-    BAND,
-    MARKER,
-    PREDICTED_PARTS,
-    *RECONSTRUCTED_SHAPES,
-    FRAME,
+from SurrogateSSMLib.scene.results.predicted import (
+    LastPrediction,
+    Predicted,
+    show_predicted,
 )
+from SurrogateSSMLib.scene.results.reconstructed import (
+    Reconstructed,
+    read_box,
+    show_reconstructed,
+)
+from SurrogateSSMLib.scene.results.sequences import show_sequence
+
+Seen = Mapping[str, Any]
+"""By part: a model node, a segmentation node of one segment, or one with a segment's name or ID."""
 
 
-class FitLogic(PointingLogic):
-    """The fourth step of the work. A method makes Slicer wait, and its job does not."""
+@dataclass(frozen=True)
+class Tracked:
+    """The fitted frames, and what ``surrogate-ssm track --json`` says of them."""
 
-    def measure(
-        self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
-    ) -> Measured:
-        """Measure a model node, or a segment by name or ID, and show the landmarks found on it."""
-        task, show = self._measuring(shape, segment)
-        return task.run(show, progress)
+    sequenceNode: slicer.vtkMRMLSequenceNode
+    summary: dict[str, Any]
 
-    def measureJob(self, shape: slicer.vtkMRMLNode, *, segment: str | None = None) -> Job[Measured]:
-        """`measure`, in a child process."""
-        task, show = self._measuring(shape, segment)
-        return task.job(show)
 
-    def fit(self, *, progress: Progress = silent, **inputs: Any) -> Fitted:
-        """`fitJob`, in Slicer's own process. Read the result's ``trusted``."""
-        task, show = self._fitting(**inputs)
-        return task.run(show, progress)
+class FitController:
+    """Turns a patient's nodes into a job, whose result is dropped if they change meanwhile.
 
-    def fitJob(self, **inputs: Any) -> Job[Fitted]:
-        """Fit the possible shapes to any mix of ``points``, ``surface`` and ``volumes``.
+    A *shape* is a model node, a segmentation of one segment, or a (node, segment) pair.
+    """
 
-        ``points`` and ``volumes`` are each one node or several. ``surface`` is a model node, or a
-        segmentation node with a ``segment`` by name or ID. ``side``, ``freeForm`` and
-        ``clickError`` are as for ``surrogate-ssm fit``.
-        """
-        task, show = self._fitting(**inputs)
-        return task.job(show)
+    def __init__(
+        self, session: Session, pointing: PointingController, results: ResultController
+    ) -> None:
+        self._session, self._pointing, self._results = session, pointing, results
 
-    def getFit(self) -> Fitted | None:
-        """The last fit, also in a scene that was saved and opened again."""
-        return read_fitted(Outputs(self.getParameterNode()))
+    def fit(self, /, *, progress: Progress = silent, **inputs: Any) -> Fitted:
+        """Do a `fitJob` in this process, and wait. Read the result's ``trusted``."""
+        return self.fitJob(**inputs).run_here(progress)
 
-    def getMeasured(self) -> Measured | None:
-        """The last shape measured, likewise."""
-        return read_measured(Outputs(self.getParameterNode()))
-
-    def getResult(self) -> Fitted | Measured | None:
-        """The later of those two."""
-        fit, measured = self.getFit(), self.getMeasured()
-        if Latest.read(self.getParameterNode()).measured:
-            return measured or fit
-        return fit or measured
-
-    def isFitCurrent(self) -> bool:
-        """Whether there is a fit, made from the values and the `getFitInputs` as they are now."""
-        try:
-            inputs = self._inputs_id(**self.getFitInputs().arguments)
-        except InputError:
-            return False
-        return LastFit.read(self.getParameterNode()).inputsID == inputs
-
-    def clearResults(self) -> None:
-        """Remove the last fit, measured shape, prediction, reconstruction and sequence.
-
-        Segments stay.
-        """
-        outputs = Outputs(self.getParameterNode())
-        with slicer.util.NodeModify(outputs.parameters):
-            self._drop_results()
-            self.setFitInputs(showPreview=True)
-            self.preview()
-            if not outputs.nodes(PREVIEW):
-                unhide(outputs, WHILE_FITTING)
-
-    def register(self, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
-        """The transform that takes one image of a patient onto another, from a fit to each."""
-        if not (isinstance(moving, Fitted) and isinstance(fixed, Fitted)):
-            raise InputError("Give two results of fit(): the one to move, then the fixed one.")
-        return show_between(self._outputs(), moving, fixed)
-
-    def _forget(self) -> None:
-        super()._forget()
-        self._drop_results()
-
-    def _drop_results(self) -> None:
-        outputs = Outputs(self.getParameterNode())
-        for role in (*FITTED, MEASURED_SURFACE, MEASURED_LANDMARKS):
-            outputs.remove(role)
-        for entries in (LastFit(), LastMeasured(), Latest()):
-            entries.write(outputs.parameters)
-
-    def _measuring(
-        self, shape: slicer.vtkMRMLNode, segment: str | None
-    ) -> tuple[Task, Show[Measured]]:
-        model, source = self._model(), one_shape(shape, segment, "Measure")
-        check = self._guard(several(shape))
-
-        def show(summary: dict[str, Any], folder: Path) -> Measured:
-            check()
-            with slicer.util.NodeModify(self.getParameterNode()):
-                return show_measured(self._outputs(), summary, folder, source.id, source.origin)
-
-        return MeasureTask(model, self._as_fitted(source)), show
-
-    def _as_fitted(self, shape: NodeShape) -> NodeShape:
-        """The last fit's segment stands for that fit's surface, until it is edited or moved."""
-        fit = self.getFit()
-        if not (fit and (shape.node, shape.segment) in [each[:2] for each in fit.segments]):
-            return shape
-        moved = shape.node.GetParentTransformNode() or fit.surfaceNode.GetParentTransformNode()
-        surface = replace(node_shape(shape.id, fit.surfaceNode), origin=shape.origin)
-        return surface if shape.stamp and surface.stamp and not moved else shape
-
-    def _fitting(
+    def fitJob(
         self,
         *,
         points: slicer.vtkMRMLMarkupsNode | Sequence[slicer.vtkMRMLMarkupsNode] | None = None,
@@ -175,68 +94,249 @@ class FitLogic(PointingLogic):
         side: Side | None = None,
         freeForm: bool = True,
         clickError: float = CLICK_ERROR,
-    ) -> tuple[Task, Show[Fitted]]:
+    ) -> Job[Fitted]:
+        """Fit the possible shapes to any mix of ``points``, ``surface`` and ``volumes``.
+
+        ``points`` and ``volumes`` are each one node or several. ``surface`` is a model node, or a
+        segmentation node with a ``segment`` by name or ID. ``side``, ``freeForm`` and
+        ``clickError`` are as for ``surrogate-ssm fit``.
+        """
         if segment and surface is None:
             raise InputError(f"Give the segmentation node that holds '{segment}' as surface=.")
-        patient, images = self.getDistribution(), read_volumes(several(volumes))
+        patient, images = self._session.getDistribution(), several(volumes)
         patient.model.to_side(side)  # refuses a side that the model cannot give
-        placed, warnings = read_with_warnings(several(points))
-        warnings += [each for image in images.values() for each in image.warnings]
-        task = FitTask(
-            patient,
-            placed,
-            None if surface is None else one_shape(surface, segment, "Fit to"),
-            [(node.GetName(), image) for node, image in images.items()],
-            side,
-            freeForm,
-            clickError,
-        )
-        check = self._guard([*several(points), *several(surface), *images])
-        inputs = self._inputs_id(points, surface, segment, volumes, side, freeForm)
+        shapes = [] if surface is None else [one_shape(surface, segment, "Fit to")]
+        evidence, warnings = _evidence(points, shapes, images)
+        check = self._session.guard([*several(points), *several(surface), *images])
+        names = [*(node.GetName() for node in images), *(each.origin for each in shapes)]
+        known = {
+            "given": patient.used,
+            "evidence": evidence_of(names, evidence["points"]),
+            "inputsID": self._inputs_id(points, surface, segment, volumes, side, freeForm),
+        }
 
-        def show(summary: dict[str, Any], folder: Path) -> Fitted:
+        def take(summary: Summary) -> Fitted:
             check()
-            outputs, summary = self._outputs(), warned(summary, warnings)
-            known = {"given": patient.used, "evidence": task.evidence, "inputsID": inputs}
-            with slicer.util.NodeModify(outputs.parameters):
-                fitted = show_fitted(outputs, patient.model, summary, folder, [*images], **known)
-                self.setFitInputs(showPreview=False)  # it would cover the fit, as would the mean
-                self._show_preview(None)
-                self.showFit()
+            outputs, summary = self._session.outputs, warned(summary, warnings)
+            with self._session.changing():
+                fitted = show_fitted(outputs, patient.model, summary, folder.out, images, **known)
+                self._pointing.end_preview()
             return fitted
 
-        return task, show
+        evidence |= {"side": side, "free_form": freeForm, "click_error": clickError}
+        folder = Folder()
+        return Job(partial(tasks.fit, patient, out=folder.out, **evidence), take, folder)
+
+    def isFitCurrent(self) -> bool:
+        """Whether there is a fit, made from the values and the `getFitInputs` as they are now."""
+        try:
+            inputs = self._inputs_id(**self._pointing.getFitInputs().arguments)
+        except InputError:
+            return False
+        return LastFit.read(self._session.parameters).inputsID == inputs
+
+    def measure(
+        self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
+    ) -> Measured:
+        """Do a `measureJob` in this process, and wait."""
+        return self.measureJob(shape, segment=segment).run_here(progress)
+
+    def measureJob(self, shape: slicer.vtkMRMLNode, *, segment: str | None = None) -> Job[Measured]:
+        """Measure a model node, or a segment by name or ID, and show the landmarks found on it."""
+        model, source = self._session.model, one_shape(shape, segment, "Measure")
+        check, given = self._session.guard(several(shape)), self._as_fitted(source).as_input()
+
+        def take(summary: Summary) -> Measured:
+            check()
+            outputs = self._session.outputs
+            with self._session.changing():
+                return show_measured(outputs, summary, folder.out, source.id, source.origin)
+
+        folder = Folder()
+        return Job(partial(tasks.measure, model, given, out=folder.out), take, folder)
+
+    def predictParts(self, seen: Seen, *, progress: Progress = silent) -> Predicted:
+        """Do a `predictPartsJob` in this process, and wait."""
+        return self.predictPartsJob(seen).run_here(progress)
+
+    def predictPartsJob(self, seen: Seen) -> Job[Predicted]:
+        """Show the model's other parts beside these whole ones, using the known values too."""
+        patient, given = self._session.getDistribution(), self._values()
+        pairs = {name: with_segment(each) for name, each in by_part(patient.model, seen).items()}
+        shapes = {name: one_shape(*pair, "Predict from") for name, pair in pairs.items()}
+        check = self._session.guard([node for node, _ in pairs.values()])
+
+        parts = {name: each.as_input() for name, each in shapes.items()}
+
+        def take(summary: Summary) -> Predicted:
+            check()
+            found = LastPrediction(
+                evidence=[*(each.origin for each in shapes.values()), *summary["given"]],
+                given=given,
+                **{key: summary[key] for key in ("parts", "side", "trusted", "warnings")},
+            )
+            with self._session.changing():
+                predicted = show_predicted(self._session.outputs, patient.model, found, folder.out)
+                self._session.make_way()
+            return predicted
+
+        folder = Folder()
+        return Job(partial(tasks.predict, patient, parts, out=folder.out), take, folder)
+
+    def isPredictedCurrent(self) -> bool:
+        """Whether there is a prediction, made from the known values as they are now."""
+        return bool(
+            (predicted := self._results.getPredicted()) and predicted.given == self._values()
+        )
+
+    def reconstructJob(
+        self,
+        pieces: Any,
+        *,
+        opposite: Any = None,
+        ignore: Any = None,
+        points: Any = None,
+        volumes: Any = None,
+        side: Side | None = None,
+    ) -> Job[Reconstructed]:
+        """Reconstruct a bone from one shape or a list, of which the first stays where it is.
+
+        ``ignore`` is one or a list of shapes and Markups ROIs. The rest is as for `fitJob`.
+        """
+        patient, pieces, ignore = self._session.getDistribution(), _listed(pieces), _listed(ignore)
+        if not (pieces or opposite or (ignore and volumes)):
+            raise InputError(
+                "Give the bone's pieces, its opposite, or an image and what to ignore."
+            )
+        nodes = [with_segment(each)[0] for each in (*pieces, *ignore, *filter(None, [opposite]))]
+        rois = [node for node in nodes if node.IsA("vtkMRMLMarkupsROINode")]
+        sources, images = [*map(_source, pieces)], several(volumes)
+        evidence, warnings = _evidence(points, sources, images)
+        shapes = [_source(each) for each in ignore if with_segment(each)[0] not in rois]
+        evidence["ignore"] = [*(each.as_evidence() for each in shapes), *map(read_box, rois)]
+        evidence["opposite"] = _source(opposite).as_evidence() if opposite else None
+        check = self._session.guard(
+            [*(x for x in nodes if x not in rois), *several(points), *images]
+        )
+
+        def take(summary: Summary) -> Reconstructed:
+            check()
+            outputs, names = self._session.outputs, [each.id for each in sources]
+            summary = warned(summary, warnings)
+            with self._session.changing():
+                made = show_reconstructed(outputs, patient.model, summary, folder.out, names, rois)
+                self._session.make_way()
+            return made
+
+        folder = Folder()
+        request = partial(tasks.fit, patient, out=folder.out, solids=True, side=side, **evidence)
+        return Job(request, take, folder)
+
+    def trackJob(
+        self,
+        frames: slicer.vtkMRMLSequenceNode,
+        *,
+        phase: str | None = None,
+        first: float = 0.0,
+        step: float | None = None,
+        points: Any = None,
+        segment: str | None = None,
+        side: Side | None = None,
+        compare: bool = False,
+    ) -> Job[Tracked]:
+        """Fit a sequence of volumes, models or segmentations, as ``surrogate-ssm track`` does.
+
+        ``points`` are one or more point lists, placed in the first frame.
+        """
+        require(frames, "vtkMRMLSequenceNode", "a sequence node")
+        nodes = [*map(frames.GetNthDataNode, range(frames.GetNumberOfDataNodes()))]
+        if not nodes:
+            raise InputError(f"The sequence '{frames.GetName()}' is empty. Choose another.")
+        patient, check, name = (
+            self._session.getDistribution(),
+            self._session.guard([]),
+            frames.GetName(),
+        )
+        images = nodes[0].IsA("vtkMRMLVolumeNode")
+        placed, warnings = read_with_warnings(several(points))
+        contents = (
+            read_volume(node) if images else one_shape(node, segment, "Fit").content()
+            for node in nodes
+        )
+        given = [Input(each, f"frame {n}", f"frame {n}") for n, each in enumerate(contents, 1)]
+
+        def take(summary: Summary) -> Tracked:
+            check()
+            fitted = [
+                (each["phase"], *read_result(folder.out / frame_file(number)))
+                for number, each in enumerate(summary["frames"], 1)
+            ]
+            outputs, title = self._session.outputs, f"SSM fit to {name}"
+            node = show_sequence(outputs, patient.model, title, fitted, summary["phase"])
+            return Tracked(node, warned(summary, warnings))
+
+        folder = Folder()
+        request = partial(
+            tasks.track,
+            patient,
+            given,
+            images=images,
+            phase=phase,
+            first=first,
+            step=step,
+            points=placed or None,
+            side=side,
+            compare=compare,
+            out=folder.out,
+        )
+        return Job(request, take, folder)
+
+    def _as_fitted(self, shape: NodeShape) -> NodeShape:
+        """The last fit's segment stands for that fit's surface, until it is edited or moved."""
+        fit = self._results.getFit()
+        if not (fit and (shape.node, shape.segment) in [each[:2] for each in fit.segments]):
+            return shape
+        moved = shape.node.GetParentTransformNode() or fit.surfaceNode.GetParentTransformNode()
+        surface = replace(node_shape(shape.id, fit.surfaceNode), origin=shape.origin)
+        return surface if shape.node_stamp and surface.node_stamp and not moved else shape
 
     def _inputs_id(
         self, points: Any, surface: Any, segment: Any, volumes: Any, side: Any, freeForm: bool
     ) -> str:
         """Nodes count by name, since their IDs change when a scene is imported."""
-        patient, placed = self.getDistribution(), read_lists(several(points))
+        patient, placed = self._session.getDistribution(), read_lists(several(points))
         inputs = (
             sorted((name, [f"{x:z.2f}" for x in at]) for name, at in placed.items()),
             [node.GetName() for node in (*several(surface), *several(volumes))],
-            (sorted(patient.given.items()), patient.method, str(self._state().bandwidth)),
+            (sorted(patient.given.items()), patient.method, str(self._session.state.bandwidth)),
             (segment, side, bool(freeForm)),
         )
-        errors = sorted(self._state().errors.items())
+        errors = sorted(self._session.state.errors.items())
         return sha256(json.dumps([*inputs, *errors]).encode()).hexdigest()
 
-    def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
-        """Checks that nodes are evidence. Returns a check that they and the model are unchanged."""
-        model, outputs = self._model(), self._outputs()
-        if own := [node for role in _GUESSES for node in outputs.nodes(role) if node in nodes]:
-            raise InputError(
-                f"The module's own result is no evidence, and '{own[0].GetName()}' is one. "
-                "Give the patient's own nodes, or a segment."
-            )
-        watch = Watch(nodes)
+    def _values(self) -> dict[str, str]:
+        return {name: str(value) for name, value in self._session.getDistribution().given.items()}
 
-        def check() -> None:
-            if self.getModel() is not model:
-                raise InputError(
-                    "The model was changed or closed during the work, so the result was dropped. "
-                    "Start it again."
-                )
-            watch.check()
 
-        return check
+def _evidence(
+    points: Any, surfaces: Sequence[NodeShape], volumes: Sequence[slicer.vtkMRMLNode]
+) -> tuple[dict[str, Any], list[Diagnostic]]:
+    """Read nodes as the arguments of `surrogate_ssm.fit`, with any warnings about them."""
+    images = read_volumes(volumes)
+    placed, warnings = read_with_warnings(several(points))
+    warnings += [each for image in images.values() for each in image.warnings]
+    return {
+        "points": placed,
+        "surface": [each.as_evidence() for each in surfaces],
+        "image": [Input(image, f"'{node.GetName()}'", "image") for node, image in images.items()],
+    }, warnings
+
+
+def _listed(shapes: Any) -> list[Any]:
+    """`several`, but a node with its segment is one shape."""
+    is_pair = isinstance(shapes, tuple) and len(shapes) == 2 and isinstance(shapes[1], str | None)
+    return [shapes] if is_pair else several(shapes)
+
+
+def _source(shape: Any) -> NodeShape:
+    return one_shape(*with_segment(shape), "Give")

@@ -16,31 +16,41 @@ from surrogate_ssm.io.models.definitions import read_definitions, write_definiti
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.inputs import AnyPath
-from SurrogateSSMLib.logic.base import LogicBase
+from SurrogateSSMLib.logic.model import ModelController
+from SurrogateSSMLib.logic.session import Session
 from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
-from SurrogateSSMLib.scene.nodes.markups import add_unplaced
+from SurrogateSSMLib.scene.nodes.markups import (
+    add_unplaced,
+)
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.drawing import MEAN
+from SurrogateSSMLib.scene.patient.drawing import (
+    MEAN,
+)
 from SurrogateSSMLib.scene.patient.figures import FIGURES
-from SurrogateSSMLib.scene.patient.following import Following
+from SurrogateSSMLib.scene.patient.following import (
+    Following,
+)
 
 Part = str | Mapping[str, Any]
 """The name of a point or an axis, or its definition as in a JSON file."""
 
 
-class MeasurementLogic(LogicBase):
-    """The second step of the work."""
+class MeasurementController:
+    """Edits the model's landmarks and definitions, and draws them."""
+
+    def __init__(self, session: Session, models: ModelController) -> None:
+        self._session, self._models = session, models
 
     def editLandmarks(self, *, reset: bool = False) -> slicer.vtkMRMLMarkupsFiducialNode:
         """Show the mean shape with the model's landmarks, to add to, rename, drag or delete.
 
         The list moves with the shape. ``reset`` discards the edits that were not applied.
         """
-        landmarks = LandmarkList(self._outputs())
-        with slicer.util.NodeModify(self.getParameterNode()):
-            self._adopt(self._state(), {MEAN: 1})
+        landmarks = LandmarkList(self._session.outputs)
+        with self._session.changing():
+            self._session.adopt(self._session.state, {MEAN: 1})
             if reset or landmarks.node is None:
-                landmarks.write(self._model(), self._seen())
+                landmarks.write(self._session.model, self._session.mean_as_shown())
         node: slicer.vtkMRMLMarkupsFiducialNode = landmarks.node
         node.SetDisplayVisibility(True)
         return node
@@ -55,17 +65,17 @@ class MeasurementLogic(LogicBase):
 
     def getLandmarksNode(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:
         """The list that `editLandmarks` made, if it is there."""
-        return LandmarkList(Outputs(self.getParameterNode())).node
+        return LandmarkList(Outputs(self._session.parameters)).node
 
     def applyLandmarks(self) -> ShapeModel:
-        """Make that list the model's landmarks. Points snap, and new names carry through."""
-        old, edited = self._model(), LandmarkList(self._outputs())
-        landmarks, renamed = edited.read(old, self._seen())
+        """Make the edited list the model's landmarks. Points snap, and new names carry through."""
+        old, edited = self._session.model, LandmarkList(self._session.outputs)
+        landmarks, renamed = edited.read(old, self._session.mean_as_shown())
         if landmarks.same_as(old.landmarks) and not renamed:
             return old
         model = old.with_only_landmarks(landmarks, renamed)
-        with slicer.util.NodeModify(self.getParameterNode()), slicer.util.NodeModify(edited.node):
-            self._amend(model, renamed=renamed)
+        with self._session.changing(), slicer.util.NodeModify(edited.node):
+            self._models.amend(model, renamed=renamed)
             edited.accept_names()
         return model
 
@@ -77,7 +87,7 @@ class MeasurementLogic(LogicBase):
         """The model's "points", landmarks first, its "axes" or its "measurements"."""
         if role not in get_args(Role):
             raise InputError(f"There are no '{role}', only {listed(get_args(Role))}.")
-        model = self._model()
+        model = self._session.model
         return [*(model.landmarks.names if role == "points" else ()), *model.definitions.of(role)]
 
     def define(
@@ -106,14 +116,14 @@ class MeasurementLogic(LogicBase):
 
     def removeDefinition(self, name: str) -> ShapeModel:
         """Remove a measurement with its value, or a point or axis that nothing is made from."""
-        return self._amend(self._model().without_definition(name))
+        return self._models.amend(self._session.model.without_definition(name))
 
     def loadDefinitions(self, source: AnyPath) -> list[str]:
-        """Add those of a JSON file, or the set ``"femur"``, and draw the measurements.
+        """Add the definitions in a JSON file, or the set ``"femur"``, and draw the measurements.
 
         Returns a sentence for each that was left out for want of a landmark.
         """
-        model, definitions = self._model(), read_definitions(source)
+        model, definitions = self._session.model, read_definitions(source)
         points = [name for name in self.getNames("points") if name not in definitions.named]
         possible = definitions.possible_with(points)
 
@@ -131,38 +141,34 @@ class MeasurementLogic(LogicBase):
 
     def saveDefinitions(self, path: AnyPath) -> None:
         """Write a JSON file for `loadDefinitions`, or ``surrogate-ssm build --measurements``."""
-        if not (definitions := self._model().definitions).named:
+        if not (definitions := self._session.model.definitions).named:
             raise InputError("The model has no definitions to save. Define a measurement first.")
         write_definitions(Path(path), definitions)
 
     def showMeasurements(self, names: str | Sequence[str] | None = None) -> None:
         """Draw these definitions on the mean shape, and no others; by default every measurement."""
-        named = self._model().definitions.named
+        named = self._session.model.definitions.named
         if names is None:
             names = self.getNames("measurements")
         chosen = [names] if isinstance(names, str) else [*dict.fromkeys(names)]
         if unknown := [name for name in chosen if name not in named]:
             raise InputError(f"Nothing is defined as '{unknown[0]}', only {listed(named, 100)}.")
         counts = {MEAN: 1, FIGURES: len(chosen)} if chosen else {FIGURES: 0}
-        self._adopt(replace(self._state(), figures=chosen), counts)
-
-    def _forget(self) -> None:
-        LandmarkList(Outputs(self.getParameterNode())).remove()
-        super()._forget()
+        self._session.adopt(replace(self._session.state, figures=chosen), counts)
 
     def _add(self, definitions: Definitions, drawn: Sequence[str]) -> ShapeModel:
         """A value goes if its measurement now measures something else, directly or not."""
-        old, parameters = self._model(), self.getParameterNode()
+        old, parameters = self._session.model, self._session.parameters
         model = old.with_definitions(definitions)
         changed = [
             name
             for name in old.definitions.of("measurements").keys() & model.surrogates.keys()
             if not np.array_equal(old.surrogates[name].values, model.surrogates[name].values)
         ]
-        state = self._state().with_values(dict.fromkeys(changed))
-        shown = state.figures if self._outputs().nodes(FIGURES) else ()
+        state = self._session.state.with_values(dict.fromkeys(changed))
+        shown = state.figures if self._session.outputs.nodes(FIGURES) else ()
         with slicer.util.NodeModify(parameters):
-            self._amend(model, state)
+            self._models.amend(model, state)
             Following(parameters).keep(model.surrogates.keys() - changed)
             self.showMeasurements([*shown, *drawn])
         return model

@@ -1,136 +1,57 @@
-"""Getting a model into the scene."""
+"""Making a model the scene's, changing it, and saving it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import slicer
 
-from surrogate_ssm.anatomy.definitions import Definitions
-from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.correspondence.population import CorrespondenceMethod
-from surrogate_ssm.correspondence.triage import CutPolicy
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.geometry.procrustes import Alignment
-from surrogate_ssm.io.models.ssm import load
-from surrogate_ssm.model.diagnostics import noted
-from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.io.models.ssm import load, save
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.download import usual_cache
+from surrogate_ssm.workflows.convert import convert
 from surrogate_ssm.workflows.inputs import AnyPath
-from SurrogateSSMLib.job import Folder, Job, flags
-from SurrogateSSMLib.logic.saving import SavingLogic
-from SurrogateSSMLib.scene.build_inputs import BuildInputs, Shapes
-from SurrogateSSMLib.scene.model.example import Example, show_example
+from SurrogateSSMLib.logic.exploring import ExplorationController
+from SurrogateSSMLib.logic.pointing import PointingController
+from SurrogateSSMLib.logic.results import ResultController
+from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.merging import RESCUED
+from SurrogateSSMLib.scene.model.exploration import (
+    remove_variance,
+)
+from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
 from SurrogateSSMLib.scene.model.origins import Origins
 from SurrogateSSMLib.scene.model.store import StoredModel
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.drawing import Drawing
+from SurrogateSSMLib.scene.patient.drawing import (
+    Drawing,
+)
+from SurrogateSSMLib.scene.patient.following import (
+    Following,
+)
 from SurrogateSSMLib.scene.patient.state import State
 from SurrogateSSMLib.scene.stored import UNSAVED
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
-class ModelLogic(SavingLogic):
-    """The first step of the work."""
+class ModelController:
+    """Stores the model, and brings all that depends on it in line.
 
-    def buildJob(
+    The model's own file keeps the training set's IDs out of a saved scene.
+    """
+
+    def __init__(
         self,
-        shapes: Shapes,
-        *,
-        labels: Sequence[int] = (),
-        segments: str | Sequence[str] = (),
-        table: slicer.vtkMRMLTableNode | AnyPath | None = None,
-        landmarks: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLMarkupsNode]
-        | AnyPath
-        | None = None,
-        measurements: Definitions | AnyPath | None = None,
-        template: slicer.vtkMRMLModelNode | ShapeModel | AnyPath | None = None,
-        vertices: int | None = None,
-        correspondence: CorrespondenceMethod = "auto",
-        align: Alignment = "rigid",
-        variance: float = 0.999,
-        images: Mapping[slicer.vtkMRMLNode | str, slicer.vtkMRMLScalarVolumeNode]
-        | AnyPath
-        | None = None,
-        side: Side | None = None,
-        cut: CutPolicy = "auto",
-        keep: str | Sequence[str] = (),
-        periodic: Mapping[str, float] | None = None,
-    ) -> Job[ShapeModel]:
-        """Build the scene's model from files, folders, model nodes and segmentation nodes.
-
-        Each segment of a node is a shape; ``segments`` chooses some by name or ID. ``landmarks``
-        may be a point list for each of some shapes (by node or ID) or for the template node, and
-        ``images`` a volume for each of some shapes. The rest is as for ``surrogate-ssm build``.
-        """
-
-        def take(result: dict[str, Any]) -> ShapeModel:
-            parameters = self.getParameterNode()
-            with slicer.util.NodeModify(parameters):
-                model = self.setModel(noted(load(result["model"]), *inputs.warnings))
-                inputs.origins(parameters).write(parameters)
-            return model
-
-        with Folder() as folder:
-            inputs = BuildInputs(folder.path, shapes, labels, segments, keep)
-            options = flags(
-                out=folder.model_file,
-                label=inputs.labels,
-                segment=inputs.segments,
-                table=inputs.table(table),
-                landmarks=inputs.landmarks(landmarks, template),
-                measurements=inputs.measurements(measurements),
-                template=inputs.template(template),
-                vertices=vertices,
-                correspondence=correspondence,
-                align=align,
-                variance=variance,
-                images=inputs.images(images),
-                side=side,
-                cut=cut,
-                keep=inputs.keep,
-                periodic=[f"{name}={period}" for name, period in (periodic or {}).items()],
-                checkpoints=usual_cache() / "unfinished",
-            )
-            return Job(folder, ["build", *inputs.shapes, *options], take)
-
-    def checkJob(self, shapes: Shapes, **options: Any) -> Job[dict[str, Any]]:
-        """Only match the shapes, people and rows of a `buildJob`, as ``--dry-run --json`` does."""
-        job = self.buildJob(shapes, **options)
-        return Job(job.folder, [*job.arguments, "--dry-run"], dict)
-
-    def buildModel(
-        self, shapes: Shapes, *, progress: Progress = silent, **options: Any
-    ) -> ShapeModel:
-        """Do a `buildJob` in this process, and wait. Read the model's ``warnings``."""
-        return self.buildJob(shapes, **options).run_here(progress)
-
-    def exampleJob(self) -> Job[Example]:
-        """Make a model of synthetic femurs the scene's, and add a simulated CT to try it on."""
-
-        def take(result: dict[str, Any]) -> Example:
-            parameters = self.getParameterNode()
-            with slicer.util.NodeModify(parameters):
-                model = self.setModel(load(result["model"]))
-                Origins(example=True).write(parameters)
-                image, points = Path(result["image"]), Path(result["points"])
-                return show_example(self._outputs(), model, image, points)
-
-        folder = Folder()
-        return Job(folder, ["demo", "--quick", *flags(out=folder.path)], take)
-
-    def downloadJob(self, *, source: AnyPath | None = None) -> Job[ShapeModel]:
-        """Make a model of public femurs the scene's, as ``surrogate-ssm download`` does.
-
-        Their licence allows no commercial use. It needs ``openpyxl``.
-        """
-        folder = Folder()
-        options = flags(out=folder.model_file, source=source)
-        return Job(
-            folder, ["download", "vsd-femur", *options], lambda r: self.setModel(load(r["model"]))
-        )
+        session: Session,
+        exploring: ExplorationController,
+        pointing: PointingController,
+        results: ResultController,
+    ) -> None:
+        self._session, self._exploring = session, exploring
+        self._pointing, self._results = pointing, results
 
     def loadModel(self, path: AnyPath) -> ShapeModel:
         """Make the model in a ``.ssm``, Statismo or Scalismo file the scene's."""
@@ -142,16 +63,115 @@ class ModelLogic(SavingLogic):
             raise InputError("That is no ShapeModel. Use loadModel for a file.")
         return self._start(StoredModel(model))
 
+    def saveModel(self, path: AnyPath) -> None:
+        """Write the scene's model to a ``.ssm`` file, which then holds the IDs for the scene."""
+        save(self._session.model, path)
+        self._saved_to(Path(path))
+
+    def exportModel(
+        self, path: AnyPath, *, share: bool = False, conditional: bool = False
+    ) -> Sequence[str]:
+        """Write the model as ``surrogate-ssm convert`` does, and say what the file lacks.
+
+        With ``conditional`` it is the model of the shapes that remain, given the patient's values.
+        """
+        model, file, path = self._session.model, self._session.stored.file, Path(path)
+        source = self._session.getDistribution() if conditional else model
+        written = convert(source, path, share=share, overwrite=True)
+        if not (share or conditional) and path.suffix.lower() == ".ssm":
+            self._saved_to(path)
+        elif file and file.identities and file.path.resolve() == path.resolve():
+            self._store_anew(StoredModel(model))  # only the scene has the IDs from here on
+        return [for_slicer(each) for each in written.warnings if each not in model.warnings]
+
+    def getIDsPlace(self) -> Literal["file", "missing", "scene"] | None:
+        """Where the training set's IDs are kept, if the model has any.
+
+        It is "missing" if the file is not at hand. The shapes and people are then numbered.
+        """
+        if (stored := self._session.stored).file:
+            return "missing" if stored.lacks_ids else "file"
+        return "scene" if stored.model.training.records else None
+
+    def findModelFile(self, path: AnyPath) -> None:
+        """Take the IDs from the model's file, which has moved. All else stays as it is."""
+        if not ((stored := self._session.stored).file and stored.lacks_ids):
+            raise InputError("The scene's model lacks no IDs. Use loadModel to replace it.")
+        if (found := stored.file.found_at(Path(path).absolute())) is None:
+            raise InputError(
+                f"{path} does not hold this model's training shapes. "
+                f"Its file was {stored.file.path}."
+            )
+        self._store_anew(stored.with_file(found))
+
+    def getNotices(self) -> list[str]:
+        """What happened to the model or the entries when a scene was opened."""
+        parameters, model = self._session.parameters, self._session.getModel()
+        impossible = State.read(parameters).impossible(model) if model else {}
+        notices = [f"{n} cannot be {x:g}, so it counts as unknown." for n, x in impossible.items()]
+        entries = parameters.GetNodeReference(UNSAVED)
+        return [*filter(None, [entries and entries.GetParameter(RESCUED), *notices])]
+
+    def amend(
+        self,
+        model: ShapeModel,
+        state: State | None = None,
+        renamed: Mapping[str, str] | None = None,
+    ) -> ShapeModel:
+        """Put a changed model in place of the scene's, and keep the entries that still apply.
+
+        ``renamed`` holds the new names of landmarks, by their old ones.
+        """
+        session, renamed = self._session, renamed or {}
+        state = state or session.state
+        state = replace(state, placement=state.placement.renamed(renamed)).within(model)
+        with self._pointing.renaming(model, renamed), session.redrawing(model, state) as drawing:
+            session.store.write(session.parameters, StoredModel(model, session.stored.file))
+            Following(session.parameters).keep(model.surrogates)
+            drawing.refresh()
+        return model
+
+    def revise(self, model: ShapeModel) -> ShapeModel:
+        """`amend`, for a model whose training shapes or modes have changed."""
+        state = self._session.state.within(model)
+        choices = {name: model.surrogates[name].levels for name in state.given}
+        gone = [name for name, among in choices.items() if among and state.given[name] not in among]
+        with self._session.changing():
+            self.amend(model, state.with_values(dict.fromkeys(gone)))
+            self._exploring.refresh()
+        return model
+
     def _start(self, stored: StoredModel) -> ShapeModel:
-        parameters, model = self.getParameterNode(), stored.model
+        parameters, model = self._session.parameters, stored.model
         with slicer.util.NodeModify(parameters):
-            self._store.write(parameters, stored)
+            self._session.store.write(parameters, stored)
             State().write(parameters)
             self._forget()
             Drawing(parameters, model, State()).start()
         return model
 
     def _forget(self) -> None:
-        super()._forget()
-        Origins.clear(self.getParameterNode())
-        Outputs(self.getParameterNode()).remove(UNSAVED)
+        """Drop the nodes and entries of the last model."""
+        parameters = self._session.parameters
+        outputs = Outputs(parameters)
+        LandmarkList(outputs).remove()
+        Following(parameters).keep(())
+        self._session.end_exploring()
+        remove_variance(outputs)
+        self._pointing.forget()
+        self._results.forget()
+        Origins.clear(parameters)
+        outputs.remove(UNSAVED)
+
+    def _saved_to(self, path: Path) -> None:
+        """A copy that has only pseudonyms does not take the place of the model's own file."""
+        if not (stored := self._session.stored).lacks_ids:
+            self._store_anew(StoredModel.in_file(stored.model, path))
+
+    def _store_anew(self, stored: StoredModel) -> None:
+        """Store the same model with another file. Nodes that name a training shape go."""
+        parameters, origins = self._session.parameters, self._session.origins_node
+        with slicer.util.NodeModify(parameters):
+            self._exploring.showTrainingShape(None)
+            self._session.store.write(parameters, stored)
+            Origins.move(origins, self._session.origins_node)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import slicer
@@ -22,13 +22,21 @@ from surrogate_ssm.reports.findings import evidence_of
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed, spelled_as
 from surrogate_ssm.workflows.asking import described, landmarks_among, next_point, stand_in
-from SurrogateSSMLib.logic.exploring import ExploringLogic
-from SurrogateSSMLib.scene.nodes.markups import CORRECTION, read_lists, read_with_warnings, warned
+from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.nodes.markups import (
+    CORRECTION,
+    read_lists,
+    read_with_warnings,
+    warned,
+)
 from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
 from SurrogateSSMLib.scene.nodes.volumes import read_grid
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.drawing import MEAN, WHILE_FITTING, WHILE_PLAYING, hide, unhide
+from SurrogateSSMLib.scene.patient.drawing import (
+    WHILE_FITTING,
+    unhide,
+)
 from SurrogateSSMLib.scene.patient.fit_inputs import (
     INPUT_ROLES,
     MARKER,
@@ -44,32 +52,35 @@ from SurrogateSSMLib.scene.patient.fit_inputs import (
     relabel,
 )
 from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW, Preview, show_band, show_shape
-from SurrogateSSMLib.scene.patient.state import State
-from SurrogateSSMLib.scene.results.fitted import FITTED_SURFACE
-from SurrogateSSMLib.scene.rewording import reworded, reworded_summary
+from SurrogateSSMLib.scene.results.fitted import (
+    FITTED_SURFACE,
+)
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 _ANYWHERE = "Any point of the true surface, where the fit misses it"
 
 
-class PointingLogic(ExploringLogic):
-    """The start of the fourth step. None of it changes a point list of the user's."""
+class PointingController:
+    """Keeps the fit's inputs and their preview. It changes no point list of the user's."""
 
-    _previewed: tuple[Side | None, Floats] | None = None  # the last preview's side and spread
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._previewed: tuple[Side | None, Floats] | None = None  # its side and spread
 
     def getFitInputs(self) -> FitInputs:
         """What is chosen for the fit. ``fit(**inputs.arguments)`` runs it."""
-        return read_inputs(self.getParameterNode())
+        return read_inputs(self._session.parameters)
 
-    def setFitInputs(self, **changes: Any) -> FitInputs:
+    def setFitInputs(self, /, **changes: Any) -> FitInputs:
         """Change some fields of `getFitInputs`, by name. They are saved with the scene."""
         if changes.get("side") is not None:
-            self._model().to_side(changes["side"])
-        change_inputs(self.getParameterNode(), **changes)
+            self._session.model.to_side(changes["side"])
+        change_inputs(self._session.parameters, **changes)
         return self.getFitInputs()
 
     def getPointChoices(self) -> dict[str, str]:
         """Each name that can be asked for, with where to find the point if that is known."""
-        model = self._model()
+        model = self._session.model
         return described(model) | ({CORRECTION: _ANYWHERE} if model.mean_mesh.is_surface else {})
 
     def askForPoint(self, name: str | None = None) -> Question | None:
@@ -85,33 +96,33 @@ class PointingLogic(ExploringLogic):
         else:
             raise InputError(f"The model has no point '{name}'. It has: {listed(choices, 100)}.")
         theirs = [node for node in inputs.pointLists if node is not inputs.ownPoints]
-        if name in landmarks_among(self._model(), read_lists(theirs)):
+        if name in landmarks_among(self._session.model, read_lists(theirs)):
             raise InputError(f"{name} is placed in '{theirs[0].GetName()}' already. Drag it there.")
         return self._ask(name)
 
     def getAskedPoint(self) -> Question | None:
         """The point that waits to be placed."""
-        if self.getModel() is None or (name := asked(self._outputs())) is None:
+        if self._session.getModel() is None or (name := asked(self._session.outputs)) is None:
             return None
         return Question(name, self.getPointChoices().get(name, ""), self.getFitInputs().ownPoints)
 
     def skipPoint(self) -> Question | None:
         """Suggest the point that waits no more, and ask for the next."""
-        inputs, name = self.getFitInputs(), asked(self._outputs())
+        inputs, name = self.getFitInputs(), asked(self._session.outputs)
         skipped = [*inputs.skipped, name] if name else [*inputs.skipped]
         following = self._suggestion(inputs, *skipped)
-        with slicer.util.NodeModify(self.getParameterNode()):
+        with self._session.changing():
             self.setFitInputs(skipped=skipped)
             return self._ask(following)
 
     def stopAsking(self) -> None:
         """Withdraw the point that waits."""
-        if self.getModel() is not None:
+        if self._session.getModel() is not None:
             self._ask(None)
 
     def clearPoints(self) -> None:
         """Empty the module's list, and forget the skips."""
-        with slicer.util.NodeModify(self.getParameterNode()):
+        with self._session.changing():
             if (own := self.setFitInputs(skipped=(), showPreview=True).ownPoints) is not None:
                 own.RemoveAllControlPoints()
             self.preview()
@@ -121,7 +132,7 @@ class PointingLogic(ExploringLogic):
 
         Call it whenever either changes. Points that give no shape yield a ``message``, no error.
         """
-        fit, result = self._from_points()
+        fit, result = self.fit_to_points()
         self._previewed = None
         shown = fit if self.getFitInputs().showPreview else None
         if shown and shown.mesh.is_surface:
@@ -134,7 +145,7 @@ class PointingLogic(ExploringLogic):
         inputs = self.getFitInputs()
         if self._previewed and inputs.showPreview:
             with suppress(InputError):  # the preview after the drag will tell
-                patient, points = self.getDistribution(), read_lists(inputs.pointLists)
+                patient, points = self._session.getDistribution(), read_lists(inputs.pointLists)
                 side = self._previewed[0]
                 self._show_preview(_fit_to_points(patient, points, side, inputs.freeForm))
 
@@ -143,43 +154,34 @@ class PointingLogic(ExploringLogic):
 
         Asking for a point and fitting do that too. `showMean` and `editLandmarks` undo it.
         """
-        outputs = Outputs(self.getParameterNode())
+        outputs = Outputs(self._session.parameters)
         if outputs.nodes(PREVIEW) or outputs.nodes(FITTED_SURFACE):
-            with slicer.util.NodeModify(outputs.parameters):
-                self._end_exploring()
-                hide(outputs, WHILE_FITTING)
+            self._session.make_way()
 
-    def _adopt(self, state: State, counts: Mapping[str, int] | None = None) -> Outputs:
-        with slicer.util.NodeModify(self.getParameterNode()):
-            outputs = super()._adopt(state, counts)
-            if counts and counts.get(MEAN):
-                unhide(outputs, WHILE_FITTING)
-                unhide(outputs, WHILE_PLAYING)
-        return outputs
+    def end_preview(self) -> None:
+        """Remove the preview, which would cover a new fit, as would the mean."""
+        self.setFitInputs(showPreview=False)
+        self._show_preview(None)
+        self.showFit()
 
-    def _amend(
-        self,
-        model: ShapeModel,
-        state: State | None = None,
-        renamed: Mapping[str, str] | None = None,
-    ) -> ShapeModel:
-        """A clicked or skipped point gets its landmark's new name, or goes with it."""
-        renamed, outputs = renamed or {}, self._outputs()
+    @contextmanager
+    def renaming(self, model: ShapeModel, renamed: Mapping[str, str]) -> Iterator[None]:
+        """Let clicked and skipped points follow the landmarks of a model that the block stores."""
+        outputs, before = self._session.outputs, described(self._session.model)
         kept = described(model).keys() - renamed.values()
-        names = {n: renamed.get(n, n if n in kept else None) for n in described(self._model())}
+        names = {name: renamed.get(name, name if name in kept else None) for name in before}
         skipped = [*filter(None, map(names.get, self.getFitInputs().skipped))]
-        with slicer.util.NodeModify(outputs.parameters):
-            super()._amend(model, state, renamed)
+        with self._session.changing():
+            yield
             self.setFitInputs(skipped=skipped)
             relabel(outputs, names)
             if outputs.nodes(PREVIEW) or outputs.nodes(MARKER):
                 self.preview()
-        return model
 
-    def _forget(self) -> None:
-        super()._forget()
+    def forget(self) -> None:
+        """Drop the inputs and the preview of the last model."""
         self._previewed = None
-        parameters = self.getParameterNode()
+        parameters = self._session.parameters
         outputs = Outputs(parameters)
         unhide(outputs, WHILE_FITTING)
         ask(outputs, None)
@@ -191,36 +193,37 @@ class PointingLogic(ExploringLogic):
             parameters.RemoveNodeReferenceIDs(role)
         FitChoices().write(parameters)
 
+    def fit_to_points(self) -> tuple[FittedShape | None, Preview]:
+        """Fit the points that are placed so far. If they give no shape, the preview says why."""
+        inputs = self.getFitInputs()
+        try:
+            patient = self._session.getDistribution()
+            points, warnings = read_with_warnings(inputs.pointLists)
+            fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
+        except InputError as error:
+            return None, Preview(message=for_slicer(error.diagnostic))
+        summary = warned(for_slicer(fit.summary()), warnings)
+        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
+
     def _suggestion(self, inputs: FitInputs, *skipped: str) -> str | None:
-        patient, images = self.getDistribution(), [*map(read_grid, inputs.volumes)]
+        patient, images = self._session.getDistribution(), [*map(read_grid, inputs.volumes)]
         if not patient.model.landmarks.names:
             raise InputError("The model has no landmarks. Place some on its mean shape first.")
         return next_point(patient, read_lists(inputs.pointLists), images, inputs.side, skipped)
 
     def _ask(self, name: str | None) -> Question | None:
-        with slicer.util.NodeModify(self.getParameterNode()):
-            ask(self._outputs(), name)
+        with self._session.changing():
+            ask(self._session.outputs, name)
             self.preview()
             if name is not None:
                 self.showFit()
         return self.getAskedPoint()
 
-    def _from_points(self) -> tuple[FittedShape | None, Preview]:
-        inputs = self.getFitInputs()
-        try:
-            patient = self.getDistribution()
-            points, warnings = read_with_warnings(inputs.pointLists)
-            fit = _fit_to_points(patient, points, inputs.side, inputs.freeForm)
-        except InputError as error:
-            return None, Preview(message=reworded(error.diagnostic))
-        summary = warned(reworded_summary(fit.summary()), warnings)
-        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
-
     def _show_preview(self, fit: FittedShape | None) -> None:
         """The asked point is marked on the preview, or on the fitted surface, or on a stand-in."""
-        if (model := self.getModel()) is None:
+        if (model := self._session.getModel()) is None:
             return
-        outputs, ours = self._outputs(), fit.mesh if fit else None
+        outputs, ours = self._session.outputs, fit.mesh if fit else None
         name, fitted, shown = asked(outputs), outputs.only(FITTED_SURFACE), outputs.nodes(PREVIEW)
         marked: dict[str, Any] = {}
         if name in described(model):
@@ -240,7 +243,7 @@ class PointingLogic(ExploringLogic):
                 unhide(outputs, WHILE_FITTING)
 
     def _stand_in(self) -> Mesh:
-        inputs, patient = self.getFitInputs(), self.getDistribution()
+        inputs, patient = self.getFitInputs(), self._session.getDistribution()
         try:
             points = read_lists(inputs.pointLists)
         except InputError:  # the preview's message tells of it

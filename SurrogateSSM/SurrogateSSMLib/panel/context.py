@@ -36,7 +36,7 @@ class Observers:
         self._tags: dict[vtkObject, list[int]] = {}
 
     def observe(self, subjects: Iterable[vtkObject]) -> None:
-        """These, and no others."""
+        """Observe these objects, and no others."""
         wanted = set(subjects)
         for subject in self._tags.keys() - wanted:
             for tag in self._tags.pop(subject):
@@ -49,7 +49,7 @@ class Observers:
 
 
 class PanelContext:
-    """An observer only asks for an update, which runs once the scene has settled.
+    """The logic, the job runner and the updates, which run once the scene has settled.
 
     ``update`` shows the scene in the panel, and returns the nodes to observe.
     """
@@ -77,7 +77,10 @@ class PanelContext:
         self._scene.observe([slicer.mrmlScene])
 
     def slot(self, action: Callable[[], object]) -> Callable[..., None]:
-        """For a signal. Errors become dialogs, and what an update does to a widget is ignored."""
+        """Wrap an action for a signal.
+
+        Errors become dialogs, and signals during an update are ignored.
+        """
 
         def act(*_: object) -> None:
             if not self._updating:
@@ -88,20 +91,20 @@ class PanelContext:
         return act
 
     def update_soon(self) -> None:
-        """Any number of calls make one update."""
+        """Ask for an update. Any number of calls make one."""
         self._timer.start(0)
 
     def update_after_a_pause(self) -> None:
-        """For what is too slow to do at every step of a slider. Each call starts the pause anew."""
+        """Ask for an update once a slider rests. Each call starts the pause anew."""
         self._pause.start(_PAUSE)
 
     @property
     def pausing(self) -> bool:
-        """Whether that update is still to come."""
+        """Whether the update after a pause is still to come."""
         return bool(self._pause.active)
 
     def update(self) -> None:
-        """Now, unless the scene is being loaded or closed."""
+        """Show the scene in the panel now, unless the scene is being loaded or closed."""
         self._timer.stop()
         if self._updating or slicer.mrmlScene.IsBatchProcessing():
             return
@@ -114,7 +117,7 @@ class PanelContext:
             self._updating = False
 
     def close(self) -> None:
-        """For good."""
+        """Cancel any job, and stop observing the scene for good."""
         self._let_go()
         self._scene.observe(())
         self._timer.stop()

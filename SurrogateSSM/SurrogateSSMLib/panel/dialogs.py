@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -23,47 +22,25 @@ def reporting() -> Iterator[None]:
     try:
         yield
     except InputError as mistake:
-        error(without_flags(mistake.diagnostic))
+        error(for_slicer(mistake.diagnostic))
     except Exception as fault:
         cause = str(fault).partition("\n")[0] or type(fault).__name__
         sentence = _("SurrogateSSM could not finish this: {cause}").format(cause=cause)
         error(sentence, traceback.format_exc())
 
 
-def without_flags(message: str) -> str:
-    """A message of the command's, with the panel's fields in place of its flags."""
-    fields = {
-        "correspondence": _("Correspondence"),
-        "cut": _("Cut shapes"),
-        "images": _("Images"),
-        "keep": _("Keep"),
-        "label": _("Labels"),
-        "landmarks": _("Landmarks"),
-        "periodic": _("Periodic"),
-        "segment": _("Segment"),
-        "side": _("Side"),
-        "source": _("From a copy of them"),
-        "template": _("Template"),
-        "vertices": _("Vertices"),
-    }
-    flag = rf"(?<!\S)--({'|'.join(fields)})\b"
-    message = for_slicer(message).replace("with segment=", f"under '{fields['segment']}'")
-    message = re.sub("another --out(, or add --overwrite)?", "another place", message)
-    return re.sub(flag, lambda found: f"'{fields[found[1]]}'", message)
-
-
 def error(text: str, details: str = "") -> None:
-    """Names in it stay plain text."""
+    """Show an error. Names in it stay plain text."""
     slicer.util.errorDisplay(text, detailedText=details, textFormat=qt.Qt.PlainText)
 
 
 def confirm(question: str) -> bool:
-    """Yes or no."""
+    """Ask a question of yes or no."""
     return bool(slicer.util.confirmYesNoDisplay(question, textFormat=qt.Qt.PlainText))
 
 
 def may_replace_model() -> bool:
-    """The scene's, with all that was entered for it."""
+    """Ask whether the scene's model may be replaced, with all that was entered for it."""
     return confirm(_("Replace this model? Unless saved, it is lost, with its patient's entries."))
 
 
@@ -82,7 +59,7 @@ def installed(package: str, purpose: str, module: str = "") -> bool:
 
 
 def model_kinds() -> str:
-    """A file dialog's filter."""
+    """Return a file dialog's filter for shape models."""
     return _("Shape models (*.ssm *.h5 *.hdf5 *.h5.json)")
 
 
@@ -98,17 +75,17 @@ class Files:
         self._folder = Path.home()
 
     def to_open(self, title: str, kinds: str) -> Path | None:
-        """None if the user cancels."""
+        """Ask for a file to open. None means that the user cancelled."""
         window = slicer.util.mainWindow()
         return self._chosen(qt.QFileDialog.getOpenFileName(window, title, str(self._folder), kinds))
 
     def folder(self, title: str) -> Path | None:
-        """Likewise."""
+        """Ask for a folder. None means that the user cancelled."""
         window = slicer.util.mainWindow()
         return self._chosen(qt.QFileDialog.getExistingDirectory(window, title, str(self._folder)))
 
     def to_save(self, title: str, kinds: str, name: str) -> Path | None:
-        """A name typed without an ending gets that of the suggested ``name``."""
+        """Ask where to save. A name without an ending gets that of the suggested ``name``."""
         window, suggested = slicer.util.mainWindow(), self._folder / name
         path = self._chosen(qt.QFileDialog.getSaveFileName(window, title, str(suggested), kinds))
         if path is None or path.suffix:

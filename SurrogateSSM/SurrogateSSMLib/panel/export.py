@@ -19,7 +19,7 @@ from SurrogateSSMLib.panel.wording import out_of_date
 
 
 class Export(Section):
-    """The table and the report are of the last result, and the section says which that is."""
+    """Saves the model, a shape, and the table and report of the last result, which it names."""
 
     def __init__(self, context: PanelContext, pointing: Pointing) -> None:
         super().__init__(context)

@@ -12,7 +12,7 @@ from SurrogateSSMLib.panel.widgets import set_visible
 
 
 class Player(Section):
-    """Shown while there is a sequence. Slicer's own sequence toolbar plays it too."""
+    """Plays the module's sequence while there is one, as Slicer's own toolbar can."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import qt
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.job import Job
+from SurrogateSSMLib.jobs.job import Job
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.widgets import Note
 
@@ -28,7 +28,7 @@ class _Running:
 
 
 class Runner:
-    """``changed`` is called when a job starts or ends."""
+    """Runs one job at a time in a child, and calls ``changed`` when it starts or ends."""
 
     def __init__(self, changed: Callable[[], None]) -> None:
         self._changed = changed
@@ -48,7 +48,8 @@ class Runner:
         return _("Wait for the work in progress, or cancel it.") if self._running else ""
 
     def start(self, title: str, job: Job[T], done: Callable[[T], object]) -> None:
-        """``done`` gets the job's result once that is in the scene."""
+        """Start a job. ``done`` gets its result once that is in the scene."""
+        program, *arguments = job.command
         process = qt.QProcess(self.widget)
         self._running = _Running(job, process, done)
         process.connect("readyReadStandardError()", self._listen)
@@ -56,11 +57,10 @@ class Runner:
         process.connect("errorOccurred(QProcess::ProcessError)", self._fail)
         self._show(title, 0, 0)
         self._changed()
-        program, *arguments = job.command
         process.start(program, arguments)
 
     def cancel(self) -> None:
-        """The scene stays as it was."""
+        """End the running job, and leave the scene as it was."""
         if running := self._end():
             running.job.folder.discard()
             running.process.kill()
@@ -83,7 +83,7 @@ class Runner:
                 running.done(running.job.finish(status, output, errors))
 
     def _fail(self, error: int) -> None:
-        """After any other error the process still finishes."""
+        """Report a child that cannot start. After any other error the process still finishes."""
         if error == qt.QProcess.FailedToStart and (running := self._end()):
             running.job.folder.discard()
             dialogs.error(_("Cannot start {program}.").format(program=running.job.command[0]))
@@ -97,7 +97,7 @@ class Runner:
         return running
 
     def _show(self, stage: str, done: int, total: int) -> None:
-        """With no total the bar only shows that work goes on."""
+        """Show progress. With no total the bar only shows that work goes on."""
         self._stage.say(stage)
         self._bar.maximum = total if total > 1 else 0
         self._bar.value = done

@@ -33,7 +33,7 @@ def nothing() -> None:
 
 @dataclass(frozen=True)
 class Button:
-    """While ``missing`` gives a sentence, the button is disabled and says that."""
+    """A push button. While ``missing`` gives a sentence, it is disabled and says that."""
 
     text: str
     action: Action
@@ -43,7 +43,10 @@ class Button:
 
 
 class Section:
-    """With a ``title`` it is a box that folds. A subclass fills the form and overrides hooks."""
+    """A form within a step, which folds if it has a ``title``.
+
+    A subclass fills it and overrides hooks.
+    """
 
     NEEDS_MODEL: ClassVar[bool] = True
 
@@ -61,13 +64,13 @@ class Section:
             self.form.setContentsMargins(0, 0, 0, 0)
 
     def adopt(self, model: ShapeModel | None) -> None:
-        """The scene has another model, a changed one, or none."""
+        """React to the scene's having another model, a changed one, or none."""
 
     def enter(self) -> None:
-        """The user opened the step."""
+        """React to the user's opening the step."""
 
     def leave(self) -> None:
-        """The user closed the step."""
+        """React to the user's closing the step."""
 
     def watched(self) -> Sequence[slicer.vtkMRMLNode | None]:
         """The nodes whose changes matter here."""
@@ -80,7 +83,7 @@ class Section:
         """Show the logic's state. Called only while the step is open."""
 
     def enable_buttons(self) -> None:
-        """Each that has what it needs."""
+        """Enable each button that has what it needs, and say what the others lack."""
         for row, note in self._button_rows:
             reasons = [button.missing() for button in row]
             for (button, widget), reason in zip(row.items(), reasons, strict=True):
@@ -89,7 +92,7 @@ class Section:
             note.say(*dict.fromkeys(reasons))
 
     def add_row(self, widget: qt.QWidget, label: qt.QWidget | None = None) -> None:
-        """Without a label it spans the form."""
+        """Add a row. Without a label the widget spans the form."""
         if label is None:
             self.form.addWidget(widget, len(self._rows), 0, 1, 2)
         else:
@@ -98,7 +101,7 @@ class Section:
         self._rows.append((widget, label))
 
     def add_buttons(self, *buttons: Button) -> None:
-        """A row of them."""
+        """Add a row of buttons."""
         row = {button: qt.QPushButton(button.text) for button in buttons}
         for button, widget in row.items():
             widget.objectName = button.name
@@ -107,13 +110,13 @@ class Section:
         self._button_rows.append((row, self.add_note("hint")))
 
     def add_note(self, tone: Tone = "plain") -> Note:
-        """Across the form."""
+        """Add a note across the form."""
         note = Note(tone)
         self.add_row(note.widget)
         return note
 
     def add_field(self, label: str, widget: qt.QWidget, help: str = "") -> qt.QWidget:
-        """A row with a label."""
+        """Add a row with a label."""
         widget.toolTip = tip(help)
         self.add_row(widget, qt.QLabel(label))
         return widget
@@ -121,7 +124,7 @@ class Section:
     def add_choice(
         self, label: str, choice: Choice[T], action: Action = nothing, help: str = ""
     ) -> Choice[T]:
-        """``action`` follows the user's choices only."""
+        """Add a combo box, whose ``action`` follows the user's choices only."""
         self.add_field(label, choice.widget, help)
         self.on(choice.widget, "activated(int)", action)
         return choice
@@ -129,13 +132,13 @@ class Section:
     def add_nodes(
         self, label: str, kinds: Sequence[str], action: Action = nothing, help: str = ""
     ) -> slicer.qMRMLNodeComboBox:
-        """Likewise: a box also changes when nodes come and go, which is no choice."""
+        """Add a box of nodes, whose ``action`` is not called when nodes merely come and go."""
         box = self.add_field(label, node_box(*kinds), help)
         self.on(box, "nodeActivated(vtkMRMLNode*)", action)
         return box
 
     def add_check(self, text: str, action: Action = nothing, help: str = "") -> qt.QCheckBox:
-        """Across the form."""
+        """Add a check box across the form."""
         box = qt.QCheckBox(text)
         box.toolTip = tip(help)
         self.add_row(box)
@@ -143,7 +146,7 @@ class Section:
         return box
 
     def may_replace_model(self) -> bool:
-        """If the scene has one, the user is asked."""
+        """Whether a new model may be loaded. If the scene has one, the user is asked."""
         return self.context.model is None or dialogs.may_replace_model()
 
     def frame_shapes(self) -> None:
@@ -152,11 +155,11 @@ class Section:
             views.frame(*shapes)
 
     def show_field(self, widget: qt.QWidget, visible: bool) -> None:
-        """Along with its label."""
+        """Show or hide a field, along with its label."""
         (label,) = (label for field, label in self._rows if field is widget and label is not None)
         set_visible(widget, visible)
         set_visible(label, visible)
 
     def on(self, widget: qt.QObject, signal: str, action: Action = nothing) -> None:
-        """The panel is brought up to date after the action."""
+        """Connect a signal to an action, after which the panel is brought up to date."""
         widget.connect(signal, self.context.slot(action))

@@ -16,7 +16,7 @@ _PATIENCE = 600  # seconds for one job
 
 
 def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
-    """``tell`` announces each stage."""
+    """Drive the panel from the example to a fitted segment. ``tell`` announces each stage."""
     logic, (model, _measurements, patient, fit, _export) = panel.context.logic, panel.steps
 
     tell(_("Making the example"))

@@ -40,6 +40,7 @@ from SurrogateSSMLib.panel.patient.values import Values
 from SurrogateSSMLib.panel.player import Player
 from SurrogateSSMLib.panel.section import Section
 from SurrogateSSMLib.panel.widgets import Note, set_visible
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
 class Step:
@@ -121,7 +122,7 @@ class Panel:
         self.context.close()
 
     def _turn(self, step: Step) -> None:
-        """The user opened or closed a step. What the views show goes with the open one."""
+        """React to a step's opening or closing. What the views show goes with the open one."""
         if step.widget.collapsed == (step is not self._open):
             return
         left, self._open = self._open, None if step.widget.collapsed else step
@@ -134,7 +135,7 @@ class Panel:
             section.enter()
 
     def _update(self) -> list[slicer.vtkMRMLNode]:
-        """Returns the nodes whose changes call for another update."""
+        """Show the scene, and return the nodes whose changes call for another update."""
         try:
             self._adopt(self.context.logic.getModel())
             sections = [
@@ -146,7 +147,7 @@ class Panel:
             self._notice.say(*self._notices())
         except InputError as error:  # a dialog would come back with every update
             self._adopt(None)
-            self._notice.say(str(error))
+            self._notice.say(for_slicer(error.diagnostic))
             sections, watched = [], []
         for section in sections:
             with dialogs.reporting():
@@ -158,7 +159,7 @@ class Panel:
         return watched
 
     def _notices(self) -> Iterator[str]:
-        """What must be seen in every step."""
+        """Yield the warnings that must be seen in every step."""
         model, logic = self.context.model, self.context.logic
         if model and model.synthetic:
             yield _("This model is synthetic. Do not use it for a patient.")

@@ -26,22 +26,22 @@ def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:
 
 
 def is_shown(node: slicer.vtkMRMLModelNode) -> bool:
-    """By its own display node: its legend's stays visible."""
+    """Whether a node's own display is visible. That of its legend always is."""
     return bool(node.GetDisplayNode() and node.GetDisplayNode().GetVisibility())
 
 
 def show_image(volume: slicer.vtkMRMLScalarVolumeNode) -> None:
-    """In all slice views."""
+    """Show a volume in all slice views."""
     slicer.util.setSliceViewerLayers(background=volume, fit=True)
 
 
 def show_chart(chart: slicer.vtkMRMLPlotChartNode) -> None:
-    """In a layout that has a plot."""
+    """Show a chart in a layout that has a plot."""
     slicer.modules.plots.logic().ShowChartInLayout(chart)
 
 
 def start_placing(node: slicer.vtkMRMLMarkupsNode, *, until_full: bool = False) -> None:
-    """The next click in a view places a point; or every click does, until the list is full."""
+    """Let the next click in a view place a point, or every click until the list is full."""
     slicer.modules.markups.logic().SetActiveList(node)
     mouse = slicer.app.applicationLogic().GetInteractionNode()
     mouse.SetPlaceModePersistence(until_full)
@@ -49,7 +49,7 @@ def start_placing(node: slicer.vtkMRMLMarkupsNode, *, until_full: bool = False) 
 
 
 def stop_placing() -> None:
-    """A click in a view places nothing."""
+    """Let a click in a view place nothing."""
     slicer.app.applicationLogic().GetInteractionNode().SwitchToViewTransformMode()
 
 

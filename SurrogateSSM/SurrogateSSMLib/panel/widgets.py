@@ -23,14 +23,14 @@ Tone = Literal["plain", "hint", "warning", "failure"]
 
 
 def assign(widget: qt.QWidget, **properties: object) -> None:
-    """Set those that differ. A spin box drops what is being typed at any assignment."""
+    """Set only the properties that differ: a spin box drops what is typed at any assignment."""
     for name, value in properties.items():
         if getattr(widget, name) != value:
             setattr(widget, name, value)
 
 
 def set_visible(widget: qt.QWidget, visible: bool) -> None:
-    """Never a second time, since CTK then resets each spin box inside the widget.
+    """Set visibility only when it changes, since CTK then resets each spin box inside the widget.
 
     Hiding is always passed on: what a folded box hides must stay hidden when it is opened.
     """
@@ -49,7 +49,7 @@ class Note:
         self.widget.visible = False
 
     def say(self, *sentences: str) -> None:
-        """A line for each."""
+        """Show a line for each sentence."""
         self.widget.text = text = "\n".join(filter(None, sentences))
         self.widget.visible = bool(text)
 
@@ -65,7 +65,7 @@ class Choice(Generic[T]):
         self.offer(texts or {})
 
     def offer(self, texts: Mapping[T, str]) -> None:
-        """The chosen value stays chosen if it is among them."""
+        """Offer these values. The chosen one stays chosen if it is among them."""
         if [*texts.items()] != [*self._texts.items()]:
             chosen, self._texts = self.value, dict(texts)
             self.widget.clear()
@@ -73,13 +73,13 @@ class Choice(Generic[T]):
             self.show(chosen)
 
     def show(self, value: T | None) -> None:
-        """The first, if it is not on offer."""
+        """Choose a value, or the first if it is not on offer."""
         index = next((n for n, each in enumerate(self._texts) if each == value), 0)
         self.widget.currentIndex = index
 
     @property
     def value(self) -> T | None:
-        """None if nothing is on offer."""
+        """The chosen value, or None if nothing is on offer."""
         return dict(enumerate(self._texts)).get(self.widget.currentIndex)
 
 
@@ -108,7 +108,7 @@ class Table:
         ticked: Collection[str] | None = None,
         faint: Collection[str] = (),
     ) -> None:
-        """With ``ticked``, each row has a check box."""
+        """Fill the table. With ``ticked``, each row has a check box."""
         if (shown := (rows, ticked, faint)) == self._shown:
             return
         table, selected = self.widget, self.selected
@@ -125,7 +125,7 @@ class Table:
         self.select(selected)
 
     def select(self, key: str | None) -> None:
-        """No row, if there is none such."""
+        """Select the row with this key, or none if there is no such row."""
         if key is None or key not in self.keys:
             self.widget.setCurrentCell(-1, -1)
             self.widget.clearSelection()
@@ -134,7 +134,7 @@ class Table:
 
     @property
     def selected(self) -> str | None:
-        """Its key."""
+        """The key of the selected row."""
         return dict(enumerate(self.keys)).get(self.widget.currentRow())
 
     @property
@@ -144,7 +144,7 @@ class Table:
         return [key for key, state in zip(self.keys, states, strict=True) if state == qt.Qt.Checked]
 
     def _item(self, row: int, column: int, text: str, faint: bool) -> qt.QTableWidgetItem:
-        """Items are reused, since Qt may be in the middle of a signal about one."""
+        """Fill a cell. Items are reused, since Qt may be in the middle of a signal about one."""
         if (item := self.widget.item(row, column)) is None:
             self.widget.setItem(row, column, qt.QTableWidgetItem())
             item = self.widget.item(row, column)
@@ -158,12 +158,12 @@ class Table:
 
 
 def tip(text: str) -> str:
-    """A tool tip that wraps, and in which a user's words stay text."""
+    """Make a tool tip that wraps, and in which a user's words stay text."""
     return f"<p>{escape(text)}</p>" if text else ""
 
 
 def node_box(*kinds: str, several: bool = False) -> slicer.qMRMLNodeComboBox:
-    """Chooses among the scene's nodes of these MRML classes, and never adds or removes one."""
+    """Make a box that chooses among nodes of these MRML classes, and never adds or removes one."""
     box = slicer.qMRMLCheckableNodeComboBox() if several else slicer.qMRMLNodeComboBox()
     box.nodeTypes = [*kinds]
     box.addEnabled = box.removeEnabled = box.showChildNodeTypes = False
@@ -173,7 +173,7 @@ def node_box(*kinds: str, several: bool = False) -> slicer.qMRMLNodeComboBox:
 
 
 def path_box(*, folder: bool = False) -> ctk.ctkPathLineEdit:
-    """Takes a path that is typed or browsed for."""
+    """Make a box for a path that is typed or browsed for."""
     box, kinds = ctk.ctkPathLineEdit(), ctk.ctkPathLineEdit
     box.filters = (kinds.Dirs if folder else kinds.Files) | kinds.Readable
     box.showHistoryButton = False
@@ -181,7 +181,7 @@ def path_box(*, folder: bool = False) -> ctk.ctkPathLineEdit:
 
 
 def side_by_side(*widgets: qt.QWidget) -> qt.QWidget:
-    """In one row."""
+    """Put widgets in one row."""
     row = qt.QWidget()
     layout = qt.QHBoxLayout(row)
     layout.setContentsMargins(0, 0, 0, 0)

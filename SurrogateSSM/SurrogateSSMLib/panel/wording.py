@@ -23,12 +23,12 @@ def quantity(value: float, unit: str, scale: Scale) -> str:
 
 
 def interval(low: float, high: float, scale: Scale) -> str:
-    """Without a dash, which could be a minus."""
+    """Write an interval without a dash, which could be a minus."""
     return _("{low} to {high}").format(low=scale.text(low), high=scale.text(high))
 
 
 def known_values(rows: Mapping[str, Row]) -> list[str]:
-    """Like ``height 180.0 cm``."""
+    """List the known values, like ``height 180.0 cm``."""
     return [
         f"{name} {quantity(float(row.value), row.unit, row.scale) if row.scale else row.value}"
         for name, row in rows.items()
@@ -37,6 +37,6 @@ def known_values(rows: Mapping[str, Row]) -> list[str]:
 
 
 def out_of_date(logic: SurrogateSSMLogic) -> str:
-    """A warning, if the fit is."""
+    """Return a warning if the last fit is out of date."""
     stale = logic.getFit() and not logic.isFitCurrent()
     return _("The inputs or values have changed since the last fit. Fit again.") if stale else ""

@@ -20,7 +20,7 @@ _SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
 
 
 def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width: int) -> None:
-    """A surface of this opacity in 3D, and a line of so many pixels on slices."""
+    """Show a surface of this opacity in 3D, and a line of so many pixels on slices."""
     display = node.GetDisplayNode()
     display.SetColor(colour)
     display.SetOpacity(opacity)
@@ -31,7 +31,10 @@ def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width
 def labels_in_3d(
     node: slicer.vtkMRMLMarkupsNode, colour: Colour, *, glyph: float, text: float, occluded: float
 ) -> None:
-    """Locked points of these sizes, on no slice. Behind a surface their opacity is ``occluded``."""
+    """Show locked points of these sizes, on no slice.
+
+    Behind a surface their opacity is ``occluded``.
+    """
     node.SetLocked(True)
     display = node.GetDisplayNode()
     display.SetSelectedColor(*colour)
@@ -59,7 +62,7 @@ def colour_by(
     span: tuple[float, float],
     title: str,
 ) -> slicer.vtkMRMLColorLegendDisplayNode:
-    """By the array of that name, on a fixed scale. Returns the legend."""
+    """Colour a surface by the array of that name, on a fixed scale, and return the legend."""
     display = node.GetDisplayNode()
     display.SetActiveScalarName(values)
     display.SetAndObserveColorNodeID(colours.GetID())
@@ -72,7 +75,7 @@ def colour_by(
 
 
 def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """On a fixed scale that is the same for every method and every node, with a legend."""
+    """Colour a surface by uncertainty, on one scale for every method and node, with a legend."""
     largest = max(_RAMP) * float(model.condition().uncertainty().max())
     legend = colour_by(node, UNCERTAINTY, _ramp(node.GetScene()), (0, largest), "Uncertainty (mm)")
     legend.SetLabelFormat("%.1f")

@@ -8,7 +8,7 @@ import slicer
 
 @cache
 def watch_imports(scene: slicer.vtkMRMLScene) -> None:
-    """For as long as the scene lives. Until one has a model, this imports nothing more."""
+    """Settle each import into the scene. Until a scene has a model, no more code is loaded."""
     before: list[Any] = []
 
     def parameter_node() -> slicer.vtkMRMLScriptedModuleNode | None:

@@ -44,14 +44,14 @@ class Entries:
 
     @classmethod
     def of(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> Self:
-        """As they are now."""
+        """Record what a parameter node holds now."""
         roles: list[str] = []
         parameters.GetNodeReferenceRoles(roles)
         texts = {name: parameters.GetParameter(name) for name in parameters.GetParameterNames()}
         return cls(texts, {role: Outputs(parameters).nodes(role) for role in roles})
 
     def restore(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
-        """In place of all that it holds."""
+        """Put these entries in place of all that the parameter node holds."""
         with slicer.util.NodeModify(parameters):
             parameters.UnsetAllParameters()
             parameters.RemoveNodeReferenceIDs(None)

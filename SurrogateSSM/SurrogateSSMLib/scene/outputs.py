@@ -18,19 +18,19 @@ def marked(name: str, trusted: bool) -> str:
 
 
 def is_trusted(node: slicer.vtkMRMLNode) -> bool:
-    """Of an output, whatever it has been called since."""
+    """Whether an output is trusted, whatever it has been called since."""
     return not node.GetAttribute(_DISTRUSTED)
 
 
 @dataclass(frozen=True)
 class Outputs:
-    """The parameter node refers to each output by its role, so no name ever decides ownership."""
+    """The module's nodes. The parameter node refers to each by its role, and never by its name."""
 
     parameters: slicer.vtkMRMLScriptedModuleNode
     synthetic: bool = False
 
     def nodes(self, role: str) -> list[slicer.vtkMRMLNode]:
-        """Those that the user has not deleted."""
+        """List the nodes of a role that the user has not deleted."""
         count = self.parameters.GetNumberOfNodeReferences(role)
         found = (self.parameters.GetNthNodeReference(role, index) for index in range(count))
         return [node for node in found if node is not None]
@@ -48,7 +48,7 @@ class Outputs:
         *,
         trusted: bool = True,
     ) -> list[slicer.vtkMRMLNode]:
-        """Exactly one node of the MRML class ``kind`` for each name. Only new ones are dressed."""
+        """Keep one node of the MRML class ``kind`` for each name. Only new ones are dressed."""
         self.remove(role, keep=len(names))
         for name in names[len(self.nodes(role)) :]:
             node = self.add(role, kind, name, trusted=trusted)
@@ -60,7 +60,7 @@ class Outputs:
         return nodes
 
     def add(self, role: str, kind: str, name: str, *, trusted: bool = True) -> slicer.vtkMRMLNode:
-        """One more node, beside any that have the role."""
+        """Add one more node, beside any that have the role."""
         node = self.parameters.GetScene().AddNewNodeByClass(kind, name)
         self._label(node, name, trusted)
         self.parameters.AddNodeReferenceID(role, node.GetID())
@@ -83,7 +83,7 @@ class Outputs:
 
 
 def remove_node(node: slicer.vtkMRMLNode) -> None:
-    """Along with its display and storage nodes."""
+    """Remove a node, along with its display and storage nodes."""
     scene = node.GetScene()
     hierarchy = scene.GetSubjectHierarchyNode()
     count = node.GetNumberOfDisplayNodes() if node.IsA("vtkMRMLDisplayableNode") else 0

@@ -15,7 +15,7 @@ UNSAVED = "Unsaved"
 
 @dataclass(frozen=True)
 class Stored:
-    """A subclass is kept under its own name, and has a default for every field.
+    """Entries of a scene. A subclass is kept under its name, and has a default for every field.
 
     Raise its ``VERSION`` with any change to the fields.
     """
@@ -24,7 +24,7 @@ class Stored:
 
     @classmethod
     def read(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> Self:
-        """The scene's; in a new or cleared one, the default."""
+        """Read the scene's entries. A new or cleared scene has the defaults."""
         if not (text := parameters.GetParameter(cls.__name__)):
             return cls()
         try:
@@ -38,7 +38,7 @@ class Stored:
         raise InputError("This scene was saved by a newer SurrogateSSM. Upgrade the extension.")
 
     def write(self, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
-        """Make it the scene's."""
+        """Make these entries the scene's."""
         stored = {"version": self.VERSION, **asdict(self)}
         text = json.dumps(stored, default=lambda from_numpy: from_numpy.tolist())
         parameters.SetParameter(type(self).__name__, text)
@@ -51,7 +51,7 @@ class Stored:
 def unsaved_entries(
     parameters: slicer.vtkMRMLScriptedModuleNode,
 ) -> slicer.vtkMRMLScriptedModuleNode:
-    """A second parameter node, which is made on first use."""
+    """Return a second parameter node, which is made on first use and never saved with the scene."""
     if (node := parameters.GetNodeReference(UNSAVED)) is None:
         node = slicer.vtkMRMLScriptedModuleNode()
         node.SetSaveWithScene(False)

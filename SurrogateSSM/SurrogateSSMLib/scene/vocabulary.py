@@ -44,7 +44,7 @@ def _control(option: str) -> str:
         "points": _("Point list"),
         "segments": _("Segment"),
         "side": _("Side"),
-        "source": _("From a copy of them"),
+        "source": _("Build from downloaded files"),
         "surface": _("Partial bone"),
         "template": _("Template"),
         "vertices": _("Vertices"),

@@ -7,7 +7,6 @@ import re
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
-from typing import NoReturn
 
 from surrogate_ssm.cli import (
     build,
@@ -26,11 +25,10 @@ from surrogate_ssm.cli import (
     track,
     validate,
 )
-from surrogate_ssm.cli.layout import DISPLAYS, Result
+from surrogate_ssm.cli.layout import DISPLAYS
 from surrogate_ssm.cli.options import as_flag
 from surrogate_ssm.diagnostics import worded
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.progress import Progress
 from surrogate_ssm.threads import prefer_jobs_to_blas
 from surrogate_ssm.version import __version__
 
@@ -54,7 +52,7 @@ _COMMANDS = {
 USERS_MISTAKE, NOT_TRUSTED, _INTERRUPTED = 2, 3, 130
 
 _ALLOCATION = re.compile(r"allocate memory|bad_alloc|bad allocation|map segment|start new thread")
-_NO_MEMORY = (
+NO_MEMORY = (
     "There is too little memory. Close other programs, crop the image, or use fewer shapes, "
     "vertices or samples."
 )
@@ -68,8 +66,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         result = worded(command.run(options, DISPLAYS[options.progress]), as_flag)
     except Exception as error:
-        if _lacks_memory(error):
-            print(f"error: {_NO_MEMORY}", file=sys.stderr)
+        if lacks_memory(error):
+            print(f"error: {NO_MEMORY}", file=sys.stderr)
         elif isinstance(error, InputError):
             print(f"error: {error.diagnostic.worded(as_flag)}", file=sys.stderr)
         else:
@@ -88,26 +86,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
     return 0 if result.get("trusted", True) else NOT_TRUSTED
 
 
-def execute(arguments: Sequence[str], progress: Progress) -> Result:
-    """Run one command inside another program: nothing is printed, and a mistake is raised."""
-    options = _parser(_RaisingParser).parse_args(arguments)
-    result: Result = worded(_COMMANDS[options.command].run(options, progress), as_flag)
-    return result
-
-
-class _RaisingParser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        raise InputError(message)
-
-
-def _lacks_memory(error: BaseException | None) -> bool:
+def lacks_memory(error: BaseException | None) -> bool:
     """Tell if memory ran out, even where compiled code or a reader reports it otherwise."""
     if error is None:
         return False
     foreign = isinstance(error, RuntimeError | OSError | ImportError) and _ALLOCATION.search(
         str(error)
     )
-    return bool(isinstance(error, MemoryError) or foreign or _lacks_memory(error.__cause__))
+    return bool(isinstance(error, MemoryError) or foreign or lacks_memory(error.__cause__))
 
 
 def _show(text: str) -> None:
@@ -117,10 +103,8 @@ def _show(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def _parser(
-    kind: type[argparse.ArgumentParser] = argparse.ArgumentParser,
-) -> argparse.ArgumentParser:
-    parser = kind(
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
         prog="surrogate-ssm",
         description="Statistical shape models, narrowed by what is known about a patient. "
         "Research software, not a medical device.",

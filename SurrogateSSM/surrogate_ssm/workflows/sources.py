@@ -16,7 +16,6 @@ from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.repair import tunnels
-from surrogate_ssm.io import parcel
 from surrogate_ssm.io.points.sets import PointSet, commonest, read_point_sets
 from surrogate_ssm.io.shapes import find_shapes, read_shape, shape_ids
 from surrogate_ssm.io.stamps import Stamp, parse_stamp, read_stamp
@@ -42,8 +41,8 @@ def paths_of(given: AnyPath | Iterable[AnyPath] | None) -> list[Path]:
 
 
 def files_of(paths: AnyPath | Iterable[AnyPath]) -> list[Path]:
-    """List the files that `shape_sources` reads at these paths, but for parcels."""
-    return find_shapes([path for path in paths_of(paths) if path.suffix != parcel.SUFFIX])
+    """List the files that `shape_sources` reads."""
+    return find_shapes(paths_of(paths))
 
 
 def shape_sources(
@@ -65,16 +64,15 @@ def sources_of(
     besides: Collection[object] = (),
     like: ShapeModel | None = None,
 ) -> list[ShapeSource]:
-    """List each file, each shape in a folder, a table of points or a parcel, and then each object.
+    """List each file, each shape in a folder or a table of points, and then each object.
 
     Any files ``besides`` are no shapes. Named points are put in the order of the model ``like``.
     """
     if not inputs:
         raise InputError("There are no shapes. Give at least one.")
     listed = paths_among(each for each in inputs if not each.name)
-    packed = [path for path in listed if path.suffix == parcel.SUFFIX]
     others = [Path(each) for each in besides if isinstance(each, str | PathLike)]
-    files = find_shapes([path for path in listed if path not in packed], others)
+    files = find_shapes(listed, others)
     ids = dict(zip(files, shape_ids(files), strict=True))
     points = {file: ids.pop(file) for file in files if suffix_of(file) in POINT_SET_SUFFIXES}
 
@@ -86,7 +84,6 @@ def sources_of(
     return [
         *(source(Input(file, str(file), name)) for file, name in ids.items()),
         *_point_sources(points, like),
-        *(each for path in packed for each in parcel.unpack_shapes(path)),
         *(source(each) for each in inputs if each.name or not each.path),
     ]
 

@@ -246,7 +246,7 @@ def test_the_public_femurs_come_only_after_their_licence(user, tmp_path):
     assert desktop.busy() == []
     user.answer(tmp_path)
     user.answer(True)
-    user.click("From a copy of them")
+    user.click("Build from downloaded files")
     user.wait()
     assert user.take_error().startswith(f"In {tmp_path}, Bones/z001.mat is missing")
 

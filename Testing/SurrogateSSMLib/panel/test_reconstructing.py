@@ -55,7 +55,7 @@ def test_fragments_with_a_bite_end_as_a_file_to_print(
 def test_one_piece_needs_no_list_and_a_name_is_no_piece(opened, new_femur):
     job = opened.reconstructJob(model_node(new_femur.mesh, "bone"))
     job.folder.discard()
-    assert sum(str(each).startswith("--surface=") for each in job.arguments) == 1
+    assert [each.origin for each in job.request.keywords["surface"]] == ["bone"]
     with pytest.raises(InputError, match="a node"):
         opened.reconstructJob(["bone"])
 

@@ -9,8 +9,7 @@ from patients import apart
 from slicer_rig import desktop
 from slicer_rig.nodes import add, model_node
 from surrogate_ssm import save
-from surrogate_ssm.cli.main import execute
-from surrogate_ssm.progress import silent
+from surrogate_ssm.cli.main import main
 from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 
 
@@ -69,7 +68,7 @@ def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
 @pytest.mark.parametrize(("name", "values"), [("height", 3), ("sex", 2)])
 def test_slicer_reads_the_commands_sweep(small_femur_model, tmp_path, name, values):
     save(small_femur_model, path := tmp_path / "m.ssm")
-    execute(["condition", str(path), f"--sweep={name}", "--steps=3", f"--out={tmp_path}"], silent)
+    assert main(["condition", str(path), f"--sweep={name}", "--steps=3", f"--out={tmp_path}"]) == 0
     sequence, storage = add("Sequence"), add("SequenceStorage")
     storage.SetFileName(str(tmp_path / "sweep.seq.mrb"))
     assert storage.ReadData(sequence)

@@ -25,7 +25,6 @@ from SurrogateSSMLib.scene.nodes.shapes import shape_sources
 from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 from SurrogateSSMLib.scene.nodes.tables import read_table
 from SurrogateSSMLib.scene.nodes.volumes import read_volume
-from SurrogateSSMLib.scene.rewording import reworded
 
 CORNERS = np.vstack([np.zeros(3), 10 * np.eye(3)]) + np.array([20, 30, 40])
 TETRAHEDRON = Mesh(CORNERS, np.array([[0, 2, 1], [0, 1, 3], [0, 3, 2], [1, 2, 3]]))
@@ -163,7 +162,3 @@ def test_unusable_volumes_are_refused():
     put_under(warped, warp(np.square))
     with pytest.raises(InputError, match="non-linear"):
         read_volume(warped)
-
-
-def test_a_position_in_a_message_is_in_ras():
-    assert reworded("worst around LPS (12, -30, 0)") == "worst around RAS (-12, 30, 0)"

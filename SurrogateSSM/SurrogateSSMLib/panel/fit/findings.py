@@ -11,7 +11,7 @@ from SurrogateSSMLib.panel.wording import interval, quantity
 
 
 class FindingsView:
-    """Some rows of a section's form."""
+    """The rows of a section that show a result's verdict, warnings and measurements."""
 
     def __init__(self, section: Section, name: str) -> None:
         self._logic = section.logic
@@ -21,7 +21,10 @@ class FindingsView:
         section.add_row(self._table.widget)
 
     def show(self, found: Findings | None, title: str = "") -> None:
-        """Nothing, for None. A measurement that the model no longer has is left out."""
+        """Show a result, or with None nothing.
+
+        A measurement that the model has lost is left out.
+        """
         found, surrogates = found or Findings(), self._logic.getRows()
         statuses = {
             "observed": _("observed"),

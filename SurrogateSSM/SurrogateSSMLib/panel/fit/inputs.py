@@ -15,7 +15,7 @@ _VOLUMES = ["vtkMRMLScalarVolumeNode"]
 
 
 class Images(Section):
-    """What nearly every fit needs."""
+    """Chooses the inputs that nearly every fit needs."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -59,7 +59,7 @@ class Images(Section):
 
 
 class MoreInputs(Section):
-    """What only some fits need."""
+    """Chooses the inputs that only some fits need."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("More inputs"), folded=True)

@@ -14,7 +14,7 @@ from SurrogateSSMLib.panel.section import Button, Section
 
 
 class Measuring(Section):
-    """It offers the segment of each new fit, which takes the place of the user's last choice."""
+    """Measures a chosen shape. The segment of each new fit takes the place of the last choice."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Measure a segment or model"), folded=True)

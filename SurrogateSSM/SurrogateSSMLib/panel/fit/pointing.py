@@ -25,7 +25,7 @@ class _Basis(NamedTuple):
 
 
 class Pointing(Section):
-    """Clicks follow one another until there is a shape. Then the mouse is free to drag points."""
+    """Asks for points one after another until there is a shape, and then lets them be dragged."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Landmarks on the patient"))
@@ -59,7 +59,7 @@ class Pointing(Section):
         )
 
     def ask(self, name: str | None) -> None:
-        """For this point, or else for the most useful one."""
+        """Ask for this point, or else for the most useful one."""
         self._await(self.logic.askForPoint(name))
 
     def leave(self) -> None:

@@ -14,7 +14,7 @@ from SurrogateSSMLib.scene.results.predicted import Predicted
 
 
 class Predicting(Section):
-    """Shown only for a model of several parts."""
+    """Predicts the other parts from one. It is shown only for a model of several parts."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("One organ from another"))

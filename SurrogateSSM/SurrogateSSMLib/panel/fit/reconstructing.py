@@ -7,7 +7,7 @@ from typing import Any
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel import dialogs, views
+from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.section import Button, Section
@@ -16,7 +16,7 @@ from SurrogateSSMLib.scene.nodes.shapes import shape_sources
 
 
 class Reconstructing(Section):
-    """The solids are saved as any shape is, in step 5."""
+    """Reconstructs a damaged bone. The solids are saved as any shape is, in step 5."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Reconstruct a damaged bone"), folded=True)
@@ -52,9 +52,7 @@ class Reconstructing(Section):
         fit = made.summary if made else {}
         reasons = fit.get("reasons", [])
         self._failure.say(_("Do not trust this result.") if reasons else "", *reasons)
-        self._warnings.say(
-            *(dialogs.without_flags(x) for x in fit.get("warnings", ()) if x not in reasons)
-        )
+        self._warnings.say(*(x for x in fit.get("warnings", ()) if x not in reasons))
         self._notes.say(*(_described(fit["reconstruction"]) if fit else ()))
         self._table.show(rows := _rows(fit) if fit else [])
         self._table.widget.visible = bool(rows)

@@ -15,7 +15,7 @@ from SurrogateSSMLib.scene.nodes.markups import CORRECTION
 
 
 class Fitting(Section):
-    """The table is of the shape in the views: the preview while that is shown, and else the fit."""
+    """Runs the fit, and lists the findings of the preview while it is shown, or else the fit's."""
 
     def __init__(self, context: PanelContext, pointing: Pointing) -> None:
         super().__init__(context)
@@ -53,7 +53,7 @@ class Fitting(Section):
         if inputs.showPreview and not preview.message:
             self._findings.show(preview, _("From the points, not yet from the image."))
         elif fit:
-            title = _("Fitted to {evidence}. It saw {share:.0f} % of the surface.")
+            title = _("Fitted to {evidence}. {share:.0f} % of the surface was observed.")
             evidence = ", ".join(fit.evidence)
             self._findings.show(fit, title.format(evidence=evidence, share=100 * fit.shareSeen))
         else:

@@ -10,7 +10,7 @@ from SurrogateSSMLib.panel.widgets import Choice
 
 
 class ShapeChoice:
-    """Two rows of a section's form. The second appears for a segmentation."""
+    """Two rows that choose a node, and for a segmentation one of its segments."""
 
     def __init__(self, section: Section, label: str, help: str, action: Action = nothing) -> None:
         def choose_node() -> None:
@@ -23,16 +23,16 @@ class ShapeChoice:
 
     @property
     def node(self) -> slicer.vtkMRMLNode | None:
-        """The one chosen."""
+        """The chosen node."""
         return self._nodes.currentNode()
 
     @property
     def segment(self) -> str | None:
-        """Its ID."""
+        """The ID of the chosen segment."""
         return self._segments.value
 
     def show(self, node: slicer.vtkMRMLNode | None, segment: str | None) -> None:
-        """Of several segments, none is chosen unless it is given."""
+        """Choose a node. Of several segments, none is chosen unless it is given."""
         whole = node.GetSegmentation() if node and node.IsA("vtkMRMLSegmentationNode") else None
         names = {i: whole.GetSegment(i).GetName() for i in whole.GetSegmentIDs()} if whole else {}
         self._nodes.setCurrentNode(node)

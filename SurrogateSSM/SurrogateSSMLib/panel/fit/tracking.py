@@ -7,14 +7,13 @@ import slicer
 from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.logic.series import Tracked
-from SurrogateSSMLib.panel import dialogs
+from SurrogateSSMLib.logic.fitting import Tracked
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 
 
 class Tracking(Section):
-    """The frames span one period of the model's periodic surrogate, if it has one."""
+    """Fits a sequence, which spans one period of the model's periodic surrogate if it has one."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Fit a series of frames"), folded=True)
@@ -56,4 +55,4 @@ class Tracking(Section):
         saved = _("Alone they took {iterations_alone}.") if summary["iterations_alone"] else ""
         self._result.say(f"{text} {saved}".format(count=len(summary["frames"]), **summary).strip())
         self._failure.say("" if summary["trusted"] else _("Do not trust this result."))
-        self._warnings.say(*map(dialogs.without_flags, summary["warnings"]))
+        self._warnings.say(*summary["warnings"])

@@ -41,7 +41,7 @@ def _recipes() -> dict[_Recipe, str]:
 
 
 class Defining(Section):
-    """Only the fields that the chosen type needs are shown."""
+    """Defines a measurement, with only the fields that the chosen type needs."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Define"), folded=True)

@@ -15,7 +15,7 @@ from SurrogateSSMLib.panel.widgets import Choice
 
 
 class Landmarks(Section):
-    """Edits go to the logic's point list, as those made with Markups do, and apply at once."""
+    """Edits the logic's list of landmarks, as Markups can. Each edit applies at once."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Landmarks"))

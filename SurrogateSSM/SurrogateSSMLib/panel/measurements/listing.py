@@ -15,7 +15,7 @@ from SurrogateSSMLib.panel.wording import interval, quantity
 
 
 class Listing(Section):
-    """A ticked row is drawn on the shape."""
+    """Lists the definitions. A ticked row is drawn on the shape."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Definitions (tick to draw)"))

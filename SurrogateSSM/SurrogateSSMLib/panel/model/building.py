@@ -16,7 +16,7 @@ from surrogate_ssm.cli.options import named_values
 from surrogate_ssm.correspondence.population import MOST_VERTICES
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES
-from SurrogateSSMLib.job import Job
+from SurrogateSSMLib.jobs.job import Job
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.model.matches import Matches
@@ -27,7 +27,7 @@ T = TypeVar("T")
 
 
 class Building(Section):
-    """``built`` is called when the new model is in the scene."""
+    """Builds a model, and calls ``built`` once that is in the scene."""
 
     NEEDS_MODEL = False
 
@@ -74,7 +74,7 @@ class Building(Section):
         self._matches.hide_unless(self._chosen())
 
     def _chosen(self) -> tuple[object, ...]:
-        """What decides the match."""
+        """Return the inputs that decide how shapes are matched to rows."""
         paths = map(_path, (self._folder, self._table_file, self._landmarks))
         return (
             *paths,
@@ -197,5 +197,5 @@ class _Options(Section):
 
 
 def _path(box: qt.QWidget) -> str:
-    """Windows copies a path with quotes around it."""
+    """Read a path without the quotes that Windows copies around it."""
     return str(box.currentPath).strip().strip('"')

@@ -12,7 +12,7 @@ from SurrogateSSMLib.panel.section import Button, Section
 
 
 class Combining(Section):
-    """The new part is named after its file, unless the user names it."""
+    """Adds another organ as a part, which is named after its file unless the user names it."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Add another organ"), folded=True)

@@ -8,7 +8,6 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Section
 from SurrogateSSMLib.panel.widgets import Table
@@ -29,7 +28,7 @@ class Matches(Section):
         self.widget.visible = False
 
     def show(self, inputs: object, plan: Mapping[str, Any]) -> None:
-        """The result of `checkJob` on these inputs."""
+        """Show the result of `checkJob` on these inputs."""
         sides = {"left": _("Left"), "right": _("Right"), None: ""}
         uses = {"left out": _("left out"), "trimmed": _("trimmed"), "as it is": ""}
         self._table.show(
@@ -42,11 +41,11 @@ class Matches(Section):
         self._name_file()
         about = _("{shapes} shapes of {people} people. Variables: {names}.")
         self._about.say(about.format(names=", ".join(plan["surrogates"]) or _("none"), **plan))
-        self._warnings.say(*map(dialogs.without_flags, plan["warnings"]))
+        self._warnings.say(*plan["warnings"])
         self._inputs, self.widget.visible = inputs, True
 
     def hide_unless(self, inputs: object) -> None:
-        """Another choice of files makes the match out of date."""
+        """Hide the match unless it was made from these inputs."""
         self.widget.visible = inputs == self._inputs
 
     def _name_file(self) -> None:

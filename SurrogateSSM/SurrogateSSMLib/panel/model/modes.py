@@ -97,7 +97,10 @@ class Modes(Section):
         return slider
 
     def _is_usable(self) -> bool:
-        """Whether the kind chosen is, after any offer to install. If not, PCA takes its place."""
+        """Whether the chosen basis works, after any offer to install.
+
+        If not, PCA takes its place.
+        """
         if self._basis != "ica" or dialogs.installed("scikit-learn", _("ICA"), "sklearn"):
             return True
         self._kind.show("pca")

@@ -13,10 +13,11 @@ from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import set_visible
 from SurrogateSSMLib.scene.model.example import Example
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
 class Opening(Section):
-    """The first thing that a user sees."""
+    """Opens a model's file, the example or the public femurs, and describes the scene's model."""
 
     NEEDS_MODEL = False
 
@@ -46,7 +47,7 @@ class Opening(Section):
                 context.runner.missing,
             ),
             Button(
-                _("From a copy of them..."),
+                _("Build from downloaded files..."),
                 self._use_copy,
                 _("The same without a network, from a folder of the files fetched by hand."),
                 context.runner.missing,
@@ -61,7 +62,7 @@ class Opening(Section):
             self._about.say(_("The scene has no model yet."))
         else:
             self._about.say(_described(model), model.credit)
-        self._warnings.say(*map(dialogs.without_flags, model.warnings if model else ()))
+        self._warnings.say(*map(for_slicer, model.warnings if model else ()))
         set_visible(self._finding.widget, bool(model) and self.logic.getIDsPlace() == "missing")
 
     def _open(self) -> None:

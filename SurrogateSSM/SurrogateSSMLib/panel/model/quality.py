@@ -13,10 +13,11 @@ from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, Table
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
 class Quality(Section):
-    """A click on a row shows that shape against its fit."""
+    """Lists the training shapes. A click on a row shows that shape against its fit."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Training shapes"), folded=True)
@@ -51,12 +52,12 @@ class Quality(Section):
         self.on(self.widget, "toggled(bool)", self.leave)
 
     def open(self) -> None:
-        """After a build."""
+        """Unfold the section, as after a build."""
         self.widget.collapsed = False
 
     def adopt(self, model: ShapeModel | None) -> None:
         shapes = self.logic.getQuality() if model else []
-        self._remarks = {each.id: [*map(dialogs.without_flags, each.warnings)] for each in shapes}
+        self._remarks = {each.id: [*map(for_slicer, each.warnings)] for each in shapes}
         self._table.show(
             [
                 [

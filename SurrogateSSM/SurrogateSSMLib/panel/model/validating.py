@@ -9,16 +9,18 @@ from typing import Any
 import qt
 from slicer.i18n import tr as _
 
+from surrogate_ssm.reports.validation.canvas import FigureFormat
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.validation.groups import levels_of
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice, Table
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
 class Validating(Section):
-    """The results are files. The scene stays as it is."""
+    """Validates the model. The results are files, and the scene stays as it is."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Validation"), folded=True)
@@ -46,7 +48,7 @@ class Validating(Section):
         self._equal_size = self.add_check(
             _("At equal size"), help=_("Scales every shape to one size before comparing.")
         )
-        formats = Choice({"svg": _("SVG"), "png": _("PNG, 300 dpi")})
+        formats = Choice[FigureFormat]({"svg": _("SVG"), "png": _("PNG, 300 dpi")})
         self._format = self.add_choice(_("Figures for a paper:"), formats)
         self.add_buttons(
             Button(
@@ -114,7 +116,7 @@ class Validating(Section):
         job = self.logic.validateJob(
             report,
             export=folder,
-            figures=str(self._format.value),
+            figures=self._format.value or "svg",
             inputs=[ticked] if ticked else [],
             conditions=[given] if given else [],
             compare=category,
@@ -128,7 +130,7 @@ class Validating(Section):
         )
 
     def _show(self, model: ShapeModel | None, found: dict[str, Any]) -> None:
-        """The figures are left out if the scene has another model by now."""
+        """Open the report, and state its figures unless the scene has another model by now."""
         lines = [_("Wrote {path}").format(path=found["export"] or found["report"])]
         if model is not None and model is self.context.model:
             if found["coverage95"] is not None:
@@ -137,7 +139,7 @@ class Validating(Section):
             if test := found["comparison"]:
                 apart = _("The groups' means lie {distance:.3g} mm apart; p = {p:.2g}.")
                 lines.append(apart.format(distance=test["distance"], p=test["p"]))
-            own = [each for each in found["warnings"] if each not in model.warnings]
-            self._warnings.say(*(x.replace("--full", f"'{self._full.text}'") for x in own))
+            own = [each for each in found["warnings"] if each not in for_slicer(model.warnings)]
+            self._warnings.say(*own)
         self._outcome.say(*lines)
         qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(found["report"]))

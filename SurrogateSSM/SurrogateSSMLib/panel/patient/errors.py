@@ -16,7 +16,7 @@ _WORTHWHILE = 0.01
 
 
 class Errors(Section):
-    """A value keeps its error while its slider moves."""
+    """Gives a known value an error, which it keeps while its slider moves."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)

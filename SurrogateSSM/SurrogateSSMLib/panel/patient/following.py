@@ -13,7 +13,7 @@ from SurrogateSSMLib.scene.patient.rows import Row
 
 
 class Following(Section):
-    """The markup is the user's, also one that is drawn from here."""
+    """Lets a value follow a markup. The markup is the user's, even one that is drawn from here."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Take a value from the image"), folded=True)

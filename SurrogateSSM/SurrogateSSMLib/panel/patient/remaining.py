@@ -16,7 +16,7 @@ _SAMPLES = 5
 
 
 class Remaining(Section):
-    """Samples and the mode follow the values, as the mean does."""
+    """Shows samples and a remaining mode, which follow the values as the mean does."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("The shapes that remain"))

@@ -11,7 +11,7 @@ from SurrogateSSMLib.panel.widgets import Choice
 
 
 class Sweeping(Section):
-    """The other values stay as they are known."""
+    """Sweeps one surrogate through its range, while the other values stay as they are known."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Sweep a value"), folded=True)

@@ -24,7 +24,7 @@ _BOX_LINES = 7  # its width, in heights of a line
 
 
 class Values(Section):
-    """Moving a slider makes its value known."""
+    """A row for each surrogate. Moving a slider makes its value known."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
@@ -114,7 +114,7 @@ class _Entry(ABC):
 
 
 class _Number(_Entry):
-    """The box is not the slider's own, which would drop the digits that lead beyond its ends."""
+    """A slider with a separate box, since its own would drop digits that lead beyond its ends."""
 
     def __init__(self, sheet: Section, row: Row, scale: Scale) -> None:
         self._scale = scale

@@ -27,7 +27,7 @@ class Example:
 
 
 def show_example(outputs: Outputs, model: ShapeModel, image: Path, points: Path) -> Example:
-    """The nodes hold the files' contents, and do not refer to the files."""
+    """Load the example's CT and points into nodes that do not refer to the files."""
     scan, clicks = read_volume(image), {each.name: each.position for each in read_points(points)}
     (volume,) = outputs.provide("ExampleCT", "vtkMRMLScalarVolumeNode", ["SSM example CT"])
     volume.SetAndObserveTransformNodeID(None)

@@ -31,7 +31,7 @@ CHART, _SERIES, _TABLE = "VarianceChart", "VarianceSeries", "VarianceTable"
 
 @dataclass(frozen=True)
 class Exploration(Stored):
-    """At most one of: a training ``shape``, by its name in the scene, and ``deviations``."""
+    """What is explored: a training ``shape`` by its name in the scene, or else ``deviations``."""
 
     VERSION: ClassVar[int] = 2
 
@@ -57,7 +57,7 @@ def browsed_modes(model: ShapeModel, basis: Basis) -> Floats:
 def show_explored(
     outputs: Outputs, model: ShapeModel, deviations: Sequence[float], basis: Basis
 ) -> slicer.vtkMRMLModelNode:
-    """The model's own mean, moved along its first modes by so many σ."""
+    """Show the model's own mean, moved along its first modes by so many σ."""
     if basis == "pca":
         shape = model.shape(np.sqrt(model.variances[: len(deviations)]) * deviations)
     else:
@@ -72,7 +72,7 @@ def show_explored(
 
 
 def show_variance(outputs: Outputs, model: ShapeModel) -> slicer.vtkMRMLPlotChartNode:
-    """A bar for each mode and a line for their sum, in percent of the shapes' whole variance."""
+    """Chart a bar for each mode and a line for their sum, in percent of the whole variance."""
     shares = 100 * model.variances / model.space.pca.total_variance
     columns = {"share": shares.tolist(), "cumulative": shares.cumsum().tolist()}
     (table,) = outputs.provide(_TABLE, "vtkMRMLTableNode", ["SSM variance table"])
@@ -99,6 +99,6 @@ def show_variance(outputs: Outputs, model: ShapeModel) -> slicer.vtkMRMLPlotChar
 
 
 def remove_variance(outputs: Outputs) -> None:
-    """The chart and all that is behind it."""
+    """Remove the chart and all that is behind it."""
     for role in (CHART, _SERIES, _TABLE):
         outputs.remove(role)

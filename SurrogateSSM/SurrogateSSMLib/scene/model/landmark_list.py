@@ -35,17 +35,17 @@ class ListedLandmarks(Stored):
 
 @dataclass(frozen=True)
 class LandmarkList:
-    """Each ``shape`` here is in correspondence with the model, and in world LPS."""
+    """The editable list of landmarks. Each ``shape`` has the model's vertices, in world LPS."""
 
     outputs: Outputs
 
     @property
     def node(self) -> slicer.vtkMRMLMarkupsFiducialNode | None:
-        """If the scene has the list."""
+        """The list's node, if the scene has it."""
         return self.outputs.only(LANDMARKS)
 
     def write(self, model: ShapeModel, shape: Mesh) -> None:
-        """Make it the model's landmarks, whatever it held."""
+        """Fill the list with the model's landmarks, whatever it held."""
         (node,) = self.outputs.provide(
             LANDMARKS, "vtkMRMLMarkupsFiducialNode", ["SSM landmarks"], _dress
         )
@@ -54,7 +54,7 @@ class LandmarkList:
             self.accept_names()
 
     def remove(self) -> None:
-        """Along with any edits."""
+        """Remove the list, along with any edits."""
         self.outputs.remove(LANDMARKS)
         self.outputs.parameters.UnsetParameter(ListedLandmarks.__name__)
 
@@ -121,7 +121,7 @@ class _Point:
 def _anchored(
     points: list[_Point], model: ShapeModel, shape: Mesh
 ) -> tuple[BarycentricPoints, Floats]:
-    """Where each lies on the shape, and how far off. One that has not moved keeps its anchor."""
+    """Find where points lie on the shape, and how far off. Unmoved ones keep their anchors."""
     own, places = model.landmarks, model.landmarks.on(shape.vertices)
     vertices, weights = np.zeros((len(points), 3), np.int64), np.zeros((len(points), 3))
     distances, locator = np.zeros(len(points)), Locator(shape)

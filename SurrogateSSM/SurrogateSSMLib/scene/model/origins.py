@@ -18,7 +18,7 @@ from SurrogateSSMLib.scene.stored import Stored
 
 @dataclass(frozen=True)
 class Origins(Stored):
-    """By the shapes' IDs: ``files``, and for ``nodes`` a reference's role and any segment's ID."""
+    """Each training shape's file, or the role of a reference to its node and any segment's ID."""
 
     files: Mapping[str, str] = field(default_factory=dict)
     labels: Sequence[int] = ()
@@ -29,7 +29,7 @@ class Origins(Stored):
     def with_source(
         self, parameters: slicer.vtkMRMLScriptedModuleNode, source: ShapeSource
     ) -> Origins:
-        """With one more shape's file, or a reference to its node, which outlasts renaming."""
+        """Add one more shape's file, or a reference to its node, which outlasts renaming."""
         files = {name: file for name, file in self.files.items() if name != source.id}
         if not isinstance(source, NodeShape):
             return replace(self, files=files | {source.id: source.origin})
@@ -59,7 +59,7 @@ class Origins(Stored):
     def move(
         cls, old: slicer.vtkMRMLScriptedModuleNode, new: slicer.vtkMRMLScriptedModuleNode
     ) -> None:
-        """From one node's entries to another's."""
+        """Move the origins from one parameter node to another."""
         origins = cls.read(old)
         references = {role: old.GetNodeReferenceID(role) for role, _ in origins.nodes.values()}
         cls.clear(old)
@@ -69,7 +69,7 @@ class Origins(Stored):
 
     @classmethod
     def clear(cls, parameters: slicer.vtkMRMLScriptedModuleNode) -> None:
-        """Also the references. It works on entries that cannot be read, too."""
+        """Remove the origins and their node references, even if the entries cannot be read."""
         roles: list[str] = []
         parameters.GetNodeReferenceRoles(roles)
         for role in roles:

@@ -48,7 +48,10 @@ class ModelFile:
 
 @dataclass(frozen=True)
 class StoredModel:
-    """With a ``file``, the scene holds no IDs. It is ``saved`` until it differs from a file."""
+    """The scene's model.
+
+    With a ``file``, the scene holds no IDs. It is ``saved`` until it differs from a file.
+    """
 
     model: ShapeModel
     file: ModelFile | None = None
@@ -64,7 +67,7 @@ class StoredModel:
 
     @property
     def identities(self) -> Identities | None:
-        """What the model has, and the scene must not."""
+        """The IDs that the model has, and that the scene must not."""
         return self.file.identities if self.file else None
 
     @property
@@ -77,7 +80,7 @@ class StoredModel:
         return self.identities.pseudonyms[shape_id] if self.identities else shape_id
 
     def with_file(self, file: ModelFile) -> StoredModel:
-        """Of one that `lacks_ids`: with those of its file, which was found."""
+        """Give a model that `lacks_ids` those of its file, which was found."""
         assert file.identities
         return replace(self, model=file.identities.restored_to(self.model), file=file)
 
@@ -123,19 +126,19 @@ class ModelStore:
 
 
 def stored_nodes(scene: slicer.vtkMRMLScene) -> list[slicer.vtkMRMLModelNode]:
-    """All that hold a model, whether or not it is the scene's."""
+    """List the nodes that hold a model, whether or not it is the scene's."""
     nodes = slicer.util.getNodesByClass("vtkMRMLModelNode", scene)
     return [node for node in nodes if checksum_of(node)]
 
 
 def checksum_of(node: slicer.vtkMRMLModelNode) -> str | None:
-    """Of the model that it holds."""
+    """Return the checksum of the model that a node holds."""
     checksum: str | None = node.GetAttribute(_CHECKSUM)
     return checksum
 
 
 def read_stored(node: slicer.vtkMRMLModelNode) -> StoredModel:
-    """With the IDs from its file, if that is at hand."""
+    """Read a node's model, with the IDs from its file if that is at hand."""
     array = _array(node)
     content = b"" if array is None else vtk_to_numpy(array).tobytes()
     if sha256(content).hexdigest() != checksum_of(node):

@@ -46,7 +46,7 @@ def show_training_shape(
     source: ShapeSource | None,
     with_mean: bool,
 ) -> TrainingShape:
-    """Where it was given: a copy of the original, coloured by distance, in a net of the fit.
+    """Show a copy of the original where it lay, coloured by distance, in a net of the fit.
 
     The nodes call it by ``name``.
     """
@@ -96,7 +96,7 @@ def _distances(points: Floats, mesh: Mesh) -> Floats:
 
 
 def _colour_by_distance(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """In the colours of uncertainty, on one scale for all of a model's shapes."""
+    """Colour by distance as by uncertainty, on one scale for all of a model's shapes."""
     colour_by_uncertainty(node, model)
     node.GetDisplayNode().SetActiveScalarName(DISTANCE)
     node.GetDisplayNode().SetScalarRange(0, _FAR * float(np.median(model.training.sizes)))
@@ -104,7 +104,7 @@ def _colour_by_distance(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> Non
 
 
 def _beside(mean: Mesh, shape: Mesh) -> Mesh:
-    """Shifted and never turned, so that points on it tell a direction in the model's frame."""
+    """Shift the mean beside a shape, unturned, so that its points keep the model's directions."""
     shift = shape.vertices.mean(axis=0) - mean.vertices.mean(axis=0)
     gap = 0.3 * np.ptp(mean.vertices[:, 0])
     shift[0] = shape.vertices[:, 0].max() + gap - mean.vertices[:, 0].min()

@@ -10,7 +10,7 @@ import numpy as np
 import slicer
 
 from surrogate_ssm.arrays import Floats
-from surrogate_ssm.diagnostics import Diagnostic
+from surrogate_ssm.diagnostics import Diagnostic, reported
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.io.points.placed_point import PlacedPoint
@@ -21,6 +21,7 @@ from SurrogateSSMLib.scene.nodes.kinds import require
 from SurrogateSSMLib.scene.nodes.shapes import shape_id
 from SurrogateSSMLib.scene.nodes.tables import write_table
 from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 CORRECTION = "surface"
 """The name of any point that lies somewhere on the surface."""
@@ -75,14 +76,14 @@ def write_points(
 
 
 def add_unplaced(node: slicer.vtkMRMLMarkupsNode, *names: str) -> None:
-    """Points for the next clicks. Adding and unsetting them would tell observers of a placing."""
+    """Add points for the next clicks, without telling observers that any was placed."""
     table = slicer.vtkMRMLTableNode()
     write_table(table, {"label": names, "defined": [0] * len(names)})
     slicer.vtkSlicerMarkupsLogic.ImportControlPointsFromTable(node, table)
 
 
 def several(nodes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode] | None) -> list[Any]:
-    """None, one or several, as a list."""
+    """Turn none, one or several nodes into a list."""
     if isinstance(nodes, str) or not isinstance(nodes, Sequence):
         return [] if nodes is None else [nodes]
     return [*nodes]
@@ -112,15 +113,15 @@ def read_lists(nodes: Sequence[slicer.vtkMRMLMarkupsNode]) -> dict[str, Floats]:
 def read_with_warnings(
     nodes: Sequence[slicer.vtkMRMLMarkupsNode],
 ) -> tuple[dict[str, Floats], list[Diagnostic]]:
-    """`read_lists`, and a warning of what it leaves out. If that is everything, it is an error."""
+    """`read_lists`, with a warning of what is left out. If that is everything, it is an error."""
     points, guesses = read_lists(nodes), [name for node in nodes for name in _guesses(node)]
     origin = listed(f"'{node.GetName()}'" for node in nodes)
     return points, about_guesses(guesses, len(points), origin)
 
 
-def warned(summary: Mapping[str, Any], warnings: Sequence[str]) -> dict[str, Any]:
-    """A command's summary, with these before its own."""
-    return {**summary, "warnings": [*dict.fromkeys([*warnings, *summary["warnings"]])]}
+def warned(summary: Mapping[str, Any], warnings: Sequence[Diagnostic]) -> dict[str, Any]:
+    """Put these warnings before a summary's own, in Slicer's words."""
+    return {**summary, **reported([*dict.fromkeys(for_slicer([*warnings, *summary["warnings"]]))])}
 
 
 def _guesses(node: slicer.vtkMRMLMarkupsNode) -> list[str]:

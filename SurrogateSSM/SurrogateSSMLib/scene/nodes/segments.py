@@ -44,7 +44,7 @@ def describe(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> str:
 
 
 def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Mesh:
-    """Its surface in world LPS: made from the labelmap if that is the source, else as it is."""
+    """Read a segment's surface in world LPS, made from the labelmap if that is the source."""
     segmentation = node.GetSegmentation()
     segment, name = segmentation.GetSegment(segment_id), describe(node, segment_id)
     if segmentation.GetSourceRepresentationName() == LABELMAP:
@@ -60,7 +60,7 @@ def read_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Mesh:
 
 
 def world_mask(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Volume | None:
-    """Its labelmap in world LPS, with a margin. None if it is empty, warped or not the source."""
+    """Read a labelmap in world LPS, with a margin. None if empty, warped or not the source."""
     segmentation = node.GetSegmentation()
     if segmentation.GetSourceRepresentationName() != LABELMAP or is_warped(node):
         return None
@@ -121,13 +121,13 @@ def write_segment(
 
 
 def stamp_segment(segment: slicer.vtkSegment, stamp: Stamp | None) -> None:
-    """Say that it shows a shape with this stamp, for as long as its voxels stay as they are."""
+    """Mark a segment with a shape's stamp, which holds while its voxels stay as they are."""
     segment.SetTag(_STAMP, replace(stamp or PREDICTED, record=None).comment)
     segment.SetTag(_STAMPED, _fingerprint(segment, named=False))
 
 
 def stamp_of_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> Stamp | None:
-    """None for the user's own, which a fit becomes once it is corrected."""
+    """Return a segment's stamp. The user's own has none, and nor has a corrected fit."""
     segment = node.GetSegmentation().GetSegment(segment_id)
     if stamp := parse_stamp(_tag(segment, _STAMP)):
         return stamp if _tag(segment, _STAMPED) == _fingerprint(segment, named=False) else None
@@ -161,7 +161,7 @@ def _tag(segment: slicer.vtkSegment, name: str) -> str:
 
 
 def _fingerprint(segment: slicer.vtkSegment, *, named: bool = True) -> str:
-    """Of the name, voxels and place. Saving a scene changes extents and layers, but not this."""
+    """Hash a segment's name, voxels and place, which saving a scene does not change."""
     mask, name = local_mask(segment), segment.GetName().encode() if named else b""
     if not (box := _box(mask)):
         return sha256(name).hexdigest()
@@ -172,7 +172,7 @@ def _fingerprint(segment: slicer.vtkSegment, *, named: bool = True) -> str:
 
 
 def _box(mask: Volume) -> tuple[slice, ...]:
-    """Around the true voxels; empty if there are none."""
+    """Find the box around a mask's true voxels. It is empty if there are none."""
     if not mask.voxels.any():
         return ()
     return tuple(find_objects(mask.voxels.astype(bool, copy=False).view(np.uint8))[0])

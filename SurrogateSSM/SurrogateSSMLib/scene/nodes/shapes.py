@@ -6,18 +6,19 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import slicer
 
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.io.ids import bare_id
-from surrogate_ssm.io.images.files import write_volume
-from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.ids import bare_id, identify
 from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.inputs import Input
 from SurrogateSSMLib.scene.nodes.kinds import require
 from SurrogateSSMLib.scene.nodes.segments import (
     describe,
@@ -36,25 +37,34 @@ class NodeShape(ShapeSource):
     segment: str | None
 
     @property
-    def stamp(self) -> Stamp | None:
-        """What it says of itself, if it comes from a model."""
+    def node_stamp(self) -> Stamp | None:
+        """What the node says of itself, if it comes from a model."""
         if self.segment is None:
             return stamp_of_mesh(self.node)
         return stamp_of_segment(self.node, self.segment)
 
-    def write(self, stem: Path) -> Path:
-        """As a file, from which a command gets its voxels and its stamp."""
-        stamp = self.stamp
-        if self.segment and not stamp and (mask := world_mask(self.node, self.segment)):
-            write_volume(path := stem.with_suffix(".nrrd"), mask, compress=False)
-        else:
-            comment = stamp.comment if stamp else ""
-            write_mesh(path := stem.with_suffix(".vtp"), self.read(), comment=comment)
-        return path
+    def content(self) -> Mesh | Volume:
+        """Read a segment's voxels if it has any of its own, and else the mesh with its stamp."""
+        if self.segment and not self.node_stamp and (mask := world_mask(self.node, self.segment)):
+            return mask
+        return self.stamped(self.read())
+
+    def stamped(self, mesh: Mesh) -> Mesh:
+        """Give the shape's mesh the node's stamp, by which the library knows its own results."""
+        return mesh.stamped(stamp.comment) if (stamp := self.node_stamp) else mesh
+
+    def as_input(self) -> Input:
+        """Read the shape for the library, which checks any side that the user's name states."""
+        named_by_us = self.node_stamp and identify(self.id).side
+        return Input(self.content(), self.origin, "The shape" if named_by_us else self.id)
+
+    def as_evidence(self) -> Input:
+        """Read the shape for a fit, which takes the side from the geometry alone."""
+        return Input(self.content(), self.origin, "shape")
 
 
 def node_shape(name: str, node: slicer.vtkMRMLNode, segment: str | None = None) -> NodeShape:
-    """Under the ID ``name``."""
+    """Take a model node or a segment as the shape with the ID ``name``."""
     if segment is None:
         return NodeShape(name, partial(read_surface, node), node_id(node), node, None)
     read = partial(read_segment, node, segment)
@@ -67,7 +77,7 @@ def node_id(node: slicer.vtkMRMLNode) -> str:
 
 
 def shape_id(shape: slicer.vtkMRMLNode | str) -> str:
-    """Of a shape that is given by its ID or by its node."""
+    """Return the ID of a shape that is given by its ID or by its node."""
     if isinstance(shape, str):
         return shape
     require(shape, "vtkMRMLDisplayableNode", "a shape's node")
@@ -79,12 +89,12 @@ def one_shape(node: slicer.vtkMRMLNode, segment: str | None, verb: str) -> NodeS
     sources = shape_sources(node, segment or ())
     if len(sources) != 1:
         names = listed(source.origin for source in sources)
-        raise InputError(f"{verb} one shape, not {names}. Choose it with segment=.")
+        raise InputError(f"{verb} one shape, not {names}. Choose it with ", Option("segment"), ".")
     return sources[0]
 
 
 def with_segment(shape: Any) -> tuple[slicer.vtkMRMLNode, str | None]:
-    """Of a shape that is given as a node, or as a pair of a node and a segment's name or ID."""
+    """Return the node and any segment of a shape that is given as a node or as such a pair."""
     node, segment = shape if isinstance(shape, tuple) and len(shape) == 2 else (shape, None)
     require(node, "vtkMRMLDisplayableNode", "a node, or a pair of a node and a segment")
     return node, segment
@@ -93,7 +103,7 @@ def with_segment(shape: Any) -> tuple[slicer.vtkMRMLNode, str | None]:
 def shape_sources(
     nodes: slicer.vtkMRMLNode | Iterable[slicer.vtkMRMLNode], segments: str | Sequence[str] = ()
 ) -> list[NodeShape]:
-    """One for each model node, and for each segment with one of these names or IDs, or else all.
+    """List a shape for each model node, and for each segment of these names or IDs, or else all.
 
     A shape's ID is its node's name. Where a node gives several shapes it is the segment's name,
     and where that recurs, as ``femur_left`` does in every scan, the two joined.

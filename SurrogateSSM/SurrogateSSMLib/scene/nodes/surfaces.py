@@ -78,7 +78,7 @@ def write_lines(node: slicer.vtkMRMLModelNode, lines: Sequence[Floats]) -> None:
 
 
 def put_stamp(data: vtkDataSet, stamp: Stamp) -> None:
-    """In place of any that it has."""
+    """Give a mesh this stamp, in place of any that it has."""
     array = vtkStringArray()
     array.SetName(_ARRAY)
     array.InsertNextValue(stamp.comment)
@@ -86,19 +86,19 @@ def put_stamp(data: vtkDataSet, stamp: Stamp) -> None:
 
 
 def stamp_of_mesh(node: slicer.vtkMRMLModelNode) -> Stamp | None:
-    """Its own, or that of the file that it was loaded from."""
+    """Return a model node's own stamp, or that of the file that it was loaded from."""
     stamp = stamp_in(node.GetMesh()) or stamp_of_file(node)
     return stamp and replace(stamp, trusted=stamp.trusted and is_trusted(node))
 
 
 def stamp_in(data: vtkDataSet | None) -> Stamp | None:
-    """What `put_stamp` wrote."""
+    """Return the stamp that `put_stamp` gave a mesh, if any."""
     array = None if data is None else data.GetFieldData().GetAbstractArray(_ARRAY)
     return None if array is None else parse_stamp(array.GetValue(0))
 
 
 def stamp_of_file(node: slicer.vtkMRMLStorableNode) -> Stamp | None:
-    """Slicer drops the header of a file that it loads."""
+    """Read the stamp of a node's file, since Slicer drops the header of a file that it loads."""
     storage = node.GetStorageNode()
     if storage is None or not storage.GetFileName():
         return None

@@ -15,7 +15,7 @@ from SurrogateSSMLib.scene.nodes.kinds import require
 
 
 def read_table(node: slicer.vtkMRMLTableNode) -> tuple[Table, list[Diagnostic]]:
-    """The table without its empty rows, and warnings.
+    """Read a table node without its empty rows, and warn of doubtful columns.
 
     A numeric column cannot hold an empty cell. Slicer stores the column's null value there, so
     that, and NaN, are blanks. With no null value Slicer stores 0, which only earns a warning.

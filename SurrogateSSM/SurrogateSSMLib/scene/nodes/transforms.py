@@ -25,12 +25,12 @@ LPS_TO_RAS = RAS_TO_LPS
 
 
 def from_matrix(matrix: vtkMatrix4x4) -> Affine:
-    """The same map, in the same coordinates."""
+    """Convert a VTK matrix to an `Affine` in the same coordinates."""
     return Affine.from_matrix(slicer.util.arrayFromVTKMatrix(matrix))
 
 
 def to_matrix(affine: Affine) -> vtkMatrix4x4:
-    """The same map, in the same coordinates."""
+    """Convert an `Affine` to a VTK matrix in the same coordinates."""
     return slicer.util.vtkMatrixFromArray(affine.matrix)
 
 
@@ -42,13 +42,13 @@ def ras_bounds(node: slicer.vtkMRMLDisplayableNode) -> Floats:
 
 
 def is_warped(node: slicer.vtkMRMLTransformableNode) -> bool:
-    """Whether it is under a non-linear transform."""
+    """Whether a node is under a non-linear transform."""
     parent = node.GetParentTransformNode()
     return parent is not None and not parent.IsTransformToWorldLinear()
 
 
 def linear_to_lps(node: slicer.vtkMRMLTransformableNode) -> Affine:
-    """From the node's coordinates to world LPS, for a grid, which cannot follow a warp."""
+    """Return the map from a node's coordinates to world LPS, for a grid, which cannot warp."""
     if is_warped(node):
         raise InputError(
             f"'{node.GetName()}' is under a non-linear transform. "
@@ -61,7 +61,7 @@ def linear_to_lps(node: slicer.vtkMRMLTransformableNode) -> Affine:
 
 
 def mesh_to_lps(node: slicer.vtkMRMLTransformableNode, mesh: Mesh) -> Mesh:
-    """A mesh in the node's coordinates, through any parent transforms, not turned inside out."""
+    """Take a mesh from a node's coordinates to world LPS, without turning it inside out."""
     if not is_warped(node):
         return mesh.transformed(linear_to_lps(node))
     corner = points_to_lps(node, mesh.vertices.mean(axis=0) + np.eye(4, 3))
@@ -70,7 +70,7 @@ def mesh_to_lps(node: slicer.vtkMRMLTransformableNode, mesh: Mesh) -> Mesh:
 
 
 def points_to_lps(node: slicer.vtkMRMLTransformableNode, points: Floats) -> Floats:
-    """Points in the node's coordinates, (n, 3), through any parent transforms."""
+    """Take points, (n, 3), from a node's coordinates to world LPS."""
     warp, before, after = vtkGeneralTransform(), vtkPoints(), vtkPoints()
     slicer.vtkMRMLTransformNode.GetTransformBetweenNodes(node.GetParentTransformNode(), None, warp)
     before.SetData(numpy_to_vtk(np.ascontiguousarray(points, float), deep=True))
@@ -94,7 +94,7 @@ def write_transform(node: slicer.vtkMRMLTransformNode, warp: Warp) -> None:
 
 
 def load_transform(node: slicer.vtkMRMLTransformNode, path: Path) -> None:
-    """The node keeps no tie to the file, which may then go."""
+    """Read a file into a transform node, which keeps no tie to it."""
     loaded = slicer.vtkMRMLTransformNode()
     if not _storage(path).ReadData(loaded):
         raise OSError(errno.EIO, "Slicer cannot read the transform", str(path))
@@ -103,7 +103,7 @@ def load_transform(node: slicer.vtkMRMLTransformNode, path: Path) -> None:
 
 
 def save_transform(node: slicer.vtkMRMLTransformNode, path: Path) -> None:
-    """As Slicer itself saves it."""
+    """Write a transform node to a file, as Slicer itself does."""
     if path.suffix != ".h5":
         raise InputError(f"Cannot write {path}. End the transform's name with .h5.")
     with replacing(path) as temporary:

@@ -31,7 +31,7 @@ _PROBES = 9  # along each side of a slice
 
 
 def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
-    """In world LPS. Unless it is warped, the voxels are a read-only view of the node's own."""
+    """Read a volume in world LPS. Unless it is warped, its voxels are a read-only view."""
     voxels = _voxels(node)
     if is_warped(node):
         return _restacked(node, voxels.shape, voxels.__getitem__)
@@ -39,7 +39,7 @@ def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
 
 
 def read_grid(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
-    """That of `read_volume`, with zeros for voxels, which takes no time or memory."""
+    """Read a volume's grid, with zeros for voxels, which takes no time or memory."""
     shape = _voxels(node).shape
     if not is_warped(node):
         return Volume(np.broadcast_to(0, shape), linear_to_lps(node) @ index_to_ras(node))
@@ -95,7 +95,7 @@ def _voxels(node: slicer.vtkMRMLScalarVolumeNode) -> NDArray[Any]:
 
 
 def index_to_ras(node: slicer.vtkMRMLVolumeNode) -> Affine:
-    """From (i, j, k) to the node's own coordinates."""
+    """Return the map from (i, j, k) to the node's own coordinates."""
     matrix = vtkMatrix4x4()
     node.GetIJKToRASMatrix(matrix)
     return from_matrix(matrix)
@@ -104,7 +104,7 @@ def index_to_ras(node: slicer.vtkMRMLVolumeNode) -> Affine:
 def read_volumes(
     nodes: Sequence[slicer.vtkMRMLScalarVolumeNode],
 ) -> dict[slicer.vtkMRMLScalarVolumeNode, Volume]:
-    """By their nodes."""
+    """Read several volumes, and key them by their nodes."""
     volumes = {node: read_volume(node) for node in nodes}
     if len(volumes) < len(nodes):
         raise InputError("A volume is given twice. Give each once.")

@@ -50,7 +50,7 @@ class Drawing:
         self._model, self._state, self._patient = model, state, patient or state.distribution(model)
 
     def start(self) -> None:
-        """For a new model: its mean on its own colour scale, and no shape left of the last one."""
+        """Show a new model's mean on its own colour scale, and remove the last model's shapes."""
         self.show({MEAN: 1, SAMPLES: 0, MODE: 0, FIGURES: 0})
         colour_by_uncertainty(self.outputs.nodes(MEAN)[0], self._model)
 
@@ -118,7 +118,7 @@ class Drawing:
 
 
 def hide(outputs: Outputs, reason: str) -> None:
-    """Until `unhide` for the same reason, even if the scene is saved in between."""
+    """Hide the patient's shapes until `unhide` for the same reason, even across a saved scene."""
     for role in (MEAN, SAMPLES, MODE, *FIGURE_PARTS, LANDMARKS):
         for node in outputs.nodes(role):
             if (display := node.GetDisplayNode()) is not None and display.GetVisibility():
@@ -127,7 +127,7 @@ def hide(outputs: Outputs, reason: str) -> None:
 
 
 def unhide(outputs: Outputs, reason: str) -> None:
-    """What was hidden before `hide` stays so."""
+    """Show what `hide` hid for this reason. What was hidden before that stays so."""
     for node in outputs.nodes(reason):
         node.GetDisplayNode().SetVisibility(True)
     outputs.parameters.RemoveNodeReferenceIDs(reason)

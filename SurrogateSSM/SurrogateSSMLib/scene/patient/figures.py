@@ -27,7 +27,7 @@ _GAP = 0.06  # between labels, and from them to the shape, as a share of its dia
 def draw_figures(
     outputs: Outputs, model: ShapeModel, shape: Floats, values: Mapping[str, float | None]
 ) -> None:
-    """These definitions on a shape in world LPS, and no others. A point or axis has no value."""
+    """Draw just these definitions on a shape in world LPS. A point or axis has no value."""
     figures = [figure(model.measurement_set, shape, name) for name in values]
     targets = np.array([each.label_at for each in figures])
     places = _beside(shape, targets)
@@ -44,7 +44,7 @@ def draw_figures(
 
 
 def remove_figures(outputs: Outputs) -> None:
-    """With their labels."""
+    """Remove the drawn measurements and their labels."""
     for role in FIGURE_PARTS:
         outputs.remove(role)
 
@@ -59,7 +59,7 @@ def _label(model: ShapeModel, name: str, value: float | None) -> str:
 
 
 def _beside(shape: Floats, targets: Floats) -> Floats:
-    """A column to the right of the shape as seen from the front, each near its target's height."""
+    """Place labels in a column to the shape's right, seen from the front, near their targets."""
     gap = _GAP * float(length(np.ptp(shape, axis=0)))
     order, steps = np.argsort(targets[:, 2]), gap * np.arange(len(targets))
     places = np.tile([shape[:, 0].max() + gap / 2, shape[:, 1].mean(), 0], (len(targets), 1))

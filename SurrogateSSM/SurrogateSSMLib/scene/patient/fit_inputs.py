@@ -33,7 +33,7 @@ MARKER = "AskedMarker"
 
 @dataclass(frozen=True)
 class FitChoices(Stored):
-    """The entries that are no nodes. ``skipped`` are the points not to ask for."""
+    """The fit's inputs that are not nodes. ``skipped`` are the points not to ask for."""
 
     segment: str | None = None
     side: Side | None = None
@@ -44,7 +44,7 @@ class FitChoices(Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class FitInputs(FitChoices):
-    """``points`` is a list of the user's, and ``ownPoints`` the module's. They count together."""
+    """The fit's inputs. The user's ``points`` and the module's ``ownPoints`` count together."""
 
     volume: slicer.vtkMRMLScalarVolumeNode | None
     secondVolume: slicer.vtkMRMLScalarVolumeNode | None
@@ -54,17 +54,17 @@ class FitInputs(FitChoices):
 
     @property
     def volumes(self) -> list[slicer.vtkMRMLScalarVolumeNode]:
-        """Those that are chosen, each once."""
+        """The volumes that are chosen, each once."""
         return _distinct(self.volume, self.secondVolume)
 
     @property
     def pointLists(self) -> list[slicer.vtkMRMLMarkupsNode]:
-        """Those that there are, each once."""
+        """The point lists that exist, each once."""
         return _distinct(self.points, self.ownPoints)
 
     @property
     def arguments(self) -> dict[str, Any]:
-        """For ``fit`` and ``fitJob``."""
+        """The inputs as the keywords of ``fit`` and ``fitJob``."""
         return {
             "points": self.pointLists,
             "surface": self.surface,
@@ -76,7 +76,7 @@ class FitInputs(FitChoices):
 
 
 def read_inputs(parameters: slicer.vtkMRMLScriptedModuleNode) -> FitInputs:
-    """A node or segment that was deleted reads as None."""
+    """Read the fit's inputs. A node or segment that was deleted reads as None."""
     roles = {**INPUT_ROLES, "ownPoints": OWN_POINTS}
     nodes = {name: parameters.GetNodeReference(role) for name, role in roles.items()}
     choices = FitChoices.read(parameters)
@@ -86,7 +86,7 @@ def read_inputs(parameters: slicer.vtkMRMLScriptedModuleNode) -> FitInputs:
 
 
 def change_inputs(parameters: slicer.vtkMRMLScriptedModuleNode, **changes: Any) -> None:
-    """All of the changes, or if one is wrong none."""
+    """Make all of the changes to the fit's inputs, or none if one is wrong."""
     entries, choices = vars(read_inputs(parameters)), [each.name for each in fields(FitChoices)]
     if unknown := [name for name in changes if name not in (*_NODES, *choices)]:
         raise InputError(
@@ -121,7 +121,7 @@ def _distinct(*nodes: slicer.vtkMRMLNode | None) -> list[slicer.vtkMRMLNode]:
 
 @dataclass(frozen=True)
 class Question:
-    """In place mode on ``pointsNode``, the next click places this point."""
+    """A point that is asked for. In place mode on ``pointsNode``, the next click places it."""
 
     name: str
     description: str
@@ -180,7 +180,7 @@ def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:
 
 
 def mark(outputs: Outputs, points: Mapping[str, Floats]) -> None:
-    """In 3D alone, and also from behind. With no points the marker goes."""
+    """Mark points in 3D alone, so that they show from behind. With none the marker goes."""
     names = ["SSM point to place"] if points else []
     for node in outputs.provide(MARKER, "vtkMRMLMarkupsFiducialNode", names, _dress):
         write_points(node, points)
@@ -191,5 +191,5 @@ def _dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
 
 
 def _waiting(node: slicer.vtkMRMLMarkupsNode) -> list[int]:
-    """A point that follows the mouse still waits."""
+    """List the points that wait for a click, including one that follows the mouse."""
     return indices_with(node, node.PositionUndefined, node.PositionPreview)

@@ -31,7 +31,7 @@ class Followed(NamedTuple):
 
 @dataclass(frozen=True)
 class Following:
-    """One node reference each, whose role holds the sign and the surrogate's name.
+    """The markups that values follow. A reference's role holds the sign and the surrogate's name.
 
     The name is in hexadecimal, since a saved scene gives colons and semicolons a meaning there.
     """
@@ -39,7 +39,7 @@ class Following:
     parameters: slicer.vtkMRMLScriptedModuleNode
 
     def all(self) -> dict[str, Followed]:
-        """By surrogate. A node that was deleted is no longer among them."""
+        """List the followed markups by surrogate, without any that was deleted."""
         found = {}
         for index in range(self.parameters.GetNumberOfNodeReferenceRoles()):
             role = self.parameters.GetNthNodeReferenceRole(index)
@@ -49,17 +49,17 @@ class Following:
         return found
 
     def start(self, name: str, node: slicer.vtkMRMLMarkupsNode, sign: int) -> None:
-        """In place of whatever it followed."""
+        """Let a surrogate follow this markup, in place of any other."""
         self.end(name)
         self.parameters.SetNodeReferenceID(_role(name, sign), node.GetID())
 
     def end(self, name: str) -> None:
-        """Its value stays as it is."""
+        """Let a surrogate follow no markup. Its value stays as it is."""
         if followed := self.all().get(name):
             self.parameters.SetNodeReferenceID(_role(name, followed.sign), None)
 
     def keep(self, names: Collection[str]) -> None:
-        """End all the others."""
+        """Let only these surrogates go on following their markups."""
         for name in self.all().keys() - names:
             self.end(name)
 
@@ -97,7 +97,7 @@ def is_finished(node: slicer.vtkMRMLMarkupsNode) -> bool:
 
 
 def read_value(surrogate: Surrogate, node: slicer.vtkMRMLMarkupsNode, sign: int) -> float | None:
-    """In the surrogate's unit, from world coordinates. None until all points are placed, apart."""
+    """Read a markup in the surrogate's unit. It is None until all points are placed, apart."""
     if not is_finished(node):
         return None
     count = node.GetMaximumNumberOfControlPoints()

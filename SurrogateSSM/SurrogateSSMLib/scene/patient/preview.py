@@ -23,13 +23,13 @@ _CLEARANCE = 0.8  # of a vertex's step: nearer to the surface, it has crossed th
 
 @dataclass(frozen=True, kw_only=True)
 class Preview(Findings):
-    """From the points alone, whose measurements are ``observed``; or a ``message`` on why not."""
+    """The findings from the points alone, or a ``message`` on why they give no shape."""
 
     message: str = ""
 
 
 def show_shape(outputs: Outputs, mesh: Mesh | None, *, on_slices: bool = False) -> None:
-    """Unless it is ``on_slices``, it is only there to point at. None removes it."""
+    """Show the preview, or with None remove it. Unless ``on_slices``, it is only to point at."""
     if mesh is None:
         outputs.remove(PREVIEW)
         return
@@ -39,7 +39,7 @@ def show_shape(outputs: Outputs, mesh: Mesh | None, *, on_slices: bool = False) 
 
 
 def show_band(outputs: Outputs, mesh: Mesh | None, spread: Floats | None) -> None:
-    """Two outlines on the slices, within which the true surface should lie. None removes them."""
+    """Draw two outlines between which the true surface should lie. None removes them."""
     meshes = [] if mesh is None or spread is None else _band(mesh, spread)
     names = [f"SSM preview at {step:+d} SD" for step in _DEVIATIONS[: len(meshes)]]
     nodes = _provide(outputs, BAND, names, (0.3, 0.8, 1.0), 1)

@@ -34,7 +34,10 @@ class Scale:
     def of(
         cls, surrogate: Surrogate, possible: tuple[float, float] = (-inf, inf), signed: bool = False
     ) -> Scale:
-        """Within the ``possible`` values. What is never negative stops at 0, unless ``signed``."""
+        """Make a scale of ``possible`` values.
+
+        What is never negative stops at 0, unless ``signed``.
+        """
         low, high = surrogate.range
         spread = high - low if not np.isclose(low, high, 1e-6, 0) else abs(high) or 1
         power = floor(log10(spread / 50))
@@ -54,13 +57,13 @@ class Scale:
         )
 
     def text(self, value: float) -> str:
-        """A value, as finely as the slider moves."""
+        """Write a value as finely as the slider moves."""
         return f"{value:z.{self.decimals}f}"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Row:
-    """A number has a ``scale`` and an ``interval95``; a category, ``probabilities`` by level.
+    """A surrogate in a form: a number's ``scale`` and ``interval95``, or ``probabilities``.
 
     ``value`` is what was given, if anything. ``predicted`` is the mean or the likeliest level.
     """
@@ -79,7 +82,7 @@ class Row:
 
 
 def rows(patient: ShapeDistribution, following: Mapping[str, Followed]) -> dict[str, Row]:
-    """The measurements, then the patient variables."""
+    """Make a row for each measurement, and then for each patient variable."""
     return {
         name: _row(patient, surrogate, following.get(name))
         for name, surrogate in patient.model.surrogates.items()

@@ -36,7 +36,7 @@ class Placement:
     def of(
         cls, patient: ShapeDistribution, points: Mapping[str, Floats] | None, side: Side | None
     ) -> Placement:
-        """On these points, or with None in the model's own frame."""
+        """Place the shapes on these points, or with None in the model's own frame."""
         if points is None:
             return cls(mirrored=patient.model.to_side(side).mirrors)
         named = named_points(patient.model, points)
@@ -44,13 +44,13 @@ class Placement:
         return cls({name: point.tolist() for name, point in named.items()}, motion.mirrors)
 
     def renamed(self, names: Mapping[str, str]) -> Placement:
-        """After some landmarks got new names. A point goes if its name is now another's."""
+        """Follow landmarks to their new names. A point goes if its name is now another's."""
         kept = {name: at for name, at in self.points.items() if name not in names.values()}
         moved = {names[name]: at for name, at in self.points.items() if name in names}
         return replace(self, points={n: at for n, at in kept.items() if n not in names} | moved)
 
     def within(self, model: ShapeModel) -> Placement:
-        """On the points that a changed model still has; with fewer than three, in its own frame."""
+        """Keep the points that a changed model still has, unless they are fewer than three."""
         known = model.locate(model.space.mean)
         points = {name: at for name, at in self.points.items() if name in known}
         return replace(self, points=points if len(points) >= 3 else {})
@@ -71,7 +71,7 @@ class Placement:
 
 @dataclass(frozen=True)
 class State(Stored):
-    """All that, with the model, decides the shapes shown."""
+    """The entries that, with the model, decide the shapes shown."""
 
     VERSION: ClassVar[int] = 2
 
@@ -92,7 +92,7 @@ class State(Stored):
         return cls(placement=placement, **fields)
 
     def within(self, model: ShapeModel) -> State:
-        """Without the entries for what a changed model no longer has, or rules out."""
+        """Drop the entries for what a changed model does not have, or rules out."""
         state = replace(
             self,
             given={name: x for name, x in self.given.items() if name in model.surrogates},
@@ -113,11 +113,11 @@ class State(Stored):
         }
 
     def possible_for(self, model: ShapeModel) -> State:
-        """With those unknown."""
+        """Make the values unknown that no patient of this model can have."""
         return self.with_values(dict.fromkeys(self.impossible(model)))
 
     def with_values(self, values: Mapping[str, Value | None]) -> State:
-        """With further or other values. None makes one unknown."""
+        """Add or replace values. None makes one unknown."""
         merged = {**self.given, **values}
         given = {name: x for name, x in merged.items() if x is not None}
         return replace(
@@ -125,13 +125,13 @@ class State(Stored):
         )
 
     def understood_as(self, patient: ShapeDistribution) -> State:
-        """With the values and errors that the model made of those typed."""
+        """Take the values and errors that the model made of those typed."""
         given = {name: x if isinstance(x, str) else float(x) for name, x in patient.given.items()}
         errors = {name: error_of(x) for name, x in patient.given.items() if error_of(x)}
         return replace(self, given=given, errors=errors)
 
     def distribution(self, model: ShapeModel) -> ShapeDistribution:
-        """The model, given these values."""
+        """Condition the model on these values."""
         patient = model.condition(
             self.given, self.method, bandwidth=self.bandwidth, exact=self.exact
         )

@@ -35,7 +35,7 @@ class Latest(Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class StoredFindings(Findings, Stored):
-    """Of a result that is not trusted every status is ``untrusted``, whatever the scene says."""
+    """A result's findings. If it is not trusted, every status is read as ``untrusted``."""
 
     @classmethod
     def _from_json(cls, fields: dict[str, Any]) -> Self:
@@ -47,7 +47,7 @@ class StoredFindings(Findings, Stored):
 def show_landmarks(
     outputs: Outputs, role: str, name: str, found: Findings, points: Mapping[str, Sequence[float]]
 ) -> slicer.vtkMRMLMarkupsFiducialNode:
-    """Locked, and unlike points that can be dragged: small, and white or if predicted blue."""
+    """Show a result's landmarks, locked and small: white, or blue if they are predicted."""
 
     def dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
         node.SetLocked(True)

@@ -84,7 +84,7 @@ class Fitted(LastFit):
 
 
 def read_fitted(outputs: Outputs) -> Fitted | None:
-    """The scene's, unless its surface was deleted."""
+    """Read the scene's last fit, unless its surface was deleted."""
     surface = outputs.only(FITTED_SURFACE)
     return None if surface is None else _fitted(outputs, surface)
 
@@ -97,7 +97,7 @@ def show_fitted(
     volumes: Sequence[slicer.vtkMRMLScalarVolumeNode],
     **known: Any,
 ) -> Fitted:
-    """From the command's summary and files. ``known`` is the rest of the `Findings`."""
+    """Show a fit from its summary and files. ``known`` is the rest of the `Findings`."""
     fit = LastFit.of(
         summary,
         shareSeen=summary["share_seen"],
@@ -127,13 +127,13 @@ def fitted_images(fit: Fitted) -> list[Volume]:
 
 
 def hide_segmentations(outputs: Outputs) -> None:
-    """Each shows again with the next fit to its volume."""
+    """Hide the fits' segmentations. Each shows again with the next fit to its volume."""
     for node in outputs.nodes(_SEGMENTATIONS):
         node.SetDisplayVisibility(False)
 
 
 def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
-    """The transform that takes one fit's surroundings onto another's."""
+    """Add the transform that takes one fit's surroundings onto another's."""
     if moving.modelID != fixed.modelID or len(moving.mesh.vertices) != len(fixed.mesh.vertices):
         raise InputError("The two fits are of different models. Fit one model to both.")
     node = _provide(outputs, _BETWEEN, "Transform", "SSM fit to fit", moving, fixed)
@@ -181,7 +181,7 @@ def _table(outputs: Outputs, fit: Findings) -> None:
 def _segmentation(
     outputs: Outputs, volume: slicer.vtkMRMLScalarVolumeNode
 ) -> slicer.vtkMRMLSegmentationNode:
-    """Each volume has its own, so that no fit removes or regrids what was edited on another."""
+    """Give each volume its own segmentation, so that no fit regrids what was edited on another."""
     for node in outputs.nodes(_SEGMENTATIONS):
         if node.GetNodeReference(_VOLUME) is volume and not is_warped(node):
             return node
@@ -208,14 +208,14 @@ def _segment(
 
 
 def _described(grid: Volume) -> str:
-    """To the precision that a saved scene keeps."""
+    """Describe a grid to the precision that a saved scene keeps."""
     return " ".join(f"{x:z.2f}" for x in (*grid.centre, *grid.index_to_lps.translation))
 
 
 def _provide(
     outputs: Outputs, role: str, kind: str, name: str, *fits: Findings
 ) -> slicer.vtkMRMLNode:
-    """Its name says whether to distrust it, and its description why."""
+    """Provide a node whose name says whether to distrust it, and whose description says why."""
     trusted = all(fit.trusted for fit in fits)
     (node,) = outputs.provide(role, f"vtkMRML{kind}Node", [name], trusted=trusted)
     node.SetDescription(" ".join(reason for fit in fits for reason in fit.reasons))

@@ -39,7 +39,7 @@ class Measured(LastMeasured):
 
 
 def read_measured(outputs: Outputs) -> Measured | None:
-    """The scene's, unless its surface was deleted."""
+    """Read the scene's last measured shape, unless its surface was deleted."""
     if (surface := outputs.only(MEASURED_SURFACE)) is None:
         return None
     return Measured(
@@ -52,7 +52,7 @@ def read_measured(outputs: Outputs) -> Measured | None:
 def show_measured(
     outputs: Outputs, summary: Mapping[str, Any], folder: Path, name: str, evidence: str
 ) -> Measured:
-    """The model's mesh and landmarks on a shape, from the command's summary and files of it."""
+    """Show the model's mesh and landmarks on a shape, from the summary and files of it."""
     found = LastMeasured.of(
         summary,
         evidence=[evidence],

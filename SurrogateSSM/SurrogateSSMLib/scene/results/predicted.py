@@ -48,7 +48,7 @@ class Predicted(LastPrediction):
 
 
 def read_predicted(outputs: Outputs) -> Predicted | None:
-    """The scene's, unless its nodes were deleted."""
+    """Read the scene's last prediction, unless its nodes were deleted."""
     nodes = {node.GetAttribute(_PART): node for node in outputs.nodes(PREDICTED_PARTS)}
     return (
         Predicted(**vars(LastPrediction.read(outputs.parameters)), nodes=nodes) if nodes else None
@@ -58,7 +58,7 @@ def read_predicted(outputs: Outputs) -> Predicted | None:
 def show_predicted(
     outputs: Outputs, model: ShapeModel, found: LastPrediction, folder: Path
 ) -> Predicted:
-    """From the command's files."""
+    """Show the predicted parts from their files."""
 
     def dress(node: slicer.vtkMRMLModelNode) -> None:
         outline(node, (0.9, 0.2, 0.2), opacity=1, width=2)
@@ -81,7 +81,7 @@ def show_predicted(
 
 
 def colour(predicted: Predicted, *, form: bool) -> None:
-    """By one of the two uncertainties, on one scale for all the parts, with one legend."""
+    """Colour the parts by one of the two uncertainties, on one scale and with one legend."""
     name, nodes = FORM_UNCERTAINTY if form else UNCERTAINTY, [*predicted.nodes.values()]
     largest = max(node.GetMesh().GetPointData().GetArray(name).GetRange()[1] for node in nodes)
     for node in nodes:

@@ -56,13 +56,13 @@ class Reconstructed(LastReconstruction):
 
 
 def read_reconstructed(outputs: Outputs) -> Reconstructed | None:
-    """The scene's, unless its solid was deleted."""
+    """Read the scene's last reconstruction, unless its solid was deleted."""
     solid = outputs.only(SOLID)
     return None if solid is None else _reconstructed(outputs, solid)
 
 
 def read_box(node: slicer.vtkMRMLMarkupsROINode) -> Box:
-    """In world LPS."""
+    """Read a Markups ROI as a box in world LPS."""
     if not min(node.GetSize()) > 0 or node.GetInsideOut():
         raise InputError(
             f"The ROI '{node.GetName()}' is empty or inside out. Draw it round the damage."
@@ -80,7 +80,7 @@ def show_reconstructed(
     pieces: list[str],
     in_use: list[slicer.vtkMRMLNode],
 ) -> Reconstructed:
-    """In place of the last one. A suggested ROI that is ``in_use`` becomes the user's own."""
+    """Replace the last reconstruction. A suggested ROI that is ``in_use`` becomes the user's."""
     _release(outputs, in_use)
     for role in RECONSTRUCTED:
         outputs.remove(role)

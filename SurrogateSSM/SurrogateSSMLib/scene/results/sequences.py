@@ -11,18 +11,30 @@ from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.nodes.surfaces import write_surface
 from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.drawing import WHILE_PLAYING, hide
 
 SEQUENCE, BROWSER, FRAME = "Sequence", "SequenceBrowser", "SequenceFrame"
 
 
 def show_sequence(
-    outputs: Outputs, model: ShapeModel, name: str, frames: Sequence[Frame], index: str, unit: str
+    outputs: Outputs, model: ShapeModel, name: str, frames: Sequence[Frame], index: str | None
 ) -> slicer.vtkMRMLSequenceNode:
-    """In place of the last one, with a browser and a model node that shows its current frame."""
+    """Show frames, indexed by a surrogate or else by number, in place of the patient's shapes.
+
+    They replace the last sequence, and get a browser and a model node for the current frame.
+    """
+    with slicer.util.NodeModify(outputs.parameters):
+        hide(outputs, WHILE_PLAYING)
+        return _add_sequence(outputs, model, name, frames, index)
+
+
+def _add_sequence(
+    outputs: Outputs, model: ShapeModel, name: str, frames: Sequence[Frame], index: str | None
+) -> slicer.vtkMRMLSequenceNode:
     remove_sequence(outputs)
     sequence: slicer.vtkMRMLSequenceNode = outputs.add(SEQUENCE, "vtkMRMLSequenceNode", name)
-    sequence.SetIndexName(index)
-    sequence.SetIndexUnit(unit)
+    sequence.SetIndexName(index or "frame")
+    sequence.SetIndexUnit(model.surrogates[index].unit if index else "")
     sequence.SetIndexType(
         sequence.TextIndex if isinstance(frames[0][0], str) else sequence.NumericIndex
     )
@@ -45,6 +57,6 @@ def show_sequence(
 
 
 def remove_sequence(outputs: Outputs) -> None:
-    """The browser goes first, or it would make its frame again."""
+    """Remove the sequence. Its browser goes first, or that would make its frame again."""
     for role in (BROWSER, FRAME, SEQUENCE):
         outputs.remove(role)

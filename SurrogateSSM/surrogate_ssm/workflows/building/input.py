@@ -16,7 +16,6 @@ from surrogate_ssm.correspondence.shape_set import ShapeSet, ShapeSource
 from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.mesh import Mesh
-from surrogate_ssm.io import parcel
 from surrogate_ssm.io.ids import bare_id
 from surrogate_ssm.io.models.definitions import read_definitions
 from surrogate_ssm.io.models.ssm import load
@@ -95,7 +94,7 @@ def is_guess(stamp: Stamp | None) -> bool:
 
 def _with_its_stamp(source: ShapeSource) -> ShapeSource:
     try:
-        return replace(source, guessed=source.guessed or is_guess(stamp_of(source)))
+        return replace(source, guessed=is_guess(stamp_of(source)))
     except InputError:  # the file is named when its shape is read, with every other bad one
         return source
 
@@ -116,8 +115,8 @@ def _table(table: TableLike | None) -> Table | None:
     if table is None:
         return None
     given = Input.of(table, "table", TABLE)
-    if given.path and given.path.suffix == parcel.SUFFIX:
-        return parcel.unpack_table(given.path)
+    if isinstance(given.content, Table):
+        return given.content
     return replace(given.table(), source=given.path.name if given.path else "the table")
 
 
@@ -165,5 +164,4 @@ def _images(images: object, ids: list[str]) -> ImageSources | None:
         return {each.id: each.image for each in inputs_of(images, "images", IMAGE)}
     if not isinstance(images, str | PathLike):
         raise wrong_type(images, "images", f"a folder, or by shape {IMAGE.objects}")
-    path = Path(images)
-    return parcel.unpack_images(path) if path.suffix == parcel.SUFFIX else find_images(path, ids)
+    return find_images(Path(images), ids)

@@ -21,7 +21,6 @@ from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.locator import Locator
-from surrogate_ssm.io import parcel
 from surrogate_ssm.io.ids import Label, ShapeIndex, bare_id, identify
 from surrogate_ssm.io.points.files import POINT_SUFFIXES, read_points
 from surrogate_ssm.io.points.placed_point import PlacedPoint, none_placed
@@ -193,9 +192,7 @@ def _miss(points: list[Placed], mesh: Mesh) -> float:
 def read_landmarks(given: Input, shape_ids: Sequence[str]) -> list[PlacedPoint]:
     """The points of a file, or of a folder's files. A file that is named after a shape is on it."""
     if not (path := given.path):
-        return given.points()
-    if path.suffix == parcel.SUFFIX:
-        return parcel.unpack_points(path)
+        return given.content if isinstance(given.content, list) else given.points()
     index = ShapeIndex(shape_ids)
 
     def owner(file: Path) -> str | None:

@@ -1,0 +1,82 @@
+"""The requests that are more than one call of the library. They run with or without Slicer.
+
+Those on a patient return the summary of their command, and write into ``out`` what the scene shows.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import surrogate_ssm
+from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.progress import Progress, afresh
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.workflows import download as downloading
+from surrogate_ssm.workflows.building.input import read_inputs
+from surrogate_ssm.workflows.building.plan import Plan
+from surrogate_ssm.workflows.building.revise import refitted
+from surrogate_ssm.workflows.damage import write_reconstruction
+from surrogate_ssm.workflows.fit import write_in_space
+from surrogate_ssm.workflows.inputs import Input, ModelLike, Shapes
+from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured
+from surrogate_ssm.workflows.sources import one_source
+
+Summary = dict[str, Any]
+
+
+def check(shapes: Shapes, *, progress: Progress, **options: Any) -> Summary:
+    """Only match the shapes, people and rows of a `surrogate_ssm.build` with these arguments."""
+    read = ("table", "landmarks", "measurements", "template", "labels", "segments", "images")
+    planned = ("vertices", "correspondence", "cut", "keep", "periodic")
+    inputs = read_inputs(shapes, **{name: options[name] for name in read})
+    inputs = replace(inputs, **{name: options[name] for name in planned})
+    return Plan.of(inputs, progress, options["align"]).summary()
+
+
+def download(source: str | None, *, progress: Progress) -> ShapeModel:
+    """Build the model of the public femurs, after stating their licence."""
+    print(downloading.notice(), file=sys.stderr, flush=True)
+    return downloading.download(source, None, None, progress, afresh)
+
+
+def combine(models: Mapping[str, ModelLike], *, progress: Progress) -> ShapeModel:
+    """Join the models of several organs, in one step."""
+    (model,) = map(surrogate_ssm.combine, progress([models], "Combining the models"))
+    return model
+
+
+def refit(model: ShapeModel, shape_id: str, mesh: Mesh, origin: str, **options: Any) -> ShapeModel:
+    """Fit the training shape with this ID again, to its original ``mesh``."""
+    return refitted(model, ShapeSource(shape_id, lambda: mesh, origin), **options)
+
+
+def measure(model: ShapeModel, shape: Input, *, out: Path, progress: Progress) -> Summary:
+    """Measure one shape. Its files are not named after it, since a node may have any name."""
+    shapes = measure_files(model, [one_source(shape, (), (), model)], progress, split=False)
+    written = replace(shapes[0], id="shape")
+    write_measured(model, [written], out)
+    return summarise(model, shapes) | written.summary()
+
+
+def fit(patient: ShapeDistribution, *, out: Path, solids: bool = False, **evidence: Any) -> Summary:
+    """Fit the patient's shapes. With ``solids``, the reconstruction is written too."""
+    result = surrogate_ssm.fit(patient, **evidence)
+    write_in_space(result, out)
+    if solids:
+        write_reconstruction(result.reconstruction, out)
+    return result.summary()
+
+
+def predict(patient: ShapeDistribution, parts: Mapping[str, Input], **options: Any) -> Summary:
+    """Predict the other parts from these."""
+    return surrogate_ssm.predict(patient, parts, **options).summary()
+
+
+def track(patient: ShapeDistribution, frames: list[Input], **options: Any) -> Summary:
+    """Fit the frames of a series."""
+    return surrogate_ssm.track(patient, frames, **options).summary()

@@ -1,0 +1,236 @@
+"""The results in the scene: reading them, clearing them and writing them to files."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import isclose
+from pathlib import Path
+
+import numpy as np
+import slicer
+
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.reports.findings import Findings, write_findings
+from surrogate_ssm.reports.patient import write_report
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.workflows.inputs import AnyPath
+from SurrogateSSMLib.logic.pointing import PointingController
+from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.model.exploration import (
+    EXPLORED,
+)
+from SurrogateSSMLib.scene.model.training_shape import (
+    TRAINING,
+)
+from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.shapes import one_shape
+from SurrogateSSMLib.scene.nodes.surfaces import PREDICTED
+from SurrogateSSMLib.scene.nodes.transforms import save_transform
+from SurrogateSSMLib.scene.outputs import Outputs, is_trusted
+from SurrogateSSMLib.scene.patient.drawing import (
+    MEAN,
+    MODE,
+    SAMPLES,
+    WHILE_FITTING,
+    WHILE_PLAYING,
+    unhide,
+)
+from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.results.common import Latest, own_mesh, point_values
+from SurrogateSSMLib.scene.results.fitted import (
+    FITTED,
+    FITTED_SURFACE,
+    Fitted,
+    LastFit,
+    fitted_images,
+    read_fitted,
+    show_between,
+)
+from SurrogateSSMLib.scene.results.measured import (
+    MEASURED_LANDMARKS,
+    MEASURED_SURFACE,
+    LastMeasured,
+    Measured,
+    read_measured,
+)
+from SurrogateSSMLib.scene.results.predicted import (
+    PREDICTED_PARTS,
+    LastPrediction,
+    Predicted,
+    colour,
+    read_predicted,
+)
+from SurrogateSSMLib.scene.results.reconstructed import (
+    RECONSTRUCTED,
+    RECONSTRUCTED_SHAPES,
+    LastReconstruction,
+    Reconstructed,
+    read_reconstructed,
+)
+from SurrogateSSMLib.scene.results.sequences import BROWSER, remove_sequence
+
+_SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, EXPLORED, *TRAINING
+
+
+class ResultController:
+    """Results outlast saving and opening a scene. A write that fails leaves a file as it was."""
+
+    def __init__(self, session: Session, pointing: PointingController) -> None:
+        self._session, self._pointing = session, pointing
+
+    def getFit(self) -> Fitted | None:
+        """The last fit, if there is one."""
+        return read_fitted(Outputs(self._session.parameters))
+
+    def getMeasured(self) -> Measured | None:
+        """The last shape that was measured, if there is one."""
+        return read_measured(Outputs(self._session.parameters))
+
+    def getResult(self) -> Fitted | Measured | None:
+        """The later of the last fit and the last measured shape."""
+        fit, measured = self.getFit(), self.getMeasured()
+        if Latest.read(self._session.parameters).measured:
+            return measured or fit
+        return fit or measured
+
+    def getPredicted(self) -> Predicted | None:
+        """The last prediction of parts, if there is one."""
+        return read_predicted(Outputs(self._session.parameters))
+
+    def getReconstructed(self) -> Reconstructed | None:
+        """The last reconstruction, if there is one."""
+        return read_reconstructed(Outputs(self._session.parameters))
+
+    def getBrowser(self) -> slicer.vtkMRMLSequenceBrowserNode | None:
+        """What plays the last sweep or fitted series."""
+        return Outputs(self._session.parameters).only(BROWSER)
+
+    def getShapes(self) -> list[slicer.vtkMRMLModelNode]:
+        """The shapes that the module has made, with those of its results first."""
+        outputs, result = Outputs(self._session.parameters), self.getResult()
+        roles = (*RECONSTRUCTED_SHAPES, PREDICTED_PARTS)
+        first = [node for role in roles for node in outputs.nodes(role)]
+        others = [node for role in _SHAPES for node in outputs.nodes(role)]
+        return [*dict.fromkeys([*first, *([result.surfaceNode] if result else []), *others])]
+
+    def colourPredicted(self, *, form: bool) -> None:
+        """Colour the predicted parts by the uncertainty of form alone, or of form and place."""
+        if predicted := self.getPredicted():
+            colour(predicted, form=form)
+
+    def register(self, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
+        """The transform that takes one image of a patient onto another, from a fit to each."""
+        if not (isinstance(moving, Fitted) and isinstance(fixed, Fitted)):
+            raise InputError("Give two results of fit(): the one to move, then the fixed one.")
+        return show_between(self._session.outputs, moving, fixed)
+
+    def clearResults(self) -> None:
+        """Remove the last fit, measured shape, prediction, reconstruction and sequence.
+
+        Segments stay.
+        """
+        outputs = Outputs(self._session.parameters)
+        with slicer.util.NodeModify(outputs.parameters):
+            self.forget()
+            self._pointing.setFitInputs(showPreview=True)
+            self._pointing.preview()
+            if not outputs.nodes(PREVIEW):
+                unhide(outputs, WHILE_FITTING)
+
+    def clearSequence(self) -> None:
+        """Remove the last sweep or fitted series, and show again what it hid."""
+        outputs = Outputs(self._session.parameters)
+        remove_sequence(outputs)
+        unhide(outputs, WHILE_PLAYING)
+
+    def forget(self) -> None:
+        """Remove the nodes and entries of every result."""
+        outputs = Outputs(self._session.parameters)
+        for role in (
+            *FITTED,
+            MEASURED_SURFACE,
+            MEASURED_LANDMARKS,
+            PREDICTED_PARTS,
+            *RECONSTRUCTED,
+        ):
+            outputs.remove(role)
+        for entries in (LastFit, LastMeasured, Latest, LastPrediction, LastReconstruction):
+            entries().write(outputs.parameters)
+        self.clearSequence()
+
+    def exportShape(
+        self, shape: slicer.vtkMRMLNode, path: AnyPath, *, segment: str | None = None
+    ) -> None:
+        """Write a model node or a segment where it is shown, in LPS.
+
+        ``.vtp`` and ``.vtk`` keep a model node's values, such as its uncertainty.
+        """
+        source = one_shape(shape, segment, "Export")
+        mesh, stamp = source.read(), source.node_stamp
+        whole = (
+            isinstance(shape, slicer.vtkMRMLModelNode) and shape.GetPolyData() is shape.GetMesh()
+        )
+        if shape in self.getShapes():
+            own = stamp or replace(PREDICTED, trusted=is_trusted(shape))
+            stamp = replace(own, synthetic=self._session.model.synthetic)
+        scalars = point_values(shape.GetMesh()) if whole else {}
+        write_mesh(Path(path), mesh, scalars=scalars, comment=stamp.comment if stamp else "")
+
+    def exportTable(self, path: AnyPath) -> None:
+        """Write the measurements of `getResult`, or else of `preview`, or else the prediction."""
+        if Path(path).suffix.lower() not in (".csv", ".tsv"):
+            raise InputError(f"Cannot write {path}. End the table's name with .csv or .tsv.")
+        write_findings(
+            Path(path), self.getResult() or self._guess()[1], self._session.model.synthetic
+        )
+
+    def exportTransform(
+        self, path: AnyPath, transform: slicer.vtkMRMLTransformNode | None = None
+    ) -> None:
+        """Write the fit's transform, or another such as that of `register`, as ``.h5``."""
+        if transform is None and (fit := self.getFit()):
+            transform = fit.transformNode
+        if transform is None:
+            raise InputError("There is no transform yet. Fit the model to the patient first.")
+        require(transform, "vtkMRMLTransformNode", "a transform node")
+        save_transform(transform, Path(path))
+
+    def exportReport(self, path: AnyPath) -> None:
+        """Write one page of HTML on what `exportTable` writes."""
+        if Path(path).suffix.lower() not in (".html", ".htm"):
+            raise InputError(f"Cannot write {path}. End the report's name with .html.")
+        model, found = self._session.model, self.getResult()
+        if found is None:
+            mesh, guess = self._guess()
+            write_report(Path(path), model, mesh, np.zeros(len(mesh.vertices), bool), guess)
+            return
+        node = found.surfaceNode
+        mesh = own_mesh(node)
+        seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
+        if not _still_gives(found, model, mesh):
+            raise InputError(
+                f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
+                "not match the numbers. Fit or measure again."
+            )
+        images = fitted_images(found) if isinstance(found, Fitted) else []
+        write_report(Path(path), model, mesh, seen > 0.5, found, images)
+
+    def _guess(self) -> tuple[Mesh, Findings]:
+        """Predict from the points if they give a shape, and else from the values alone."""
+        fit, preview = self._pointing.fit_to_points()
+        if fit:
+            return fit.mesh, preview
+        patient, placement = self._session.getDistribution(), self._session.state.placement
+        findings = Findings.predicted_by(patient, placement.side(patient.model))
+        return placement.mesh(patient.model, patient.mean_shape()), findings
+
+
+def _still_gives(findings: Findings, model: ShapeModel, mesh: Mesh) -> bool:
+    """Whether the mesh measures as it did. Signs are left aside, since it may be mirrored."""
+    if mesh.vertices.shape != model.space.mean.shape:
+        return False
+    now = model.measure(mesh.vertices)
+    both = [(now[name], then) for name, then in findings.measurements.items() if name in now]
+    return all(isclose(abs(a), abs(b), rel_tol=2e-3, abs_tol=0.05) for a, b in both)
