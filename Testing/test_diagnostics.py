@@ -19,7 +19,7 @@ from surrogate_ssm.workflows.download import download
 from toy_shapes import model_of, pebbles
 
 LIBRARY = Path(surrogate_ssm.__file__).parent
-SOURCES = [path for path in LIBRARY.rglob("*.py") if path.parent.name != "cli"]
+SOURCES = [path for path in LIBRARY.parent.rglob("*.py") if path.parent.name != "cli"]
 WEAK = Diagnostic(
     "weak", "Weak at ", Position(12.2, -30.0, -0.2), ". Use ", Option("cut", "trim"), "."
 ).about("{hip} --side")
@@ -36,7 +36,7 @@ def mentioned_options():
     }
 
 
-def test_no_line_of_the_library_outside_the_command_names_a_flag():
+def test_no_line_outside_the_command_names_a_flag():
     lines = [(path.name, line) for path in SOURCES for line in path.read_text("utf-8").splitlines()]
     assert len(lines) > 10_000
     assert not [each for each in lines if re.search(r"(?<![-\w])--[a-z{]", each[1])]

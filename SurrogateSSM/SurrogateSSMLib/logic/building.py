@@ -120,7 +120,7 @@ class BuildController:
         return Job(request, take)
 
     def checkJob(self, /, shapes: Shapes, **options: Any) -> Job[Summary]:
-        """Only match the shapes, people and rows of a `buildJob`, as ``--dry-run --json`` does."""
+        """Only match the shapes, people and rows of a `buildJob`, as a dry run does."""
         job = self.buildJob(shapes, **options)
         return Job(
             partial(tasks.check, *job.request.args, **job.request.keywords), dict, job.folder
@@ -185,7 +185,7 @@ class BuildController:
         return self._models.revise(without(self._session.model, [shape]))
 
     def reduceJob(self, modes: int, basis: Basis = "pca") -> Job[ShapeModel]:
-        """Keep only so many modes, as ``surrogate-ssm revise --modes`` does."""
+        """Keep only so many modes, as ``surrogate-ssm revise`` does."""
         model = self._session.model
         if reason := obstacle(model, basis):
             raise InputError(reason)
@@ -205,7 +205,7 @@ class BuildController:
         original: slicer.vtkMRMLNode | AnyPath | None = None,
         segment: str | None = None,
     ) -> Job[ShapeModel]:
-        """Fit the training shape with this ID again, as ``surrogate-ssm revise --refit`` does.
+        """Fit the training shape with this ID again, as ``surrogate-ssm revise`` does.
 
         ``original`` is its file, or its node and any ``segment``, if the scene does not know it.
         """

@@ -63,7 +63,7 @@ Seen = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Tracked:
-    """The fitted frames, and what ``surrogate-ssm track --json`` says of them."""
+    """The fitted frames, and what ``surrogate-ssm track`` says of them."""
 
     sequenceNode: slicer.vtkMRMLSequenceNode
     summary: dict[str, Any]

@@ -140,7 +140,7 @@ class MeasurementController:
         return [f"{name} was left out, since it needs {lacking(name)}." for name in left_out]
 
     def saveDefinitions(self, path: AnyPath) -> None:
-        """Write a JSON file for `loadDefinitions`, or ``surrogate-ssm build --measurements``."""
+        """Write a JSON file for `loadDefinitions`, or ``surrogate-ssm build``."""
         if not (definitions := self._session.model.definitions).named:
             raise InputError("The model has no definitions to save. Define a measurement first.")
         write_definitions(Path(path), definitions)

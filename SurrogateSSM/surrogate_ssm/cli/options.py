@@ -89,13 +89,15 @@ def given_values(settings: Sequence[str]) -> dict[str, str]:
     return named_values(settings, "--set", "height=180")
 
 
-def named_values(settings: Sequence[str], flag: str, example: str = "phase=100") -> dict[str, str]:
-    """Parse a flag's ``NAME=VALUE`` arguments into values by name."""
+def named_values(
+    settings: Sequence[str], option: Part, example: str = "phase=100"
+) -> dict[str, str]:
+    """Parse an option's ``NAME=VALUE`` arguments into values by name."""
     given: dict[str, str] = {}
     for setting in settings:
         name, equals, value = (part.strip() for part in setting.partition("="))
         if not (name and equals and value):
-            raise InputError(f"{flag} takes NAME=VALUE, like {example}, not '{setting}'.")
+            raise InputError(option, f" takes NAME=VALUE, like {example}, not '{setting}'.")
         if name.casefold() in map(str.casefold, given):
             raise InputError(f"{name} is set twice. Keep one value.")
         given[name] = value

@@ -14,6 +14,7 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.cli.options import named_values
 from surrogate_ssm.correspondence.population import MOST_VERTICES
+from surrogate_ssm.diagnostics import Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.tables.files import WORKBOOK_SUFFIXES
 from SurrogateSSMLib.jobs.job import Job
@@ -188,7 +189,7 @@ class _Options(Section):
             "template": _path(self._template),
             "images": _path(self._images),
             "periodic": named_values(
-                re.findall(r"[^;]*\S[^;]*", self._periodic.text), "--periodic"
+                re.findall(r"[^;]*\S[^;]*", self._periodic.text), Option("periodic")
             ),
             "keep": self.kept,
             "vertices": self._vertices.value or None,

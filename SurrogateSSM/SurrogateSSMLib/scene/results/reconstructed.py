@@ -41,7 +41,7 @@ class LastReconstruction(Stored):
 
 @dataclass(frozen=True, kw_only=True)
 class Reconstructed(LastReconstruction):
-    """The nodes, and the ``summary`` that ``surrogate-ssm fit --json`` prints.
+    """The nodes, and the ``summary`` that ``surrogate-ssm fit`` prints as JSON.
 
     There is a transform for each piece but the first, and an ROI for each suggested region.
     What the user deleted is left out.
