@@ -26,7 +26,8 @@ WEAK = Diagnostic(
 
 
 def mentioned_options():
-    calls = (node for path in SOURCES for node in ast.walk(ast.parse(path.read_bytes())))
+    library = (path for path in SOURCES if path.is_relative_to(LIBRARY))
+    calls = (node for path in library for node in ast.walk(ast.parse(path.read_bytes())))
     return {
         node.args[0].value
         for node in calls
