@@ -3,7 +3,6 @@ import pytest
 
 from patients import AT_HIP, clicks
 from surrogate_ssm import InputError
-from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.fit import fit_patient
 from surrogate_ssm.fitting.posterior import PlaneConstraints
@@ -25,7 +24,7 @@ class Floor(Likelihood):
 
     def objections(self, patient, posterior):
         if abs(posterior.vertices[:, 2].min() - self.height) > 5:
-            yield Diagnostic("off_floor", "The bone does not stand on the floor.")
+            yield "The bone does not stand on the floor."
 
 
 def test_a_new_kind_of_evidence_needs_no_change_to_the_solver(anyone, new_femur, true_measurements):
@@ -47,7 +46,7 @@ def test_a_likelihood_can_object(anyone, new_femur):
     fit = fit_patient(
         anyone, PatientData(clicks(new_femur, AT_HIP), side="left", likelihoods=floors)
     )
-    assert "The bone does not stand on the floor." in fit.reasons
+    assert "The bone does not stand on the floor." in fit.summary()["reasons"]
     assert "off_floor" in [each["code"] for each in fit.summary()["diagnostics"]]
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -94,11 +94,11 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
         problem.settings,
         reasons=(
             *optimum.doubts,
-            *(reason for each in reversed(seen) for reason in each.objections(patient, posterior)),
+            *_coded(x for each in reversed(seen) for x in each.objections(patient, posterior)),
             *_against_the_prior(patient, posterior, seen),
         ),
         remarks=(
-            *(remark for each in reversed(seen) for remark in each.remarks),
+            *_coded(remark for each in reversed(seen) for remark in each.remarks),
             *optimum.warnings,
         ),
         intact=seen.find(SurfaceLikelihood),
@@ -109,6 +109,11 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
             if all(each.covers(point) for each in seen.dense)
         ),
     )
+
+
+def _coded(sentences: Iterable[str]) -> Iterator[Diagnostic]:
+    """Give a code to the plain sentences of a user's own likelihood."""
+    return (x if isinstance(x, Diagnostic) else Diagnostic("likelihood", x) for x in sentences)
 
 
 def _against_the_prior(

@@ -10,7 +10,6 @@ from typing import Self, TypeVar
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
-from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.settings import Level
@@ -51,12 +50,12 @@ class Likelihood(ABC):
 
     def objections(
         self, patient: ShapeDistribution, posterior: PoseShapePosterior
-    ) -> Iterable[Diagnostic]:
+    ) -> Iterable[str]:
         """Give reasons for distrust, before the free-form step, which can follow anything."""
         return ()
 
     @property
-    def remarks(self) -> Sequence[Diagnostic]:
+    def remarks(self) -> Sequence[str]:
         """Warnings about the evidence itself."""
         return ()
 
