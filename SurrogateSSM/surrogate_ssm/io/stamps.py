@@ -40,6 +40,7 @@ _STAMP = re.compile(
     r"(?P<untrusted>, not trusted)?(?:; (?P<record>[\w+/= ]+);)?",
     re.ASCII,
 )
+_BEFORE_VOXELS = (0, 352)  # compressed bytes in NRRD, and in NIfTI
 _IMAGE_HEADER = 4096
 
 
@@ -105,17 +106,13 @@ def write_labels(path: Path, mask: Volume, stamp: Stamp) -> None:
     """Write the `stamped_labels`."""
     import SimpleITK as sitk
 
-    from surrogate_ssm.io.images.files import read_volume
     from surrogate_ssm.io.images.itk_files import writing
 
     with writing(path) as name:
         sitk.WriteImage(stamped_labels(mask, stamp), name, useCompression=True)
-    try:  # ITK does not notice when the end of a compressed file finds no room
-        read_volume(path)
-    except InputError as error:
-        raise InputError(
-            "Cannot write ", path, ": the disk may be full. Choose another place."
-        ) from error
+    # ITK does not notice when the end of a compressed file finds no room. That end holds the size.
+    if int.from_bytes(path.read_bytes()[-4:], "little") - mask.voxels.size not in _BEFORE_VOXELS:
+        raise InputError("Cannot write ", path, ": the disk may be full. Choose another place.")
 
 
 def _of_labels(path: Path) -> Stamp | None:
@@ -132,4 +129,5 @@ def _of_labels(path: Path) -> Stamp | None:
 
 
 def _checksum(mask: Volume) -> str:
-    return f"{zlib.crc32(np.packbits(mask.voxels != 0).tobytes()):08x}"
+    packed = b"".join(np.packbits(section != 0).tobytes() for section in mask.voxels)
+    return f"{zlib.crc32(packed):08x}"
