@@ -1,7 +1,8 @@
-"""Names for array types, and the means to hand out arrays that cannot change their owner."""
+"""Names for array types, and the means to take arrays from users and hand them out safely."""
 
 from dataclasses import fields
 from functools import cached_property
+from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -12,6 +13,21 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 T = TypeVar("T")
+
+
+def as_numbers(content: Any) -> NDArray[Any]:
+    """Return an array or nested lists of numbers as an array, and anything else as an empty one."""
+    first = content
+    while isinstance(first, list | tuple) and first:
+        first = first[0]
+    if isinstance(first, Real) or hasattr(first, "__array__"):
+        try:
+            array = np.asarray(content)
+        except ValueError:  # its rows differ in length
+            return np.empty(0)
+        if array.dtype.kind in "iuf":
+            return array
+    return np.empty(0)
 
 
 def read_only(value: T) -> T:

@@ -13,7 +13,7 @@ from surrogate_ssm.anatomy.definitions import Definitions, check_references
 from surrogate_ssm.anatomy.femur import femur_frame
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side, check_side
-from surrogate_ssm.arrays import Floats, cached_read_only
+from surrogate_ssm.arrays import Floats, as_numbers, cached_read_only
 from surrogate_ssm.conditioning.diagnostics import diagnose
 from surrogate_ssm.conditioning.distribution import ConditionalDistribution, Method
 from surrogate_ssm.conditioning.posterior import Bandwidth
@@ -103,7 +103,9 @@ class ShapeModel(PointDistributionModel):
         ``bandwidth`` is the factor on the covariance for ``kde``; by default the data choose it,
         and with ``"each"`` one for each surrogate. ``exact`` shapes meet the given measurements.
         """
-        return ShapeDistribution.prior(self, method, bandwidth, exact).condition(given or {})
+        return ShapeDistribution.prior(self, method, bandwidth, exact).condition(
+            {} if given is None else given
+        )
 
     def summary(self) -> dict[str, Any]:
         """Return the model as plain data, which ``surrogate-ssm info`` prints as JSON."""
@@ -180,11 +182,12 @@ class ShapeModel(PointDistributionModel):
         return model
 
     def _checked(self, shape: ArrayLike) -> Floats:
-        array = np.asarray(shape, float)
+        array = as_numbers(shape).astype(float, copy=False)
         if array.shape != self.space.mean.shape:
+            found = array.shape if array.size else f"a {type(shape).__name__}"
             raise InputError(
                 f"A shape of this model is a {self.space.mean.shape} array, and this is "
-                f"{array.shape}. `surrogate_ssm.measure` puts the model's mesh on any surface."
+                f"{found}. `surrogate_ssm.measure` puts the model's mesh on any surface."
             )
         if not np.isfinite(array).all():
             raise InputError("The shape has NaN or infinite coordinates. Give finite ones.")

@@ -284,6 +284,8 @@ def test_a_part_is_predicted_from_an_object_and_is_then_no_evidence():
         (lambda m: measure(m, STACK[0] * np.nan), "NaN"),
         (lambda m: measure(m, to_polydata(STONES[0]).NewInstance()), "no vertices"),
         (lambda m: measure(STONES[0], m), "a ShapeModel or the path"),
+        (lambda m: m.measure(STONES[0]), "array, and this is a Mesh"),
+        (lambda m: m.project(to_polydata(STONES[0])), "array, and this is a .*PolyData"),
         (lambda m: fit(m, image=GRID.voxels), "ndarray.*a SimpleITK.Image or a Volume"),
         (lambda m: fit(m, image=to_polydata(STONES[0])), "a SimpleITK.Image or a Volume"),
         (lambda m: fit(m, image=sitk.Image(9, 9, sitk.sitkInt16)), "2D image"),

@@ -9,12 +9,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from typing import TYPE_CHECKING, Any, TypeGuard
 
 import numpy as np
-from numpy.typing import NDArray
 
+from surrogate_ssm.arrays import as_numbers
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS
 from surrogate_ssm.geometry.mesh import Mesh
@@ -55,21 +54,6 @@ def unstacked(content: Any) -> Any:
     if _is_pair(content) and _rank(content[0]) == 3:
         return [(vertices, content[1]) for vertices in content[0]]
     return content
-
-
-def as_numbers(content: Any) -> NDArray[Any]:
-    """Return an array or nested lists of numbers as an array, and anything else as an empty one."""
-    first = content
-    while isinstance(first, list | tuple) and first:
-        first = first[0]
-    if isinstance(first, Real) or hasattr(first, "__array__"):
-        try:
-            array = np.asarray(content)
-        except ValueError:  # its rows differ in length
-            return np.empty(0)
-        if array.dtype.kind in "iuf":
-            return array
-    return np.empty(0)
 
 
 def as_mesh(content: Any) -> Mesh:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from surrogate_ssm.arrays import as_numbers
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Region, masked
@@ -164,7 +165,7 @@ class Input:
             if isinstance(each, Mapping) and shape is None:
                 yield from self._placed(each, str(name))
                 continue
-            position = objects.as_numbers(each).astype(float)
+            position = as_numbers(each).astype(float)
             if position.shape != (3,) or not np.isfinite(position).all():
                 raise InputError(f"The point {name} needs three finite coordinates.")
             yield PlacedPoint(str(name), position, shape)
@@ -233,7 +234,7 @@ def wrong_type(given: object, argument: str, taken: str) -> InputError:
 
 def _holds_several(given: object, kind: Kind) -> bool:
     """An array of numbers holds several things only if it is a stack of shapes."""
-    if objects.as_numbers(given).size:
+    if as_numbers(given).size:
         return bool(np.ndim(given) == 3 and kind.accepts(given[0]))  # type: ignore[index, arg-type]
     is_one = objects.is_shape(given) or objects.is_table(given) or isinstance(given, bytes)
     return isinstance(given, Iterable) and not is_one
