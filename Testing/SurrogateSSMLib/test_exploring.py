@@ -114,7 +114,9 @@ def test_a_refit_settles_a_side_and_keeps_what_was_added_meanwhile(built):
     assert [len(row.warnings) for row in built.getQuality()] == [0, 0, 0, 0, 1]
     job, stale = built.refitJob("e_R", side="left"), built.refitJob("e_R")
     model = built.getModel()
-    built._amend(model.with_landmarks({"top": model.mean_shape()[0]}))
+    built._controllers["ModelController"].amend(
+        model.with_landmarks({"top": model.mean_shape()[0]})
+    )
     assert job.run().landmarks.names == ("top",)
     assert (built.getQuality()[4].mirrored, built.getQuality()[4].warnings) == (True, ())
     built.leaveOut("a_R")

@@ -27,7 +27,7 @@ def test_a_file_of_the_users_own_is_replaced_only_if_they_were_asked(user, toy, 
     user.answer(True)
     part.click("Files for a paper")
     user.wait()
-    assert user.take_error().endswith("Choose another place.")
+    assert user.take_error().endswith("Choose another place, or use an empty folder.")
     assert own.read_text() == "mine"
     user.answer(own)
     part.click("Validate")
