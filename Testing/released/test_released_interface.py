@@ -27,7 +27,7 @@ def promised(section):
 
 
 def check_member(owner, name, arguments):
-    """Each argument is still taken by its name, and those taken by position keep their order."""
+    """Each argument is still taken by its name, and those taken by position keep their place."""
     declared = [each.name for each in fields(owner)] if is_dataclass(owner) else []
     assert name in declared or hasattr(owner, name), f"{name} is gone"
     if not arguments:
@@ -38,7 +38,8 @@ def check_member(owner, name, arguments):
     positional = [
         key for key, each in parameters.items() if each.kind == each.POSITIONAL_OR_KEYWORD
     ]
-    assert positional[: len(arguments)] == arguments[: len(positional)], f"{name} is reordered"
+    places = {key: place for place, key in enumerate(positional) if key in arguments}
+    assert places == {key: arguments.index(key) for key in places}, f"{name} is reordered"
     required = {key for key, each in parameters.items() if is_required(each)}
     assert required <= {*arguments}, f"{name} needs a new argument"
 

@@ -61,7 +61,8 @@ def measure(
     A shape that came from a model keeps the status, intervals and verdict that it was made with.
     """
     model = model_of(model)
-    sources = shape_sources(shapes, labels, segments, like=model)
+    if not (sources := shape_sources(shapes, labels, segments, like=model)):
+        raise InputError("There are no shapes. Give at least one.")
     return [each.stamped(model.synthetic) for each in measure_files(model, sources, progress)]
 
 

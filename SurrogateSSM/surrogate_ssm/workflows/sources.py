@@ -68,8 +68,6 @@ def sources_of(
 
     Any files ``besides`` are no shapes. Named points are put in the order of the model ``like``.
     """
-    if not inputs:
-        raise InputError("There are no shapes. Give at least one.")
     listed = paths_among(each for each in inputs if not each.name)
     others = [Path(each) for each in besides if isinstance(each, str | PathLike)]
     files = find_shapes(listed, others)

@@ -111,6 +111,8 @@ def track(
     """
     patient, target = distribution_of(model), Path(out) if out else None
     given = inputs_of(frames, "frames", (IMAGE if images else SHAPE)._replace(noun="frame"))
+    if not given:
+        raise InputError("There are no frames. Give at least one.")
     marked = [] if points is None else [Input.of(points, "points", POINTS)]
     names = [SEQUENCE, TABLE, *present(target, _FRAME_FILES)]
     inputs = [*files_of(paths_among(given)), *paths_among(marked)]
@@ -143,8 +145,6 @@ def frame_file(number: int) -> str:
 
 
 def _images(given: Sequence[Input]) -> dict[str, _Frame]:
-    if not given:
-        raise InputError("There are no frames. Give at least one.")
     files = find_shapes(paths_among(each for each in given if not each.name))
     return {
         name: _Frame(partial(read_volume, file))
