@@ -29,6 +29,8 @@ with desktop.running(SurrogateSSM):
 """
 
 JOB = """
+from slicer_rig.application import start
+start()
 from functools import partial
 from SurrogateSSMLib.jobs.job import Job
 Job(partial(dict), print).run()

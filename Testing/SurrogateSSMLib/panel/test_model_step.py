@@ -84,7 +84,8 @@ def test_a_copy_is_shown_as_left_out_and_can_be_kept(panel, user, folder, small_
     build.click("Check")
     user.wait()
     assert [row[0] for row in build.rows("Matches") if row[-1] == "left out"] == ["the first again"]
-    assert build.sees(f"a copy of {small_femurs[0].id}. If it belongs, give 'Keep' the first again")
+    advice = "If it belongs, give 'Keep' = 'the first again'."
+    assert build.sees(f"a copy of {small_femurs[0].id}. {advice}")
     build.type("Keep", "the first again")
     assert not build.sees("left out")
     build.click("Build")
