@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from surrogate_ssm.fitting.data import PatientData
     from surrogate_ssm.fitting.posterior import PlaneConstraints
     from surrogate_ssm.fitting.settings import FitSettings
-    from surrogate_ssm.fitting.solver import Likelihood
+    from surrogate_ssm.fitting.solver import DenseLikelihood, Likelihood
     from surrogate_ssm.geometry.mesh import Mesh
     from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
     from surrogate_ssm.geometry.volume import Volume
@@ -33,6 +33,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BarycentricPoints",
+    "DenseLikelihood",
     "Diagnostic",
     "Fit",
     "FitSettings",
@@ -63,6 +64,7 @@ _HOMES = {
     "Fit": "workflows.results",
     "FitSettings": "fitting.settings",
     "InputError": "errors",
+    "DenseLikelihood": "fitting.solver",
     "Likelihood": "fitting.solver",
     "Mesh": "geometry.mesh",
     "PatientData": "fitting.data",

@@ -43,6 +43,19 @@ def read_only(value: T) -> T:
     return safe  # type: ignore[no-any-return]
 
 
+class CopiedDict:
+    """A dataclass's field for a dictionary, empty by default, of which each reader gets a copy."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return () if instance is None else dict(vars(instance)[self._name])
+
+    def __set__(self, instance: object, value: Any) -> None:
+        vars(instance)[self._name] = dict(value)
+
+
 class Immutable:
     """The base of a frozen dataclass whose arrays are read-only and whose caches do not pickle."""
 

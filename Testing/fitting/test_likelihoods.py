@@ -47,7 +47,7 @@ def test_a_likelihood_can_object(anyone, new_femur):
         anyone, PatientData(clicks(new_femur, AT_HIP), side="left", likelihoods=floors)
     )
     assert "The bone does not stand on the floor." in fit.summary()["reasons"]
-    assert "off_floor" in [each["code"] for each in fit.summary()["diagnostics"]]
+    assert "likelihood" in [each["code"] for each in fit.summary()["diagnostics"]]
 
 
 def test_the_settings_are_checked_and_recorded(anyone, new_femur):

@@ -305,3 +305,18 @@ def test_a_part_is_predicted_from_an_object_and_is_then_no_evidence():
 def test_a_wrong_object_is_told_what_is_taken(stones, call, message):
     with pytest.raises(InputError, match=message):
         call(stones)
+
+
+@pytest.mark.parametrize("name", ["shape{}", "shape{:02}"])
+def test_rows_that_name_listed_shapes_by_number_go_to_those(name):
+    order = np.random.default_rng(0).permutation(12)
+    shapes = np.array([each.vertices for each in STONES])
+    table = {"id": [name.format(i + 1) for i in order], "bulk": [STONES[i].volume for i in order]}
+    model = build((shapes, STONES[0].triangles), table=table)
+    numbers = [int(each.id.removeprefix("shape")) - 1 for each in model.training.records]
+    assert_allclose(model.surrogates["bulk"].values, [STONES[i].volume for i in numbers])
+    assert_allclose(
+        [np.ptp(x, axis=0).prod() for x in model.training.shapes],
+        [np.ptp(shapes[i], axis=0).prod() for i in numbers],
+        rtol=0.05,
+    )

@@ -185,6 +185,21 @@ def test_a_saved_fit_holds_no_training_shape_or_id(clicked, tmp_path):
     assert training.shapes[0, :4].tobytes() not in file.read_bytes()
 
 
+def test_a_fit_is_saved_over_a_fit_and_over_nothing_else(clicked, small_femur_file, tmp_path):
+    clicked.save(tmp_path / "fit")
+    clicked.save(tmp_path / "fit")
+    (tmp_path / "mine.ssm").write_bytes(model := small_femur_file.read_bytes())
+    with pytest.raises(InputError, match="would be lost"):
+        clicked.save(tmp_path / "mine.ssm")
+    assert (tmp_path / "mine.ssm").read_bytes() == model
+
+
+def test_changing_the_given_values_changes_no_distribution(small_femur_model):
+    patient = small_femur_model.condition({"height": 170})
+    patient.given["height"] = 185
+    assert patient.given == patient.condition({}).given == {"height": 170}
+
+
 def test_a_file_that_is_no_fit_of_the_model_is_refused(clicked, small_femur_file, tmp_path):
     clicked.save(file := tmp_path / "fit")
     with pytest.raises(InputError, match="another model"):

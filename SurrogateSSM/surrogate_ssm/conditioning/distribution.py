@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Literal, Self, cast
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats, Immutable, cached_read_only
+from surrogate_ssm.arrays import CopiedDict, Floats, Immutable, cached_read_only
 from surrogate_ssm.conditioning.calibration import CalibratedPosterior
 from surrogate_ssm.conditioning.posterior import (
     Bandwidth,
@@ -50,7 +50,7 @@ class ConditionalDistribution(Immutable):
     method: Method
     bandwidth: Bandwidth
     exact: bool = False
-    given: Mapping[str, Value] = field(default_factory=dict)
+    given: Mapping[str, Value] = cast("Mapping[str, Value]", CopiedDict())
 
     @classmethod
     def prior(

@@ -32,7 +32,8 @@ def lying(mirrored: bool, prone: bool = False) -> Affine:
 class PlaneConstraints:
     """Each anchor lies level with its target along its direction, all in the patient's frame.
 
-    ``weights``, (n,), are inverse variances in 1/mm², and may be zero. ``free`` evidence may be
+    ``directions`` and ``targets`` are (n, 3), or (3,) for all. ``weights``, (n,) or one for all,
+    are inverse variances in 1/mm², and may be zero. ``free`` evidence may be
     moved rigidly as a whole, so only what no such motion explains counts. Likewise nothing counts
     that a sum of the columns of ``leeway``, (n, k), explains.
     """
@@ -43,6 +44,10 @@ class PlaneConstraints:
     weights: Floats
     free: bool = False
     leeway: Floats | None = None
+
+    def __post_init__(self) -> None:
+        for name, each in (("directions", (3,)), ("targets", (3,)), ("weights", ())):
+            vars(self)[name] = np.broadcast_to(getattr(self, name), (len(self.anchors), *each))
 
     @classmethod
     def of_points(

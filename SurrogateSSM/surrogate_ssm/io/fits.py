@@ -6,6 +6,7 @@ model's training shapes and their table are not in it, so a fit is opened beside
 
 import json
 import zipfile
+from contextlib import suppress
 from dataclasses import asdict, fields
 from hashlib import sha256
 from pathlib import Path
@@ -41,6 +42,8 @@ Entry = dict[str, Any]
 
 def write_fit(path: Path, fit: FittedShape) -> None:
     """Write a fit to one file. If that fails, an existing file stays as it was."""
+    if path.is_file() and not _holds_a_fit(path):
+        raise InputError(f"{path} is no saved fit, and would be lost. Choose another name.")
     head = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": _fingerprint(fit.model)}
     names: dict[int, str] = {}
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
@@ -87,6 +90,12 @@ def read_fit(path: Path, model: ShapeModel) -> FittedShape:
         raise InputError(
             f"{path} is damaged, or is no saved fit ({error}). Copy or save it again."
         ) from error
+
+
+def _holds_a_fit(path: Path) -> bool:
+    with suppress(*DAMAGE), zipfile.ZipFile(path) as archive:
+        return bool(json.loads(archive.read(_MANIFEST))["format"] == FORMAT)
+    return not path.stat().st_size  # a temporary file that was made for it
 
 
 def _fingerprint(model: ShapeModel) -> str:

@@ -153,7 +153,15 @@ def fit(
     with output_folder(
         Path(out) if out else None, "fit", names, inputs=inputs, overwrite=overwrite
     ) as folder:
-        data = PatientData(placed, next(iter(pieces), None), volumes, side, region, likelihoods)
+        data = replace(
+            data or PatientData(),
+            points=placed,
+            surface=next(iter(pieces), None),
+            images=volumes,
+            side=side,
+            ignored=region,
+            likelihoods=likelihoods,
+        )
         fitted = fit_damaged(
             patient, data, settings, fragments=pieces[1:], contralateral=other, progress=progress
         )

@@ -22,7 +22,7 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.provenance import RECORDED, described
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class MeasuredShape:
     """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame.
 
@@ -46,6 +46,9 @@ class MeasuredShape:
     scalars: dict[str, Floats]
     remarks: tuple[Diagnostic, ...] = ()
     reasons: tuple[Diagnostic, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<MeasuredShape {self.id}, {'' if self.trusted else 'not '}trusted>"
 
     @property
     def trusted(self) -> bool:

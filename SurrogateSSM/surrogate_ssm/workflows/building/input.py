@@ -131,6 +131,10 @@ def _named_by_rows(shapes: Sequence[Input], table: Table) -> tuple[list[Input], 
         rows = tuple((each.id, *row) for each, row in zip(shapes, table.rows, strict=True))
         return [*shapes], replace(table, header=("id", *table.header), rows=rows)
     ids = [*map(bare_id, table.column(column))]
+    if {*ids} == {f"shape{number}" for number in range(1, len(ids) + 1)}:  # they say the order
+        ids = [f"shape{number}" for number in range(1, len(ids) + 1)]
+    elif {*ids} == {each.id for each in shapes}:
+        return [*shapes], table
     if len({*ids}) < len(ids):  # they are people's
         sides = (f"_{side[0].upper()}" if side else "" for side in table_sides(table))
         ids = [name + side for name, side in zip(ids, sides, strict=True)]
