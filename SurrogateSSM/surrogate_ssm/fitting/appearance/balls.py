@@ -79,7 +79,7 @@ class Ball:
             )
 
         changes = _grid(np.arange(-4.0, 5), np.arange(-3, 2.5, 0.5))
-        values = merit(changes)
+        values = merit(changes) - 1e-9 * dot(changes, changes)  # with no edges at all, it stays
         chances = softmax(_NATS * values)
         near = changes[values.argmax()] + _grid(*[np.arange(-0.75, 1, 0.25)] * 2)
         best = softmax(_NATS * merit(near)) @ near
