@@ -39,6 +39,7 @@ from surrogate_ssm.limits import MOST_MESH_BYTES, MOST_VERTICES
 
 _DAMAGED = "it is damaged or cut short"
 _MOST_ITEMS = 8 * MOST_VERTICES  # VTK allocates what a header claims, and aborts if it cannot
+_ARRAY_TYPE = re.compile(rb"""\stype\s*=\s*["'](U?Int(8|16|32|64)|Float(32|64)|String|Bit)["']""")
 _LEGACY_HEADER = re.compile(
     rb"# vtk DataFile Version (\d)\.\d\s*?\n(.*)\n\s*(ASCII|BINARY)\s+DATASET\s+(\w+)", re.I
 )
@@ -132,6 +133,9 @@ def _read_legacy(path: Path, content: bytes) -> tuple[Mesh, bytes]:
 
 
 def _read_vtp(path: Path, content: bytes) -> tuple[Mesh, bytes]:
+    arrays = re.findall(rb"<(?:Data)?Array\b[^>]*", content.partition(b"<AppendedData")[0])
+    if not all(map(_ARRAY_TYPE.search, arrays)):
+        raise InputError(_DAMAGED)  # VTK 9.5 crashes on a field of no known type
     _check_block_sizes(content)
     polydata = _output(vtkXMLPolyDataReader(), path)
     mesh, fields = from_polydata(polydata), polydata.GetFieldData()
