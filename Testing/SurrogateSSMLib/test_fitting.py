@@ -278,7 +278,7 @@ def speck():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (lambda _: {}, "points"),
+        (lambda _: {}, "Nothing says where the shape is.*'Point list'"),
         (lambda p: {"points": p, "volumes": speck()}, "outside the image"),
         (lambda p: {"points": p, "volumes": "ct.nrrd"}, "not a scalar volume"),
         (lambda p: {"points": p, "volumes": [speck()] * 2}, "given twice"),

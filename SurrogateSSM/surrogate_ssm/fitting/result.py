@@ -106,6 +106,12 @@ class FittedShape(Immutable):
         return own_side(self.patient.model.side, self.posterior.pose.mirrors)
 
     @property
+    def plausibility(self) -> float:
+        """How usual its weights on the modes are. Its vertices slide, so they would mislead."""
+        coordinates = self.posterior.mixture.mean[self.posterior.latent.coordinates]
+        return float(self.patient.model.plausibility_test.along_modes(coordinates))
+
+    @property
     def share_seen(self) -> float:
         """The share of the surface's area that was seen."""
         return float(self.posterior.latent.areas @ self.seen)

@@ -252,7 +252,9 @@ def _measured(
         predicted=fit.predicted,
         intervals95=fit.intervals95,
         surface_error=error,
-        plausibility=model.plausibility(mirroring(mirrored)(fit.mesh.vertices)),
+        plausibility=fit.plausibility
+        if scalars
+        else model.plausibility(mirroring(mirrored)(fit.mesh.vertices)),
         scalars=scalars,
         remarks=tuple(remarks),
     ).distrusted(*reasons)

@@ -27,11 +27,9 @@ def provenance(model: ShapeModel, trusted: bool = True) -> str:
 def stamp_of_fit(fit: FittedShape) -> Stamp:
     """Make a fit's stamp, with the record from which `measure` gives its results again."""
     basis: Basis = "fitted" if round(fit.share_seen, 2) == 1 and not fit.predicted else "predicted"
-    # Its vertices slide along the surface, so only the fit knows its weights on the modes.
-    coordinates = fit.posterior.mixture.mean[fit.posterior.latent.coordinates]
     record = {key: getattr(fit, key) for key in RECORDED} | {
         "mirrored": fit.posterior.pose.mirrors,
-        "plausibility": float(fit.patient.model.plausibility_test.along_modes(coordinates)),
+        "plausibility": fit.plausibility,
     }
     return Stamp(basis, fit.trusted, fit.model.synthetic, record)
 

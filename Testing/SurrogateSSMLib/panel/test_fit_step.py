@@ -129,7 +129,7 @@ def test_of_several_segments_none_is_taken_unasked(opened, user, scans):
     step = user.within("Measure a segment or model")
     step.choose("Shape", segmentation_node(labels, "knee", ["bone", "cartilage"]))
     step.click("Measure")
-    assert user.take_error().endswith("'cartilage' of 'knee'. Choose it under 'Segment'.")
+    assert user.take_error().endswith("'cartilage' of 'knee'. Choose it with 'Segment'.")
     step.choose("Segment", "bone")
     step.click("Measure")
     step.wait()
