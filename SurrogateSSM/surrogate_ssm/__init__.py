@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.measure import measure
     from surrogate_ssm.workflows.predict import predict
     from surrogate_ssm.workflows.results import Fit
+    from surrogate_ssm.workflows.studying.folder import read_study
+    from surrogate_ssm.workflows.studying.study import add_to_study, study
     from surrogate_ssm.workflows.track import track
     from surrogate_ssm.workflows.validate import validate
 
@@ -45,6 +47,7 @@ __all__ = [
     "ShapeDistribution",
     "ShapeModel",
     "Volume",
+    "add_to_study",
     "build",
     "combine",
     "convert",
@@ -53,7 +56,9 @@ __all__ = [
     "measure",
     "predict",
     "read_definitions",
+    "read_study",
     "save",
+    "study",
     "track",
     "validate",
 ]
@@ -72,6 +77,7 @@ _HOMES = {
     "ShapeDistribution": "shape_model",
     "ShapeModel": "shape_model",
     "Volume": "geometry.volume",
+    "add_to_study": "workflows.studying.study",
     "build": "workflows.building.build",
     "combine": "workflows.combine",
     "convert": "workflows.convert",
@@ -80,7 +86,9 @@ _HOMES = {
     "measure": "workflows.measure",
     "predict": "workflows.predict",
     "read_definitions": "io.models.definitions",
+    "read_study": "workflows.studying.folder",
     "save": "io.models.ssm",
+    "study": "workflows.studying.study",
     "track": "workflows.track",
     "validate": "workflows.validate",
 }

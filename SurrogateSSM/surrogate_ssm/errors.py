@@ -1,5 +1,6 @@
-"""The one exception that stands for a user's mistake."""
+"""The one exception that stands for a user's mistake, and telling it from a lack of memory."""
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
@@ -7,6 +8,8 @@ from surrogate_ssm.diagnostics import Diagnostic, Part, joined
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+_ALLOCATION = re.compile(r"allocate memory|bad_alloc|bad allocation|map segment|start new thread")
 
 
 class InputError(ValueError):
@@ -23,6 +26,16 @@ class InputError(ValueError):
     def __reduce__(self) -> tuple[Any, ...]:
         """A subclass only steers a reader, so other processes get a plain `InputError`."""
         return InputError, (self.diagnostic,)
+
+
+def lacks_memory(error: BaseException | None) -> bool:
+    """Tell if memory ran out, even where compiled code or a reader reports it otherwise."""
+    if error is None:
+        return False
+    foreign = isinstance(error, RuntimeError | OSError | ImportError) and _ALLOCATION.search(
+        str(error)
+    )
+    return bool(isinstance(error, MemoryError) or foreign or lacks_memory(error.__cause__))
 
 
 def each_or_all_faults(work: Callable[[T], R], items: Iterable[T], what: str) -> list[R]:

@@ -43,6 +43,7 @@ TOPICS = (
     "registration",
     "trust",
     "memory",
+    "studies_at_scale",
 )
 PEERS = (
     "correspondence",

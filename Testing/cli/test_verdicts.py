@@ -4,6 +4,7 @@ import csv
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 import SimpleITK as sitk
 
@@ -12,6 +13,7 @@ from cycles import breathing_model, frames
 from patients import AT_HIP, FIVE, clicks, hip_series, piece, write_clicks
 from surrogate_ssm import InputError, save
 from surrogate_ssm.geometry.affine import MIRROR
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.images.files import write_volume
 from surrogate_ssm.io.meshes.files import read_mesh, read_mesh_header, write_mesh
 from surrogate_ssm.io.stamps import read_stamp
@@ -172,9 +174,13 @@ def test_a_stamp_has_short_lines_and_no_id(run, small_femur_file, small_femur_mo
 def test_an_unreadable_shape_holds_up_no_other(run, small_femur_file, small_femur_model):
     write_mesh(Path("in/good.ply"), bone_of(small_femur_model))
     Path("in/bad.stl").write_text("solid")
+    write_mesh(Path("in/dots.ply"), Mesh(np.eye(3)))
     result = run("measure", small_femur_file, "in", "--out=out", "--json").untrusted
-    assert [[x["id"] for x in result[key]] for key in ("shapes", "unread")] == [["good"], ["bad"]]
-    assert [row["trusted"] for row in rows_of("out/measurements.csv")] == ["true", "false"]
+    ids = [[x["id"] for x in result[key]] for key in ("shapes", "unread")]
+    assert ids == [["good"], ["bad", "dots"]]
+    assert [row["trusted"] for row in rows_of("out/measurements.csv")] == ["true", "false", "false"]
+    (shape,) = surrogate_ssm.measure(small_femur_model, "in", on_unread=(unread := []).append)
+    assert [[shape.id], [each.id for each in unread]] == ids
     assert "bad.stl" in run("measure", small_femur_file, "in/bad.stl").refusal
 
 

@@ -14,6 +14,7 @@ from surrogate_ssm.cli.main import main
 NOT_RUN = {
     r"surrogate-ssm download\b": "it would contact the public address; test_download.py has a copy",
     r"surrogate-ssm demo\b": ".ci/run runs it whole, and conftest.py makes a small one",
+    r"surrogate-ssm study\b": "it starts processes; Testing/workflows/studying runs it",
     r"python3? Testing/benchmarks/run\.py\b": "benchmarks take minutes, and need the real data",
     r"python3? tools/package\.py\b": "Testing/packaging runs it, on a copy of the repository",
     r"python3 -m venv \.venv$": "installing, which .ci/run does",

@@ -44,7 +44,8 @@ def work(folder: str) -> int:
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     prefer_jobs_to_blas()
     from surrogate_ssm.cli.layout import lines
-    from surrogate_ssm.cli.main import NO_MEMORY, USERS_MISTAKE, lacks_memory
+    from surrogate_ssm.cli.main import NO_MEMORY, USERS_MISTAKE
+    from surrogate_ssm.errors import lacks_memory
 
     try:
         outcome = read(Path(folder, REQUEST))(progress=lines)

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from math import ceil
+from time import monotonic
 from typing import Any
 
 from surrogate_ssm.progress import Progress, T, silent
@@ -78,6 +79,26 @@ def lines(items: Sequence[T], label: str, /) -> Iterator[T]:
             print(f"{label}: {done}/{len(items)}", file=sys.stderr, flush=True)
         yield item
     print(f"{label}: {len(items)}/{len(items)}", file=sys.stderr, flush=True)
+
+
+def lines_with_time_left(items: Sequence[T], label: str, /) -> Iterator[T]:
+    """Print a line whenever an item ends a second or more after the last line, with a forecast."""
+    start = last = monotonic()
+    print(f"{label}: 0/{len(items)}", file=sys.stderr, flush=True)
+    for done, item in enumerate(items, 1):
+        yield item
+        if (now := monotonic()) - last >= 1 or done in (1, len(items)):
+            last, left = now, (now - start) / done * (len(items) - done)
+            forecast = f", about {duration(left)} left" if done < len(items) else ""
+            print(f"{label}: {done}/{len(items)}{forecast}", file=sys.stderr, flush=True)
+
+
+def duration(seconds: float) -> str:
+    """Write a time as roughly as a forecast deserves."""
+    if seconds < 90:
+        return f"{ceil(seconds)} s"
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours} h {minutes} min" if hours else f"{minutes} min"
 
 
 DISPLAYS: dict[str, Progress] = {"bar": bar, "lines": lines, "none": silent}

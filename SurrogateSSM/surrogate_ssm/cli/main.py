@@ -3,7 +3,6 @@
 import argparse
 import json
 import os
-import re
 import sys
 from collections.abc import Sequence
 from io import TextIOWrapper
@@ -22,13 +21,14 @@ from surrogate_ssm.cli import (
     predict,
     register,
     revise,
+    study,
     track,
     validate,
 )
 from surrogate_ssm.cli.layout import DISPLAYS
 from surrogate_ssm.cli.options import as_flag
 from surrogate_ssm.diagnostics import worded
-from surrogate_ssm.errors import InputError
+from surrogate_ssm.errors import InputError, lacks_memory
 from surrogate_ssm.threads import prefer_jobs_to_blas
 from surrogate_ssm.version import __version__
 
@@ -43,6 +43,7 @@ _COMMANDS = {
     "condition": condition,
     "measure": measure,
     "fit": fit,
+    "study": study,
     "predict": predict,
     "track": track,
     "validate": validate,
@@ -51,7 +52,6 @@ _COMMANDS = {
 }
 USERS_MISTAKE, NOT_TRUSTED, _INTERRUPTED = 2, 3, 130
 
-_ALLOCATION = re.compile(r"allocate memory|bad_alloc|bad allocation|map segment|start new thread")
 NO_MEMORY = (
     "There is too little memory. Close other programs, crop the image, or use fewer shapes, "
     "vertices or samples."
@@ -84,16 +84,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="replace")  # a name that the console cannot show
     _show(json.dumps(result, indent=2, allow_nan=False) if options.json else command.text(result))
     return 0 if result.get("trusted", True) else NOT_TRUSTED
-
-
-def lacks_memory(error: BaseException | None) -> bool:
-    """Tell if memory ran out, even where compiled code or a reader reports it otherwise."""
-    if error is None:
-        return False
-    foreign = isinstance(error, RuntimeError | OSError | ImportError) and _ALLOCATION.search(
-        str(error)
-    )
-    return bool(isinstance(error, MemoryError) or foreign or lacks_memory(error.__cause__))
 
 
 def _show(text: str) -> None:

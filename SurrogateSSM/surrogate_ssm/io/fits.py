@@ -44,7 +44,7 @@ def write_fit(path: Path, fit: FittedShape) -> None:
     """Write a fit to one file. If that fails, an existing file stays as it was."""
     if path.is_file() and not _holds_a_fit(path):
         raise InputError(f"{path} is no saved fit, and would be lost. Choose another name.")
-    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": _fingerprint(fit.model)}
+    head = {"format": FORMAT, "format_version": FORMAT_VERSION, "model": fingerprint(fit.model)}
     names: dict[int, str] = {}
     with replacing(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
 
@@ -81,7 +81,7 @@ def read_fit(path: Path, model: ShapeModel) -> FittedShape:
             raise ValueError(f"it is a {manifest['format']}")
         if manifest["format_version"] > FORMAT_VERSION:
             raise InputError(f"{path} was written by a newer SurrogateSSM. Upgrade SurrogateSSM.")
-        if manifest["model"] != _fingerprint(model):
+        if manifest["model"] != fingerprint(model):
             raise InputError(f"{path} is a fit of another model. Give the one that was fitted.")
         return _fit(manifest["fit"], model)
     except InputError:
@@ -98,7 +98,8 @@ def _holds_a_fit(path: Path) -> bool:
     return not path.stat().st_size  # a temporary file that was made for it
 
 
-def _fingerprint(model: ShapeModel) -> str:
+def fingerprint(model: ShapeModel) -> str:
+    """Tell a model by its mean, which further landmarks and measurements leave as it is."""
     return sha256(model.mean_shape().astype("<f8").tobytes()).hexdigest()
 
 

@@ -73,6 +73,12 @@ def present(folder: Path | None, pattern: str) -> list[str]:
     return [each.name for each in files if re.fullmatch(pattern, each.name)]
 
 
+def written(folder: Path, *commands: str) -> Entries:
+    """Give the digests of the files that these commands wrote in a folder, by their names."""
+    ledger = read_ledger(folder / _LEDGER)
+    return {name: x for command in commands for name, x in ledger.get(command, {}).items()}
+
+
 @dataclass(frozen=True)
 class _Place:
     """The folder of a ``ledger``, as one command sees it."""

@@ -63,7 +63,7 @@ def find_shapes(paths: Sequence[Path], besides: Collection[Path] = ()) -> list[P
     A path may be a pattern with ``*``. The files ``besides`` are known to be something else.
     """
     others = {path.resolve() for path in besides}
-    matched = [each for path in paths for each in _matching(path)]
+    matched = [each for path in paths for each in matching(path)]
     return sorted({file for path in matched for file in _shapes_at(path, others)})
 
 
@@ -122,8 +122,8 @@ def _joined(*words: str) -> str:
     return "_".join(filter(None, words))
 
 
-def _matching(path: Path) -> list[Path]:
-    """Windows and the panel have no shell that would expand a pattern."""
+def matching(path: Path) -> list[Path]:
+    """Expand a pattern with ``*``. Windows and the panel have no shell that would."""
     if "*" not in str(path) or path.exists():
         return [path]
     if not (found := glob(str(path).replace("[", "[[]"))):  # noqa: PTH207 (it may be absolute)

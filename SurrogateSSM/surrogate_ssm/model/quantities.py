@@ -15,6 +15,11 @@ _UNITS = {
     "bmi": ("", "kg m2", "kg m 2"),
 }
 
+MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4, "ft": 304.8}
+_KILOGRAMS = {"g": 1e-3, "kg": 1} | dict.fromkeys(("lb", "lbs", "pounds"), 0.45359237)
+_DEGREES = dict.fromkeys(("deg", "degree", "degrees"), 1.0)
+_CONVERTIBLE = (MILLIMETRES, _KILOGRAMS, _DEGREES)
+
 
 @dataclass(frozen=True)
 class Size:
@@ -47,3 +52,21 @@ def quantity_of(name: str, unit: str = "") -> str | None:
     stated = " ".join(title_words(unit) or rest)
     is_plain = not (rest and unit) or " ".join(rest) == stated
     return quantity if is_plain and stated in _UNITS.get(quantity, ()) else None
+
+
+def conversion(variable: tuple[str, str], to: tuple[str, str]) -> float | None:
+    """Return the factor between two variables' units, each given as a name and a unit.
+
+    It is 1 where either states none, and None where it is unknown.
+    """
+    one, other = (_stated_unit(*each) for each in (variable, to))
+    if not (one and other) or one == other or {one, other} <= {*_YEARS}:
+        return 1.0
+    return next((x[one] / x[other] for x in _CONVERTIBLE if {one, other} <= x.keys()), None)
+
+
+def _stated_unit(name: str, unit: str) -> str:
+    """A unit may end a name, as in ``height_cm``."""
+    last = " ".join(title_words(name)[1:][-1:])
+    stated = " ".join(title_words(unit))
+    return stated or (last if any(last in each for each in _CONVERTIBLE) else "")

@@ -28,7 +28,7 @@ _AROUND = 1.4  # a slice shows so many times the end's size
 _BAND = 0.04  # of a slice's width: 5 mm at a hip
 _LEAST_SHOWN = 0.02  # of the surface
 
-_PLANES = {  # as radiologists view them: the LPS directions of right and down, and their letters
+PLANES = {  # as radiologists view them: the LPS directions of right and down, and their letters
     "Axial": ((1, 0, 0), (0, 1, 0), "RLAP"),
     "Coronal": ((1, 0, 0), (0, 0, -1), "RLSI"),
     "Sagittal": ((0, 1, 0), (0, 0, -1), "APSI"),
@@ -46,14 +46,14 @@ class Site:
 
     def middle(self, plane: str) -> Floats:
         """Give the middle of the slice in a plane, in LPS."""
-        return self.through + _axes(plane) @ (self.centre - self.through) @ _axes(plane)
+        return self.through + plane_axes(plane) @ (self.centre - self.through) @ plane_axes(plane)
 
 
 def slice_rows(model: ShapeModel, mesh: Mesh, seen: Bools, images: Sequence[Volume]) -> list[str]:
     """Draw a row of three slices for each of the `sites`, as HTML."""
     rows = []
     for site in sites(model, mesh, images):
-        figures = (_figure(site, plane, _picture(site, plane, mesh, seen)) for plane in _PLANES)
+        figures = (_figure(site, plane, slice_picture(site, plane, mesh, seen)) for plane in PLANES)
         rows.append(f'<div class="slices">{"".join(figures)}</div>')
     return rows
 
@@ -98,15 +98,15 @@ def _ends(mesh: Mesh, shown: Bools) -> Iterator[tuple[Bools, Bools]]:
         yield shown & (way > way[last] - _END * width), shown & near
 
 
-def _axes(plane: str) -> Floats:
+def plane_axes(plane: str) -> Floats:
     """Give the page's right and down in LPS, (2, 3)."""
-    return np.array(_PLANES[plane][:2], float)
+    return np.array(PLANES[plane][:2], float)
 
 
-def _resampled(site: Site, plane: str) -> Floats:
+def _resampled(site: Site, plane: str, pixels: int) -> Floats:
     """Resample a slice in square pixels, with NaN where there is no image."""
-    steps = ((np.arange(_PIXELS) + 0.5) / _PIXELS - 0.5) * site.width
-    points = site.middle(plane) + np.stack(np.meshgrid(steps, steps), axis=-1) @ _axes(plane)
+    steps = ((np.arange(pixels) + 0.5) / pixels - 0.5) * site.width
+    points = site.middle(plane) + np.stack(np.meshgrid(steps, steps), axis=-1) @ plane_axes(plane)
     return np.where(site.image.contains(points), site.image.sample(points), np.nan)
 
 
@@ -122,15 +122,18 @@ def _window(site: Site, mesh: Mesh) -> tuple[float, float]:
     return float(low - margin), float(high + margin)
 
 
-def _picture(site: Site, plane: str, mesh: Mesh, seen: Bools) -> Image.Image:
-    window = _window(site, mesh)
-    grey = np.interp(np.nan_to_num(_resampled(site, plane), nan=window[0]), window, (0, 255))
-    picture, axes = Image.fromarray(grey.astype(np.uint8)).convert("RGB"), _axes(plane)
+def slice_picture(
+    site: Site, plane: str, mesh: Mesh, seen: Bools, pixels: int = _PIXELS
+) -> Image.Image:
+    """Draw a square slice with the outline, in one ink where it was ``seen`` and another not."""
+    window, values = _window(site, mesh), _resampled(site, plane, pixels)
+    grey = np.interp(np.nan_to_num(values, nan=window[0]), window, (0, 255))
+    picture, axes = Image.fromarray(grey.astype(np.uint8)).convert("RGB"), plane_axes(plane)
     is_seen = seen[mesh.triangles].mean(axis=1) > 0.5
     for ink, triangles in ((SEEN_INK, is_seen), (UNSEEN_INK, ~is_seen)):
         part = Mesh(mesh.vertices, mesh.triangles[triangles])
         lines = (outline(part, site.through, np.cross(*axes)) - site.middle(plane)) @ axes.T
-        mask = Image.new("L", (_FINER * _PIXELS,) * 2)
+        mask = Image.new("L", (_FINER * pixels,) * 2)
         pen = ImageDraw.Draw(mask)
         for line in (lines / site.width + 0.5) * mask.width:
             pen.line(line.ravel().tolist(), fill=255, width=round(_FINER * _LINE))
@@ -144,7 +147,7 @@ def _figure(site: Site, plane: str, picture: Image.Image) -> str:
     picture.save(file, "JPEG", quality=88, subsampling=0)
     letters = "".join(
         f'<i class="{edge}">{letter}</i>'
-        for edge, letter in zip(("west", "east", "north", "south"), _PLANES[plane][2], strict=True)
+        for edge, letter in zip(("west", "east", "north", "south"), PLANES[plane][2], strict=True)
     )
     bar = round_length(site.width / 4)
     return (

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.arrays import Floats
+from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.data import PatientData
@@ -17,19 +17,20 @@ from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.fitting.solver import Likelihood
 from surrogate_ssm.geometry.masks.labelmap import rasterise
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.regions import Region, nowhere
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import suits_nifti
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.outputs import output_folder, present
 from surrogate_ssm.io.points.files import write_points
-from surrogate_ssm.io.stamps import write_labels
+from surrogate_ssm.io.stamps import Stamp, write_labels
 from surrogate_ssm.io.transforms import write_warp
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reconstruction.fit import fit_damaged
 from surrogate_ssm.reports.findings import Findings, evidence_of, scalars_of, write_findings
 from surrogate_ssm.reports.patient import write_report
-from surrogate_ssm.shape_model import ShapeDistribution
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.damage import reconstruction_files, sentences_on, write_reconstruction
 from surrogate_ssm.workflows.fit_input import (
@@ -66,10 +67,10 @@ from surrogate_ssm.workflows.provenance import (
 from surrogate_ssm.workflows.results import Fit
 
 FITTED, MEAN, SURFACE, TRANSFORM = "shape.ply", "model_mean.ply", "uncertainty.vtp", "transform.h5"
+POINTS_FILE, TABLE_FILE, REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 
-_POINTS, _TABLE, _REPORT = "landmarks.mrk.json", "measurements.csv", "report.html"
 _LABEL_FILES = r"labels(_\d+)?\.(nii\.gz|nrrd)"
-_ALWAYS = (FITTED, MEAN, SURFACE, TRANSFORM, _POINTS, _TABLE, _REPORT)
+_ALWAYS = (FITTED, MEAN, SURFACE, TRANSFORM, POINTS_FILE, TABLE_FILE, REPORT)
 
 
 def fit(
@@ -146,7 +147,7 @@ def fit(
     reasons = [
         x for each, mesh in meshes for x in lost_stamp(patient.model, mesh, each.id, each.stamp)
     ]
-    names = [*_ALWAYS, *_label_files(volumes)]
+    names = files_of_fit(volumes)
     if surfaces or others or ignored:
         names += reconstruction_files(len(pieces))
     inputs = paths_among([*seen, *others, *ignored, *clicks])
@@ -180,7 +181,11 @@ def fit(
                 evidence=evidence_of(called, placed),
                 reconstruction=" ".join(sentences_on(result)),
             )
-            _write(result, findings, volumes, folder)
+            stamp = stamp_of_fit(result)
+            write_shape(folder, result.model, result.mesh, result.seen, stamp, findings, volumes)
+            write_in_space(result, folder)
+            if result.is_of_damage:
+                write_reconstruction(result.reconstruction, folder)
     if out and (others_labels := {*present(Path(out), _LABEL_FILES)} - {*names}):
         remark = Diagnostic(
             "stale_file",
@@ -188,6 +193,30 @@ def fit(
         )
         return replace(result, remarks=(*result.remarks, remark))
     return result
+
+
+def files_of_fit(images: Sequence[Volume]) -> list[str]:
+    """Name what `write_shape` and `write_in_space` write."""
+    return [*_ALWAYS, *_label_files(images)]
+
+
+def write_shape(
+    folder: Path,
+    model: ShapeModel,
+    mesh: Mesh,
+    seen: Bools,
+    stamp: Stamp,
+    findings: Findings,
+    images: Sequence[Volume],
+) -> None:
+    """Write the model's mesh on a patient, with its landmarks, table, report and label maps."""
+    write_mesh(folder / FITTED, mesh, comment=stamp.comment)
+    write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
+    write_points(folder / POINTS_FILE, model.locate(mesh.vertices), findings.status)
+    write_findings(folder / TABLE_FILE, findings, model.synthetic)
+    write_report(folder / REPORT, model, mesh, seen, findings, images)
+    for name, image in _label_files(images).items():
+        write_labels(folder / name, rasterise(mesh, image), stamp)
 
 
 def write_in_space(result: FittedShape, folder: Path) -> None:
@@ -221,20 +250,6 @@ def _settings(
 def _called(given: Input) -> str:
     """A report names a file, but not its folder."""
     return given.path.absolute().name if given.path else given.name or given.origin
-
-
-def _write(result: Fit, findings: Findings, images: Sequence[Volume], folder: Path) -> None:
-    model, stamp = result.model, stamp_of_fit(result)
-    write_mesh(folder / FITTED, result.mesh, comment=stamp.comment)
-    write_mesh(folder / MEAN, model.mean_mesh, comment=provenance(model))
-    write_in_space(result, folder)
-    write_points(folder / _POINTS, result.landmarks, result.status)
-    write_findings(folder / _TABLE, findings, model.synthetic)
-    write_report(folder / _REPORT, model, result.mesh, result.seen, findings, images)
-    if result.is_of_damage:
-        write_reconstruction(result.reconstruction, folder)
-    for name, image in _label_files(images).items():
-        write_labels(folder / name, rasterise(result.mesh, image), stamp)
 
 
 def _label_files(images: Sequence[Volume]) -> dict[str, Volume]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeAlias
@@ -209,6 +209,16 @@ def numbered(noun: str, count: int) -> list[str]:
 def paths_among(inputs: Iterable[Input]) -> list[Path]:
     """Return the paths of those that have one."""
     return [each.path for each in inputs if each.path]
+
+
+def named_table(table: TableLike | None) -> Table | None:
+    """Read any table. Warnings stay in results that may be shared, so they name no folder."""
+    if table is None:
+        return None
+    given = Input.of(table, "table", TABLE)
+    if isinstance(given.content, Table):
+        return given.content
+    return replace(given.table(), source=given.path.name if given.path else "the table")
 
 
 def model_of(given: object, argument: str = "model") -> ShapeModel:

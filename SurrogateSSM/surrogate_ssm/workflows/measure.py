@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from surrogate_ssm.correspondence.trimming import to_template
 from surrogate_ssm.diagnostics import Diagnostic, Subject, reported
 from surrogate_ssm.errors import InputError, each_or_all_faults
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
+from surrogate_ssm.fitting.result import FittedShape
 from surrogate_ssm.fitting.whole import as_partial, as_whole
 from surrogate_ssm.geometry.affine import mirroring
 from surrogate_ssm.geometry.surfaces.repair import pieces
@@ -27,7 +29,7 @@ from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.parts import require_one_part
 from surrogate_ssm.progress import Progress, afresh, silent
 from surrogate_ssm.reports.findings import detail_cells, detail_columns, scalars_of
-from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.workflows.inputs import ModelLike, Shapes, model_of
 from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
 from surrogate_ssm.workflows.provenance import described, is_copy, lost_stamp
@@ -54,16 +56,24 @@ def measure(
     *,
     labels: Sequence[int] = (),
     segments: Sequence[str] = (),
+    on_unread: Callable[[Unread], object] | None = None,
     progress: Progress = silent,
 ) -> list[MeasuredShape]:
     """Put the model's mesh on surfaces or label images, in files and folders or in memory.
 
     A shape that came from a model keeps the status, intervals and verdict that it was made with.
+    One that cannot be used is an error, unless ``on_unread`` is there to be told of it.
     """
     model = model_of(model)
     if not (sources := shape_sources(shapes, labels, segments, like=model)):
         raise InputError("There are no shapes. Give at least one.")
-    return [each.stamped(model.synthetic) for each in measure_files(model, sources, progress)]
+    if on_unread is None:
+        measured = measure_files(model, sources, progress)
+    else:
+        measured, unread = measure_readable(model, sources, progress, split=True)
+        for each in unread:
+            on_unread(each)
+    return [each.stamped(model.synthetic) for each in measured]
 
 
 def measure_readable(
@@ -72,7 +82,7 @@ def measure_readable(
     """Measure all the shapes that can be read, and list the rest. It is an error if none can."""
     try:
         return measure_files(model, sources, progress, split=split), []
-    except InputError:  # all are read before any long work
+    except InputError:  # all are checked before any long work
         faults = {source: fault for source in sources if (fault := _fault(model, source))}
         if len(faults) in (0, len(sources)):
             raise
@@ -105,6 +115,32 @@ def measure_from(
     must_be_plausible: bool = True,
 ) -> list[MeasuredShape]:
     """Measure shapes from anywhere. With ``split``, one of both sides gives two."""
+    shapes, fits = _registered(model, sources, progress, split)
+    measured = (
+        _measured(model.condition(), shapes, index, fits[index])[0]
+        for index in progress(range(len(shapes)), "Measuring")
+    )
+    return [*map(_held_against_model, measured)] if must_be_plausible else [*measured]
+
+
+def measure_one(
+    patient: ShapeDistribution, source: ShapeSource
+) -> tuple[MeasuredShape, FittedShape | None]:
+    """Measure one shape as `measure_files` does, and complete a part by what is known besides.
+
+    There is no fit if the shape is an earlier result, which keeps what it was written with.
+    """
+    if earlier := _earlier(patient.model, source):
+        return earlier.held_against_name(), None
+    shapes, (registered,) = _registered(patient.model, [source], silent, split=False)
+    shape, fit = _measured(patient, shapes, 0, registered)
+    shape = _held_against_model(shape).held_against_name()
+    return shape, replace(fit, reasons=shape.reasons)
+
+
+def _registered(
+    model: ShapeModel, sources: Sequence[ShapeSource], progress: Progress, split: bool
+) -> tuple[ShapeSet, list[Registered]]:
     template = model.mean_mesh
     shapes = in_millimetres(ShapeSet(sources, progress), template)
     if not (found := as_given(shapes, "auto", template, None)):
@@ -119,22 +155,16 @@ def measure_from(
         if model.is_part:
             shapes = to_template(shapes, template, progress, afresh).shapes
         found = fitted(shapes, "surface", template, None, progress)
-    measured = (
-        _measured(model, shapes, index, found.fits[index])
-        for index in progress(range(len(shapes)), "Measuring")
+    return shapes, found.fits
+
+
+def _held_against_model(shape: MeasuredShape) -> MeasuredShape:
+    reason = Diagnostic(
+        "implausible_shape",
+        Subject(shape.id),
+        " is unlike the model's shapes. Check its landmarks by eye.",
     )
-    return [
-        each.distrusted(
-            Diagnostic(
-                "implausible_shape",
-                Subject(each.id),
-                " is unlike the model's shapes. Check its landmarks by eye.",
-            )
-        )
-        if must_be_plausible and each.plausibility < _IMPLAUSIBLE
-        else each
-        for each in measured
-    ]
+    return shape.distrusted(reason) if shape.plausibility < _IMPLAUSIBLE else shape
 
 
 def summarise(
@@ -210,18 +240,20 @@ def _earlier(model: ShapeModel, source: ShapeSource) -> MeasuredShape | None:
 def _fault(model: ShapeModel, source: ShapeSource) -> Diagnostic | None:
     try:
         if not _earlier(model, source):
-            ShapeSet([source], silent)
+            shapes = ShapeSet([source], silent)
+            if not as_given(shapes, "auto", model.mean_mesh, None):
+                shapes.pieces(0)
     except InputError as error:
         return error.diagnostic
     return None
 
 
 def _measured(
-    model: ShapeModel, shapes: ShapeSet, index: int, registered: Registered
-) -> MeasuredShape:
-    source, error = shapes.sources[index], registered.surface_error
+    patient: ShapeDistribution, shapes: ShapeSet, index: int, registered: Registered
+) -> tuple[MeasuredShape, FittedShape]:
+    model, source, error = patient.model, shapes.sources[index], registered.surface_error
     remarks = [shapes.notes[index]] if index in shapes.notes else []
-    if error and (fit := as_partial(model, registered, shapes.as_given(index))):
+    if error and (fit := as_partial(model, registered, shapes.as_given(index), patient)):
         known = SurfaceLikelihood(shapes.as_given(index), fit.posterior.latent)
         error = float(known.distances(fit.mesh).mean())
         remarks.append(
@@ -239,7 +271,7 @@ def _measured(
         reasons, scalars = [fault] if fault else [], {}
     reasons += lost_stamp(model, shapes.as_given(index), source.id, partial(stamp_of, source))
     mirrored = fit.posterior.pose.mirrors
-    return MeasuredShape(
+    shape = MeasuredShape(
         id=source.id,
         file=source.origin,
         side=fit.side,
@@ -257,4 +289,5 @@ def _measured(
         else model.plausibility(mirroring(mirrored)(fit.mesh.vertices)),
         scalars=scalars,
         remarks=tuple(remarks),
-    ).distrusted(*reasons)
+    )
+    return shape.distrusted(*reasons), fit

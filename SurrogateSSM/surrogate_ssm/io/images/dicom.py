@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -33,14 +34,19 @@ def read_dicom(path: Path, series: str | None = None) -> Volume:
 
     ``series`` is its number, description or UID. Uneven slices are interpolated linearly.
     """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # pydicom's, on values that break the standard
+    with leniently():
         stack, notes = chosen_stack(path, series)
-        volume = _volume(stack, path.absolute().name)
+        volume = volume_of(stack, path.absolute().name)
     return replace(volume, warnings=(*notes, *volume.warnings))
 
 
-def _volume(stack: Stack, name: str) -> Volume:
+def leniently() -> AbstractContextManager[object]:
+    """Silence pydicom's warnings on values that break the standard, which may quote a name."""
+    return warnings.catch_warnings(action="ignore", category=UserWarning)
+
+
+def volume_of(stack: Stack, name: str) -> Volume:
+    """Read a stack's pixels. Warnings call it by the ``name``."""
     first, read = stack.slices[0], lru_cache(maxsize=2)(stored_values)
     if first.spacing is None or first.directions is None:
         raise InputError("its slices state no Pixel Spacing, so have no size. Export them again.")

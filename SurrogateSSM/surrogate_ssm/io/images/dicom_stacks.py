@@ -70,12 +70,12 @@ def positions_of(frames: Sequence[Frame]) -> Floats:
 
 def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[Diagnostic]]:
     """The volume that is asked for in a file or a folder tree, or the only one; and any warning."""
-    frames, others = _survey(path)
+    frames, others = survey([path] if path.is_file() else sorted(_files_below(path)))
     if not frames:
         if damaged := [file for file in others if is_dicom(file)]:
             raise DamagedFileError(damaged[0])
         raise InputError("it holds no DICOM images. Give the folder that holds the slices.")
-    stacks = _named(_stacks(frames))
+    stacks = named_stacks(frames)
     volumes = {name: stack for name, stack in stacks.items() if stack.is_volume}
     listing = "".join(f"\n  {name}: {_described(each, path)}" for name, each in stacks.items())
     if not volumes:
@@ -92,11 +92,11 @@ def chosen_stack(path: Path, series: str | None) -> tuple[Stack, list[Diagnostic
             Option("series"),
             f", or put it in a folder of its own:{listing}",
         )
-    _check_whole(found[0], others)
-    return found[0], _about_strays(found[0], stacks.values())
+    check_whole(found[0], others)
+    return found[0], about_strays(found[0], stacks.values())
 
 
-def _check_whole(stack: Stack, unread: Sequence[Path]) -> None:
+def check_whole(stack: Stack, unread: Sequence[Path]) -> None:
     """Refuse a file among the slices that is DICOM or is named like them, yet cannot be read."""
     patterns = {pattern for frame in stack.frames for pattern in _patterns(frame.file)}
     folders = {frame.file.parent for frame in stack.frames}
@@ -105,7 +105,8 @@ def _check_whole(stack: Stack, unread: Sequence[Path]) -> None:
             raise DamagedFileError(file)
 
 
-def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[Diagnostic]:
+def about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[Diagnostic]:
+    """Warn of the images of a stack's series that belong to no volume."""
     odd = (each for each in stacks if each.series.uid == stack.series.uid and not each.is_volume)
     if not (names := [frame.file.name for each in odd for frame in each.frames if frame.is_scan]):
         return []
@@ -118,9 +119,8 @@ def _about_strays(stack: Stack, stacks: Iterable[Stack]) -> list[Diagnostic]:
     ]
 
 
-def _survey(path: Path) -> tuple[list[Frame], list[Path]]:
+def survey(files: Iterable[Path]) -> tuple[list[Frame], list[Path]]:
     """The frames, each once however often it was copied, and the files that cannot be read."""
-    files = [path] if path.is_file() else sorted(_files_below(path))
     frames: dict[Hashable, Frame] = {}
     others = []
     for file in files:
@@ -153,6 +153,12 @@ def _patterns(file: Path) -> set[Path]:
     if re.fullmatch(r".*\d.*|[A-Fa-f]{6,}", file.stem):
         names.add("#" * len(file.stem) + file.suffix)
     return {*map(file.with_name, names)}
+
+
+def sessions(frames: Sequence[Frame]) -> list[Stack]:
+    """Split frames by series, patient, study and frame of reference, and by nothing else."""
+    series = _grouped(frames, attrgetter("series.uid"))
+    return [part for each in series for part in _sessions(Stack(each))]
 
 
 def _stacks(frames: Sequence[Frame]) -> list[Stack]:
@@ -230,9 +236,9 @@ def _phases(stack: Stack) -> list[Stack]:
     return [stack]
 
 
-def _named(stacks: Sequence[Stack]) -> dict[str, Stack]:
-    """Name the stacks by series number. Those that share one are 3.1, 3.2 and so on."""
-    stacks = sorted(stacks, key=lambda each: (len(each.series.number), each.series.number))
+def named_stacks(frames: Sequence[Frame]) -> dict[str, Stack]:
+    """Stack the frames, by series number. Stacks that share one are 3.1, 3.2 and so on."""
+    stacks = sorted(_stacks(frames), key=lambda each: (len(each.series.number), each.series.number))
     numbers = [stack.series.number or "0" for stack in stacks]
     totals = Counter(numbers)
     return {

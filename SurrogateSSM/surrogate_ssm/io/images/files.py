@@ -27,7 +27,7 @@ from surrogate_ssm.io.images.itk_files import (
     writing,
 )
 from surrogate_ssm.io.images.labels import Segment, chosen_mask, segments_in
-from surrogate_ssm.io.images.nifti import read_nifti
+from surrogate_ssm.io.images.nifti import label_names, read_nifti
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, suffix_of
 
 _HEADER_BYTES = 65_536
@@ -40,7 +40,7 @@ def read_volume(path: Path, series: str | None = None) -> Volume:
 
     ``series`` chooses among several in DICOM, by number, description or UID.
     """
-    with _reading(path):
+    with reading(path):
         return read_dicom(path, series) if series else _read(path, layered=False)[0]
 
 
@@ -71,8 +71,17 @@ def read_mask(path: Path, labels: Sequence[int] = (), segments: Sequence[str] = 
     Where both are given, names serve the files that have them and labels serve the rest. Where
     neither is, the file must hold one segment or one label.
     """
-    with _reading(path):
+    with reading(path):
         return chosen_mask(*_read(path, layered=True), labels, segments)
+
+
+def read_layers(path: Path) -> tuple[Volume, list[Segment]]:
+    """An image or a label map as it is, and the segments that its header names."""
+    with reading(path):
+        volume, segments = _read(path, layered=True)
+        if suffix_of(path).startswith(".nii"):
+            segments = [Segment(name, 0, label) for label, name in label_names(path).items()]
+        return volume, segments
 
 
 def write_volume(path: Path, volume: Volume, *, compress: bool = True) -> None:
@@ -134,7 +143,7 @@ def _read(path: Path, *, layered: bool) -> tuple[Volume, list[Segment]]:
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def reading(path: Path) -> Iterator[None]:
     """Turn any failure into one message that names the file."""
     damaged = "it is damaged or cut short. Export it again."
     try:

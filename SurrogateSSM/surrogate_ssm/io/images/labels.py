@@ -92,12 +92,7 @@ def segment_mask(
 
 def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
     """The union of labels in voxels, [k, j, i]. With none given, the only one that there is."""
-    if voxels.dtype.kind == "f" and np.isnan(voxels.min()):  # how some tools mark the background
-        voxels = np.nan_to_num(voxels)
-    present = _values_in(voxels)
-    may_be_blurred = present is None or len(present) > FEWEST_BLENDS or present == [0, 1, 2]
-    if may_be_blurred and (sharp := sharpened(voxels)) is not None:
-        voxels, present = sharp, _values_in(sharp)
+    voxels, present = crisp_labels(voxels)
     if present is None:
         raise InputError(
             "it holds grey levels, not labels. Give a segmentation of this image. "
@@ -106,7 +101,7 @@ def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
         )
     if not any(present):
         raise InputError("it is empty: every voxel is 0. Check the segmentation.")
-    background = _background(voxels) if len(present) > 1 else 0
+    background = background_of(voxels) if len(present) > 1 else 0
     choices = [value for value in present if value != background]
     if background and 0 in present and not labels:
         raise InputError(
@@ -122,6 +117,17 @@ def label_mask(voxels: NDArray[Any], labels: Sequence[int]) -> Bools:
     for target, section in zip(mask, voxels, strict=True):
         target[:] = np.isin(section, labels or choices)
     return mask
+
+
+def crisp_labels(voxels: NDArray[Any]) -> tuple[NDArray[Any], list[int] | None]:
+    """The voxels with any blur undone, and their values, which are None for grey levels."""
+    if voxels.dtype.kind == "f" and np.isnan(voxels.min()):  # how some tools mark the background
+        voxels = np.nan_to_num(voxels)
+    present = _values_in(voxels)
+    may_be_blurred = present is None or len(present) > FEWEST_BLENDS or present == [0, 1, 2]
+    if may_be_blurred and (sharp := sharpened(voxels)) is not None:
+        return sharp, _values_in(sharp)
+    return voxels, present
 
 
 def _values_in(voxels: NDArray[Any]) -> list[int] | None:
@@ -141,7 +147,7 @@ def _values_in(voxels: NDArray[Any]) -> list[int] | None:
     return sorted([*map(int, values), *([0] if labelled < voxels.size else [])])
 
 
-def _background(voxels: NDArray[Any]) -> int:
+def background_of(voxels: NDArray[Any]) -> int:
     """The value that fills most of the image's corners and most of its faces, or else 0."""
     corners = voxels[np.ix_(*[[0, -1]] * 3)]
     faces = np.concatenate([np.moveaxis(voxels, axis, 0)[[0, -1]].ravel() for axis in range(3)])

@@ -5,9 +5,10 @@ and passes over a sheared sform, all without a word.
 """
 
 import gzip
+import re
 from itertools import product
 from pathlib import Path
-from typing import Any, Literal
+from typing import IO, Any, Literal
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -40,14 +41,14 @@ _TYPES = {
 }
 _COMPONENTS = {32: 2, 1792: 2, 128: 3, 2304: 4}  # complex and colour types
 _MILLIMETRES = {1: 1000.0, 3: 0.001}  # in a metre and a micrometre
+_LABEL = re.compile(rb'<Label Key="(\d{1,6})"[^>]*><!\[CDATA\[(.*?)\]\]>')
+_LONGEST_EXTENSION = 2**17
 _SCANNER, _ALIGNED = 1, 2  # codes of a form; higher ones are an atlas's space
 
 
 def read_nifti(path: Path) -> Volume:
     """A NIfTI-1 image in LPS millimetres. Rescaled values are float32."""
-    with path.open("rb") as file:
-        compressed = file.read(2) == b"\x1f\x8b"
-    with gzip.open(path) if compressed else path.open("rb") as file:
+    with _opened(path) as file:
         content = file.read(_HEADER.itemsize)
         if not content.endswith(b"n+1\0"):
             raise InputError("it is not a NIfTI-1 file. Save it as NIfTI-1 or NRRD.")
@@ -68,6 +69,19 @@ def read_nifti(path: Path) -> Volume:
             section.flat = values * slope + intercept if rescaled else values
         file.read(1)  # gzip verifies its checksum at the end
     return Volume(voxels, grid, warnings)
+
+
+def label_names(path: Path) -> dict[int, str]:
+    """The names in a Caret label table, which TotalSegmentator puts after the header."""
+    with _opened(path) as file:
+        start = file.read(_LONGEST_EXTENSION)
+    return {int(x): name.decode(errors="replace") for x, name in _LABEL.findall(start) if int(x)}
+
+
+def _opened(path: Path) -> IO[bytes] | gzip.GzipFile:
+    with path.open("rb") as file:
+        compressed = file.read(2) == b"\x1f\x8b"
+    return gzip.open(path) if compressed else path.open("rb")
 
 
 def _size(header: np.void) -> list[int]:

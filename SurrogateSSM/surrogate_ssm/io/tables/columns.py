@@ -17,7 +17,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank, readings
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.identifiers import identifies
-from surrogate_ssm.model.quantities import BODY_SIZES, quantity_of, title_words
+from surrogate_ssm.model.quantities import BODY_SIZES, MILLIMETRES, quantity_of, title_words
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import level_keys, meaning
 from surrogate_ssm.wording import listed
@@ -40,7 +40,6 @@ _NEAR_ZERO = 6.0  # SD from the mean, within which a variable may change its sig
 _POUNDS_GAP, _GROUP_GAP = 1.8, 1.5  # between neighbouring weights; a kilogram is 2.2 pounds
 _LIGHT_ADULT_KG, _LIGHT_ADULT_LB = 35.0, 110.0
 _KG_PER_POUND = 0.4536
-_MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches": 25.4, "ft": 304.8}
 _SHORT_ADULT_MM, _TALL_ADULT_MM = 1400, 2000
 _HEAVIEST_MEDIAN_KG, _ADULT_YEARS = 130, 18
 _TOP_GRADE = 5
@@ -222,8 +221,8 @@ def in_other_unit_than_stated(variable: Surrogate) -> bool:
     """Whether heights or weights look like adults' in another unit than their title's."""
     unit = " ".join(title_words(variable.unit or variable.name)[-1:])
     quantity, usual = quantity_of(variable.name, variable.unit), np.median(variable.known)
-    if quantity == "height" and unit in _MILLIMETRES:
-        others = {*_MILLIMETRES.values()} - {_MILLIMETRES[unit]}
+    if quantity == "height" and unit in MILLIMETRES:
+        others = {*MILLIMETRES.values()} - {MILLIMETRES[unit]}
         return any(_SHORT_ADULT_MM <= usual * each <= _TALL_ADULT_MM for each in others)
     return bool(quantity == "weight" and unit == "kg" and usual > _HEAVIEST_MEDIAN_KG)
 

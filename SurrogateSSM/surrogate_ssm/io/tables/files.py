@@ -30,6 +30,14 @@ Sheet = dict[int, list[str]]
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 
 
+class CellError(InputError):
+    """A fault in one ``row`` of a table, without which the rest may be sound."""
+
+    def __init__(self, message: str, row: int) -> None:
+        super().__init__(message)
+        self.row = row
+
+
 @dataclass(frozen=True)
 class Table:
     """Rows of text, each as long as the header. ``source`` names the table in messages.
@@ -57,10 +65,10 @@ class Table:
         """Where a row is, for a message: ``line 7``."""
         return f"line {self.lines[row + 1]}" if self.lines else f"row {row + 1}"
 
-    def error(self, row: int, column: int, problem: str) -> InputError:
+    def error(self, row: int, column: int, problem: str) -> CellError:
         """An error that names and quotes a cell; ``problem`` continues the sentence."""
         place = f"{self.source}, {self.line(row)}, column {self.header[column] or column + 1!r}"
-        return InputError(f"{place}: {self.rows[row][column]!r} {problem}")
+        return CellError(f"{place}: {self.rows[row][column]!r} {problem}", row)
 
     def numbers(
         self, column: int, rows: Iterable[int] | None = None, numerals: Sequence[str] = ()
@@ -147,7 +155,10 @@ def write_table(
     ``read_table`` removes.
     """
     delimiter = "\t" if path.suffix.lower() == ".tsv" else ","
-    with replacing(path) as temporary, temporary.open("w", encoding="utf-8", newline="") as file:
+    with (
+        replacing(path) as temporary,
+        temporary.open("w", encoding="utf-8", errors="replace", newline="") as file,
+    ):
         csv.writer(file, delimiter=delimiter).writerows(map(_cell, row) for row in (header, *rows))
 
 

@@ -26,6 +26,7 @@ from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import ID_COLUMNS, table_sides
 from surrogate_ssm.progress import silent
 from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.workflows.building.from_study import StudyBones
 from surrogate_ssm.workflows.building.landmarks import read_landmarks
 from surrogate_ssm.workflows.building.plan import Inputs
 from surrogate_ssm.workflows.building.training_images import ImageSources, find_images
@@ -33,7 +34,6 @@ from surrogate_ssm.workflows.inputs import (
     IMAGE,
     POINTS,
     SHAPE,
-    TABLE,
     AnyPath,
     Images,
     Input,
@@ -42,6 +42,7 @@ from surrogate_ssm.workflows.inputs import (
     Shapes,
     TableLike,
     inputs_of,
+    named_table,
     wrong_type,
 )
 from surrogate_ssm.workflows.sources import one_source, sources_of, stamp_of
@@ -62,16 +63,19 @@ def read_inputs(
     images: Images | None,
 ) -> Inputs:
     """Read the arguments of `build`, and name every bad one in one error."""
-    start = _template(template, labels, segments)
+    bones = StudyBones.among(inputs_of(shapes, "shapes", SHAPE))
+    start, given, rows = _template(template, labels, segments), bones.shapes, None
+    start, warnings = bones.template() if bones.studies and start is None else (start, [])
+    if bones.studies and table is None:
+        rows = bones.table()
     like = start if isinstance(start, ShapeModel) else None
-    given, rows = inputs_of(shapes, "shapes", SHAPE), None
-    if given and not any(each.path or each.name for each in given) and (rows := _table(table)):
+    if given and not any(each.path or each.name for each in given) and (rows := named_table(table)):
         given, rows = _named_by_rows(given, rows)
     besides = (table, landmarks, measurements)
     sources = [*map(_with_its_stamp, sources_of(given, labels, segments, besides, like))]
     ids = [each.id for each in sources]
     readers: dict[str, Callable[[], Any]] = {
-        "table": lambda: rows or _table(table),
+        "table": lambda: rows or named_table(table),
         "points": lambda: _landmarks(_by_id(landmarks, "landmarks", given), ids),
         "definitions": lambda: None if measurements is None else read_definitions(measurements),
         "images": lambda: _images(_by_id(images, "images", given), ids),
@@ -84,7 +88,8 @@ def read_inputs(
         except InputError as more:
             raise InputError(error.diagnostic, "\n", more.diagnostic) from error
         raise
-    return Inputs(sources, template=start, **dict(zip(readers, read, strict=True)))
+    found = dict(zip(readers, read, strict=True))
+    return Inputs(sources, template=start, warnings=[*bones.warnings, *warnings], **found)
 
 
 def is_guess(stamp: Stamp | None) -> bool:
@@ -108,16 +113,6 @@ def _template(
     if shape.path and shape.path.name.lower().endswith(MODEL_SUFFIXES):
         return load(shape.path)
     return one_source(shape, labels, segments).read()
-
-
-def _table(table: TableLike | None) -> Table | None:
-    """Warnings stay in the model, which may be shared, so they name the file and not its folder."""
-    if table is None:
-        return None
-    given = Input.of(table, "table", TABLE)
-    if isinstance(given.content, Table):
-        return given.content
-    return replace(given.table(), source=given.path.name if given.path else "the table")
 
 
 def _named_by_rows(shapes: Sequence[Input], table: Table) -> tuple[list[Input], Table]:

@@ -56,6 +56,7 @@ class Inputs:
     cut: CutPolicy = "auto"
     keep: Sequence[str] = ()
     periodic: Mapping[str, Value] = field(default_factory=dict)
+    warnings: Sequence[Diagnostic] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,7 @@ class Plan:
             everyone = with_twins_apart(everyone, lambda name: identify(name).side, progress)
         _check_count(everyone.sources, FEWEST_SHAPES)
         cohort, warnings = _cohort(everyone.ids, inputs.table)
+        warnings = [*inputs.warnings, *warnings]
         cohort = replace(cohort, variables=_with_periods(cohort.variables, inputs.periodic))
 
         selection = Selection.of(everyone, cohort, inputs.keep)

@@ -1,0 +1,73 @@
+"""Find and measure the model's bone in many CTs, label maps and surfaces."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from surrogate_ssm.cli import options
+from surrogate_ssm.cli.layout import Result, lines, lines_with_time_left, paragraphs
+from surrogate_ssm.progress import Progress
+from surrogate_ssm.wording import counted
+
+_MOST_REASONS = 20
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    options.add_model(parser)
+    add(
+        "inputs",
+        nargs="+",
+        type=Path,
+        metavar="INPUTS",
+        help="CTs, DICOM folders, label maps, surfaces, TotalSegmentator's folders, or trees",
+    )
+    add(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="DIR",
+        help="gets measurements.csv, index.html and a folder for each case; finished ones are kept",
+    )
+    add("--table", type=Path, metavar="FILE", help="patient variables, with a column of IDs")
+    options.add_labels(parser)
+    add("--jobs", type=int, default=1, metavar="N", help="cases at a time, one a core (default: 1)")
+
+
+def run(given: Namespace, progress: Progress) -> Result:
+    from surrogate_ssm.workflows.studying.study import study
+
+    return study(
+        given.model,
+        given.inputs,
+        out=given.out,
+        table=given.table,
+        labels=given.label,
+        segments=given.segment,
+        jobs=given.jobs,
+        overwrite=given.overwrite,
+        progress=lines_with_time_left if progress is lines else progress,
+    ).summary()
+
+
+def text(result: Result) -> str:
+    doubtful = [
+        f"{' '.join(filter(None, (case['id'], case['side'])))}: {case['verdict'].upper()}. "
+        + " ".join(case["reasons"])
+        for case in result["cases"]
+        if not case["trusted"]
+    ]
+    if more := doubtful[_MOST_REASONS:]:
+        doubtful[_MOST_REASONS:] = [f"And {len(more)} more."]
+    counts = ", ".join(
+        f"{count} {verdict}" for verdict, count in result["verdicts"].items() if count
+    )
+    inputs, out = (
+        counted(len({case["id"] for case in result["cases"]}), "case"),
+        Path(result["out"]),
+    )
+    return paragraphs(
+        result,
+        "\n".join(doubtful),
+        f"{counted(len(result['cases']), 'result')} of {inputs}: {counts}.",
+        f"Wrote {out / 'measurements.csv'}. Check the outlines in {out / 'index.html'}",
+    )

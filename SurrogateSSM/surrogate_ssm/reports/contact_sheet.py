@@ -1,0 +1,116 @@
+"""A study's contact sheet: a card for each bone, whose picture is loaded when it scrolls in."""
+
+from collections import Counter
+from collections.abc import Sequence
+from html import escape
+from pathlib import Path, PurePath
+from typing import NamedTuple
+from urllib.parse import quote
+
+from surrogate_ssm.io.disk import replacing
+from surrogate_ssm.reports.slices import SEEN_INK, UNSEEN_INK
+from surrogate_ssm.reports.thumbnails import TILE, TILES
+from surrogate_ssm.version import __version__
+from surrogate_ssm.wording import SYNTHETIC_NOTICE, counted
+
+_STYLE = f"""
+body {{ font: 14px/1.4 system-ui, sans-serif; color: #1b1b1b; background: #f3f3f1; margin: 0 }}
+header, nav, main, footer {{ padding: 8px 16px }} h1 {{ font-size: 22px; margin: 8px 0 0 }}
+p {{ margin: 4px 0 }} .small, footer {{ font-size: 12px; color: #444 }}
+nav {{ position: sticky; top: 0; z-index: 1; background: #f3f3f1; display: flex; flex-wrap: wrap;
+  gap: 6px 16px; align-items: center; border-bottom: 1px solid #ccc }}
+input {{ font: inherit }} input[type=search] {{ padding: 4px 8px; width: 240px }}
+main {{ display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 540px),
+  1fr)) }}
+article {{ background: #fff; border-top: 4px solid var(--ink); padding: 6px 10px 10px;
+  overflow-wrap: anywhere; content-visibility: auto; contain-intrinsic-size: auto 280px }}
+h2 {{ font-size: 15px; margin: 0 0 4px; display: flex; justify-content: space-between; gap: 8px }}
+h2 b, .reason {{ color: var(--ink) }} h2 b {{ white-space: nowrap }} a {{ color: #14508c }}
+img {{ display: block; width: 100%; height: auto; aspect-ratio: {TILES}; background: #000 }}
+[data-verdict] {{ --ink: #b3261e }} [data-verdict="trusted"] {{ --ink: #2b6e34 }}
+[data-verdict="not found"] {{ --ink: #7a5b00 }}
+.key {{ display: inline-block; width: 18px; height: 4px; margin: 0 4px 3px }}
+"""
+_SCRIPT = """
+const form = document.querySelector("form"), shown = document.querySelector("output");
+const cards = [...document.querySelectorAll("article")].map(x => [x, x.textContent.toLowerCase()]);
+function filter() {
+  const asked = new FormData(form), words = asked.get("words").toLowerCase().split(/\\s+/);
+  const verdict = asked.get("verdict");
+  for (const [card, text] of cards)
+    card.hidden = !((!verdict || card.dataset.verdict === verdict)
+      && words.every(word => text.includes(word)));
+  shown.value = `${cards.filter(([card]) => !card.hidden).length} shown`;
+}
+form.oninput = window.onpageshow = filter;
+form.onsubmit = event => event.preventDefault();
+"""
+
+
+class Card(NamedTuple):
+    """One row of a study. Its ``picture`` and ``report`` lie relative to the page."""
+
+    title: str
+    verdict: str
+    picture: PurePath | None
+    report: PurePath | None
+    reasons: Sequence[str]
+    values: Sequence[str]
+    remarks: Sequence[str]
+
+
+def write_contact_sheet(
+    path: Path, cards: Sequence[Card], warnings: Sequence[str], table: str, synthetic: bool
+) -> None:
+    """Write the cards in their order, under a link to the ``table`` and a filter."""
+    counts = {"": len(cards)} | Counter(card.verdict for card in cards)
+    choices = "".join(
+        f'<label><input type="radio" name="verdict" value="{verdict}"'
+        f"{'' if verdict else ' checked'}> {verdict or 'all'} ({count})</label>"
+        for verdict, count in counts.items()
+    )
+    seen, unseen = (
+        f'<i class="key" style="background: rgb{x}"></i>' for x in (SEEN_INK, UNSEEN_INK)
+    )
+    page = f"""<!DOCTYPE html>
+<html lang="en"><head><meta charset="utf-8"><title>Study</title>
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<style>{_STYLE}</style></head>
+<body><header><h1>Study: {counted(len(cards), "result")}, the most doubtful first</h1>
+<p>Research software, not a medical device. {f"<b>{SYNTHETIC_NOTICE}</b>" if synthetic else ""}
+All values are in <a href="{table}">{table}</a>.</p>
+<p>Check that each outline follows the bone's own edge:{seen}seen,{unseen}predicted.
+To correct a case, save points in its folder and run the study again.</p>
+{"".join(f'<p class="small">{escape(each)}</p>' for each in warnings)}</header>
+<nav><form style="display: contents">
+<input type="search" name="words" placeholder="ID, side or reason" aria-label="Filter">
+{choices}<output></output></form></nav>
+<main>
+{"".join(map(_card, cards))}</main>
+<footer>SurrogateSSM {__version__}</footer><script>{_SCRIPT}</script></body></html>
+"""
+    with replacing(path) as temporary:
+        temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _card(card: Card) -> str:
+    title, picture = escape(card.title), ""
+    if card.picture:
+        picture = (
+            f'<img loading="lazy" width="{TILES * TILE}" height="{TILE}" '
+            f'src="{_address(card.picture)}" alt="Slices of {title}">'
+        )
+    if card.report:
+        link = f'<a href="{_address(card.report)}">'
+        title, picture = f"{link}{title}</a>", picture and f"{link}{picture}</a>"
+    lines = [("reason", each) for each in card.reasons]
+    lines += [("small", each) for each in (" · ".join(card.values), *card.remarks) if each]
+    return (
+        f'<article data-verdict="{card.verdict}"><h2><span>{title}</span> <b>{card.verdict}</b>'
+        f"</h2>{picture} {' '.join(f'<p class={kind}>{escape(x)}</p>' for kind, x in lines)}"
+        "</article>\n"
+    )
+
+
+def _address(path: PurePath) -> str:
+    return quote(path.as_posix())

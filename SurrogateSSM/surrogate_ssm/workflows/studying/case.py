@@ -1,0 +1,159 @@
+"""One row of a study, and the record in a case's folder that says how far its work has come."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, Literal
+
+from surrogate_ssm.anatomy.side import Side, check_side
+from surrogate_ssm.diagnostics import Diagnostic, reported
+from surrogate_ssm.fitting.result import Status
+from surrogate_ssm.io.disk import replacing
+from surrogate_ssm.io.text import read_json
+from surrogate_ssm.model.values import Value
+
+Verdict = Literal["not trusted", "failed", "not found", "trusted"]
+"""From the most doubtful to the least."""
+
+RECORD, OUTLINES, PROJECTIONS = ".case.json", "outline.jpg", "scan.jpg"
+COMMAND = "study"
+SIDELESS = "shape"
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
+"""What reading a record raises if it is missing, damaged or of another form."""
+
+_PATHS, _SENTENCES = ("images", "shapes"), ("reasons", "warnings")
+_OF_THE_STUDY = ("id", "home", "person", "columns")
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class Case:
+    """What was found of one input on one side. An input with no such bone has one, with no side.
+
+    ``images`` with their DICOM ``series``, and ``shapes``, are the files that it rests on.
+    ``given`` has the known values that were used, and ``columns`` the cells of the study's table.
+    ``doubt`` is the mean uncertainty of what lies in view, or a shape's surface error, in mm.
+    ``warnings`` include the ``reasons`` for distrust. ``points`` is a digest of any corrections.
+    """
+
+    id: str
+    home: Path
+    side: Side | None = None
+    verdict: Verdict
+    reasons: tuple[Diagnostic, ...] = ()
+    warnings: tuple[Diagnostic, ...] = ()
+    doubt: float = 0.0
+    whole: bool = False
+    landmarks: Mapping[str, list[float]] = field(default_factory=dict)
+    measurements: Mapping[str, float] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
+    status: Mapping[str, Status] = field(default_factory=dict)
+    intervals95: Mapping[str, list[float]] = field(default_factory=dict)
+    details: Mapping[str, Any] = field(default_factory=dict)
+    given: Mapping[str, Value] = field(default_factory=dict)
+    images: tuple[Path, ...] = ()
+    series: tuple[str, ...] = ()
+    shapes: tuple[Path, ...] = ()
+    segment: str = ""
+    points: str = ""
+    person: str = ""
+    columns: Mapping[str, Value | None] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"<Case {self.title}, {self.verdict}>"
+
+    @property
+    def title(self) -> str:
+        """Its ID, and its side if it has one."""
+        return f"{self.id}, {self.side}" if self.side else self.id
+
+    @property
+    def found(self) -> bool:
+        """Whether there is a bone, trusted or not."""
+        return self.verdict in ("trusted", "not trusted")
+
+    @property
+    def trusted(self) -> bool:
+        """Whether there is a bone, and no reason against it."""
+        return self.verdict == "trusted"
+
+    @property
+    def folder(self) -> Path:
+        """Where its files are, and where points that correct it go."""
+        return self.home / (self.side or SIDELESS) if self.found else self.home
+
+    @property
+    def segmentation(self) -> Path | None:
+        """The file that Slicer opens as a segmentation."""
+        return self.folder / f"{self.segment}.seg.nrrd" if self.segment else None
+
+    def summary(self) -> dict[str, Any]:
+        """Give the row as plain data."""
+        plain = ("landmarks", "measurements", "units", "status", "intervals95", "given", "columns")
+        return {
+            **{name: getattr(self, name) for name in ("id", "side", "found", "trusted", "verdict")},
+            "reasons": [*self.reasons],
+            **{name: dict(getattr(self, name)) for name in plain},
+            **self.details,
+            "folder": str(self.folder),
+            **reported(self.warnings),
+        }
+
+
+@dataclass(frozen=True, kw_only=True)
+class Record:
+    """A case's ``rows``, and digests of all that they were made from.
+
+    ``setup`` stands for the model, the known values and the choice of labels, and ``content`` for
+    the input's bytes. While the ``listing`` of its files' sizes and times stays, they are not read.
+    ``place`` says which input has this ID. A case that is not ``finished`` is tried again.
+    """
+
+    rows: tuple[Case, ...]
+    place: str = ""
+    setup: str = ""
+    listing: str = ""
+    content: str = ""
+    points: tuple[str, ...] = ()
+    finished: bool = True
+
+    @classmethod
+    def read(cls, home: Path) -> Record | None:
+        """Read the record in a case's folder. One that is damaged is as good as none."""
+        with suppress(*MALFORMED):
+            entry = read_json(home / RECORD)
+            rows = tuple(_case(each, home) for each in entry["rows"])
+            return cls(**entry | {"rows": rows, "points": tuple(entry["points"])}) if rows else None
+        return None
+
+    def write(self, home: Path) -> None:
+        """Write the record. It comes after the files that it vouches for."""
+        write_json(home / RECORD, vars(self) | {"rows": [*map(_entry, self.rows)]})
+
+
+def digest_of(*values: object) -> str:
+    """Sum up plain data in a few letters."""
+    return sha256(json.dumps(values, sort_keys=True, default=str).encode()).hexdigest()[:32]
+
+
+def write_json(path: Path, value: object) -> None:
+    """Write plain data and paths, in one step."""
+    with replacing(path) as temporary:
+        temporary.write_text(json.dumps(value, default=str), encoding="ascii")
+
+
+def _entry(case: Case) -> dict[str, Any]:
+    entry = {x.name: getattr(case, x.name) for x in fields(case) if x.name not in _OF_THE_STUDY}
+    return entry | {name: [each.encoded() for each in entry[name]] for name in _SENTENCES}
+
+
+def _case(entry: dict[str, Any], home: Path) -> Case:
+    check_side(entry["side"])
+    entry |= {name: tuple(map(Diagnostic.decoded, entry[name])) for name in _SENTENCES}
+    entry |= {name: tuple(map(Path, entry[name])) for name in _PATHS}
+    entry |= {"series": tuple(entry["series"]), "doubt": float(entry["doubt"])}
+    return Case(id=home.name, home=home, **entry)

@@ -1,0 +1,67 @@
+"""The points that users have saved in a case's folder."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.arrays import Floats
+from surrogate_ssm.diagnostics import Diagnostic
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.io.ids import identify, parse_side
+from surrogate_ssm.io.outputs import digest, written
+from surrogate_ssm.io.points.files import POINT_SUFFIXES
+from surrogate_ssm.io.shapes import shape_id
+from surrogate_ssm.workflows.fit import POINTS_FILE, TABLE_FILE
+from surrogate_ssm.workflows.fit_input import read_clicks
+from surrogate_ssm.workflows.inputs import POINTS, Input
+from surrogate_ssm.workflows.studying.case import COMMAND, SIDELESS, digest_of
+
+
+class Correction(NamedTuple):
+    """Points on one bone of a case. The fit works out a ``side`` that they do not state."""
+
+    side: Side | None
+    points: dict[str, Floats]
+
+    @property
+    def digest(self) -> str:
+        """What changes if a point does, but not if its file is only saved again."""
+        return digest_of(
+            self.side, {name: at.round(3).tolist() for name, at in self.points.items()}
+        )
+
+
+def corrections_in(home: Path) -> tuple[list[Correction], list[Diagnostic]]:
+    """Read the points in a case's folder and in those of its sides, and say what was not used.
+
+    Points of no stated side come first. Of a point in two files, the later one counts.
+    """
+    by_side: dict[Side | None, dict[str, Floats]] = {None: {}, "left": {}, "right": {}}
+    remarks: list[Diagnostic] = []
+    for file in sorted(_point_files(home, remarks), key=lambda each: each.stat().st_mtime_ns):
+        given, named = Input.of(file, "points", POINTS), identify(shape_id(file)).side
+        named = named if file.parent == home else parse_side(file.parent.name)
+        try:
+            stated = sorted({point.side for point in given.points() if point.side})
+            for asked in [named] if named or not stated else stated:
+                points, side, warnings = read_clicks(given, [home.name], asked)
+                by_side[side] |= points
+                remarks += warnings
+        except InputError as error:
+            remarks.append(Diagnostic("points_not_used", "Not used as points: ", error.diagnostic))
+    return [Correction(*each) for each in by_side.items() if each[1]], remarks
+
+
+def _point_files(home: Path, remarks: list[Diagnostic]) -> Iterator[Path]:
+    """The landmarks that a fit placed are no evidence, even once some of them were moved."""
+    for folder in filter(Path.is_dir, (home / name for name in ("", "left", "right", SIDELESS))):
+        ours = written(folder, COMMAND)
+        for file in filter(Path.is_file, sorted(folder.iterdir())):
+            if file.name == POINTS_FILE in ours and digest(file) not in ours[file.name]:
+                text = f"{file} was changed. To fit to points, save them under another name."
+                remarks.append(Diagnostic("points_not_used", text))
+            is_result = file.name in ours or (folder != home and file.name == TABLE_FILE)
+            is_hidden = file.name.startswith((".", "~$"))
+            if file.name.lower().endswith(POINT_SUFFIXES) and not (is_result or is_hidden):
+                yield file

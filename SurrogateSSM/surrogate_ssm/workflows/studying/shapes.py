@@ -1,0 +1,151 @@
+"""The model's bone among a case's surfaces and labelled structures.
+
+It is known by the user's choice or by its name. Failing both, it is known by its form.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.correspondence.likeness import Resemblance
+from surrogate_ssm.diagnostics import Diagnostic, Option
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.geometry.masks.morphology import cropped
+from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.surfaces.repair import pieces
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.cells import words
+from surrogate_ssm.io.ids import identify
+from surrogate_ssm.io.shapes import surface_of_mask
+from surrogate_ssm.io.structures import Structure
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.studying.bones import organ_of
+
+_BESIDE = 0.25  # of the larger one's area, for a second body to be the other side's
+_LEAST_VOLUME, _MOST_VOLUME, _LONGEST = 0.04, 3.0, 1.5  # times the mean shape's
+_ALIKE = 0.6  # of a structure's surface must lie on the mean shape
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A surface that may be the bone, with the ``side`` that its name or its place gives it.
+
+    In place of a ``mesh`` it may have the ``fault`` that kept it from being read.
+    """
+
+    file: Path
+    mesh: Mesh | None
+    structure: Structure | None = None
+    side: Side | None = None
+    fault: InputError | None = None
+
+    @property
+    def organ(self) -> str:
+        """Its structure's name without the side."""
+        return "_".join(words(identify(self.structure.name).person)) if self.structure else ""
+
+
+def of_surface(mesh: Mesh, file: Path, structure: Structure | None = None) -> list[Candidate]:
+    """Take a surface as it is, or as a left and a right bone if two bodies lie side by side."""
+    named = identify(structure.name).side if structure else None
+    larger, *others = pieces(mesh)
+    if others and not named and others[0].area > _BESIDE * larger.area:
+        apart = others[0].centre - larger.centre
+        if abs(apart[0]) > max(length(apart[1:]), np.ptp(larger.vertices[:, 0]) / 2):
+            left, right = (others[0], larger) if apart[0] > 0 else (larger, others[0])
+            halves = (replace(each, warnings=mesh.warnings) for each in (left, right))
+            sides: tuple[Side, Side] = ("left", "right")
+            return [Candidate(file, x, structure, y) for x, y in zip(halves, sides, strict=True)]
+    return [Candidate(file, mesh, structure, named)]
+
+
+def chosen(
+    structures: Sequence[Structure],
+    model: ShapeModel,
+    labels: Sequence[int],
+    segments: Sequence[str],
+) -> list[Candidate] | None:
+    """Take the structures that are asked for, named as the bone, or alone. None if there are none.
+
+    Names serve the files that have them, and labels the rest. Those of one side are united.
+    """
+    has_names, has_labels = any(x.name for x in structures), structures[0].label is not None
+    if segments and has_names:
+        found = _named(structures, segments)
+    elif labels and has_labels:
+        found = [each for each in structures if each.label in labels]
+    elif not (found := _named(structures, [organ_of(model)])):
+        if len(structures) > 1 or (identify(structures[0].name).side and not has_labels):
+            return None
+        found = [*structures]
+    by_side: dict[Side | None, list[Structure]] = {}
+    for structure in found:
+        by_side.setdefault(identify(structure.name).side, []).append(structure)
+    return [x for side, own in by_side.items() for x in _united(own, side)]
+
+
+def alike(structures: Sequence[Structure], model: ShapeModel) -> list[Candidate]:
+    """List the structures that could be the bone or a part of it, those that show most first."""
+    resemblance, found = Resemblance(model.mean_mesh), []
+    for structure in structures:
+        with suppress(InputError):  # another organ's mask is of no concern
+            for candidate in _of_like_size(structure, model.mean_mesh):
+                assert candidate.mesh
+                likeness = resemblance.of(pieces(candidate.mesh)[0])
+                found += [(likeness.covers, candidate)] if likeness.share > _ALIKE else []
+    return [candidate for _, candidate in sorted(found, key=lambda each: -each[0])]
+
+
+def none_found(name: str, structures: Sequence[Structure], by_form: bool) -> InputError:
+    """Make the error for a segmentation without the bone."""
+    if not by_form:
+        return InputError(
+            Diagnostic("not_found", f"{name} has no such bone, or its mask is empty.")
+        )
+    option = Option("segments" if structures[0].name else "labels")
+    held = listed((each.name or str(each.label) for each in structures), 6)
+    text = f"Nothing in {name} has the form of the model's bone. It has {held}. If one is it, give "
+    return InputError(Diagnostic("not_found", text, option, "."))
+
+
+def _named(structures: Sequence[Structure], names: Sequence[str]) -> list[Structure]:
+    """``hip`` names ``hip_left`` and ``Right hip`` too."""
+    wanted = {*map(words, names)} - {()}
+    return [x for x in structures if wanted & {words(x.name), words(identify(x.name).person)}]
+
+
+def _united(structures: Sequence[Structure], side: Side | None) -> list[Candidate]:
+    def mask() -> Volume:
+        masks = (each.read() for each in structures)
+        return reduce(lambda x, y: replace(x, voxels=np.logical_or(x.voxels, y.voxels)), masks)
+
+    union = structures[0]._replace(read=mask)
+    try:
+        if not (labelled := mask()).voxels.any():
+            return []
+        return of_surface(surface_of_mask(labelled, str(union.file)), union.file, union)
+    except InputError as error:
+        return [Candidate(union.file, None, union, side, error)]
+
+
+def _of_like_size(structure: Structure, mean: Mesh) -> Iterator[Candidate]:
+    if not (mask := structure.read()).voxels.any():
+        return
+    box = cropped(mask)
+    share = np.count_nonzero(box.voxels) * box.index_to_lps.scale**3 / abs(mean.volume)
+    longest = _LONGEST * length(np.ptp(mean.vertices, axis=0))
+    if _LEAST_VOLUME < share < 2 * _MOST_VOLUME:  # it may hold both sides
+        mesh = surface_of_mask(mask, str(structure.file))
+        for candidate in of_surface(mesh, structure.file, structure):
+            assert candidate.mesh
+            if np.ptp(candidate.mesh.vertices, axis=0).max() < longest:
+                yield candidate

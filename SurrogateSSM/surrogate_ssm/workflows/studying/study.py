@@ -1,0 +1,249 @@
+"""Running a study, and adding to one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing, contextmanager, suppress
+from dataclasses import replace
+from hashlib import sha256
+from io import BytesIO
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from surrogate_ssm.diagnostics import Diagnostic, Option
+from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.result import FittedShape
+from surrogate_ssm.io.disk import replacing
+from surrogate_ssm.io.fits import fingerprint
+from surrogate_ssm.io.models.ssm import write_model
+from surrogate_ssm.io.outputs import output_file, output_folder
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.shapes import matching
+from surrogate_ssm.model.parts import require_one_surface
+from surrogate_ssm.progress import Progress, silent
+from surrogate_ssm.shape_model import ShapeModel
+from surrogate_ssm.wording import listed
+from surrogate_ssm.workflows.fit_input import read_images
+from surrogate_ssm.workflows.inputs import (
+    IMAGE,
+    AnyPath,
+    Images,
+    ModelLike,
+    TableLike,
+    inputs_of,
+    model_of,
+    named_table,
+    paths_among,
+    wrong_type,
+)
+from surrogate_ssm.workflows.measured_shape import MeasuredShape
+from surrogate_ssm.workflows.studying import folder as overview
+from surrogate_ssm.workflows.studying.bones import Bone, clear
+from surrogate_ssm.workflows.studying.case import COMMAND, RECORD, Record, digest_of
+from surrogate_ssm.workflows.studying.corrections import corrections_in
+from surrogate_ssm.workflows.studying.folder import Entry, Known, Manifest, Study, is_study
+from surrogate_ssm.workflows.studying.known import known_values
+from surrogate_ssm.workflows.studying.naming import as_folder_name, person_of, with_ids
+from surrogate_ssm.workflows.studying.running import carried_out
+from surrogate_ssm.workflows.studying.survey import Source, find_sources
+from surrogate_ssm.workflows.studying.work import Protocol, Task, loaded
+
+_OVERVIEW = (overview.TABLE, overview.SHEET)
+_MODEL_COPY, _CLICKS = ".model.ssm", "points.mrk.json"
+
+
+def study(
+    model: ModelLike,
+    inputs: AnyPath | Iterable[AnyPath],
+    *,
+    out: AnyPath,
+    table: TableLike | None = None,
+    labels: Sequence[int] = (),
+    segments: Sequence[str] = (),
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    overwrite: bool = False,
+    progress: Progress = silent,
+) -> Study:
+    """Fit every such bone in CTs, DICOM trees, label maps and surfaces, and write all to ``out``.
+
+    A case that is finished there is not done again, and a bad one is a row with its reason. So
+    many ``jobs`` run at a time, in processes or by the ``executor``, whose workers must see the
+    same files. With neither, the work is done in this process.
+    """
+    if jobs is not None and not (isinstance(jobs, int) and jobs > 0):
+        raise InputError(Option("jobs"), f" is a number of cases at a time, like 2, not {jobs}.")
+    model_file, model = _path_of(model), model_of(model)
+    require_one_surface(model)
+    rows = named_table(table)
+    folder, others = _absolute(out), [*filter(None, (model_file, _path_of(table)))]
+    paths = _input_paths(inputs, folder, others)
+    with ExitStack() as stack:
+        staging = stack.enter_context(
+            output_folder(folder, COMMAND, _OVERVIEW, inputs=others, overwrite=overwrite)
+        )
+        found = find_sources(paths, folder, model.appearance is not None, progress)
+        places = _earlier_places(folder)
+        added = [name for name, place in places.items() if not place]
+        sources = with_ids(found, places, [*_OVERVIEW, *added])
+        _check_apart(sources, folder)
+        people = {name: person_of(name, source) for name, source in sources.items()}
+        known, warnings = known_values(rows, people | {name: name for name in added}, model)
+        file, digest = stack.enter_context(_for_workers(model, model_file, folder))
+        protocol = Protocol(file, digest, labels, segments, overwrite)
+        tasks = [_task(protocol, x, folder / name, known[name]) for name, x in sources.items()]
+        entries = {task.home.name: task.entry for task in tasks}
+        warnings += [
+            remark
+            for entry in entries.values()
+            for remark in entry.of(None).remarks
+            if remark.code == "points_not_used"
+        ]
+        if left := sorted(places.keys() - {*sources, *added}):
+            text = f"Cases that are no longer among the inputs keep their folders: {listed(left)}."
+            warnings.append(Diagnostic("stale_file", text))
+        manifest = Manifest(
+            model=model_file,
+            mean=fingerprint(model),
+            synthetic=model.synthetic,
+            entries=entries | {name: Entry(known=known[name]) for name in added},
+            warnings=tuple(warnings),
+        )
+        manifest.write(folder)
+        waiting = [task for task in tasks if not task.is_done(Record.read(task.home))]
+        with closing(carried_out(waiting, jobs, executor)) as finished:
+            for _ in progress(waiting, "Cases") if waiting else ():
+                next(finished)
+        result = Study.of(Path(out), manifest)
+        overview.write_overview(result, staging)
+    return result
+
+
+def add_to_study(
+    folder: AnyPath,
+    result: FittedShape | MeasuredShape,
+    id: str,
+    *,
+    model: ModelLike | None = None,
+    image: Images = (),
+    overwrite: bool = False,
+) -> Study:
+    """Make a fit the row of this ``id`` and its side, in a study that is begun if there is none.
+
+    A measured shape needs its ``model``. The outline is drawn on the ``image``. A fit's points are
+    saved in its folder, so that the correction outlasts a change of the model or the table.
+    """
+    if not isinstance(result, FittedShape | MeasuredShape):
+        raise wrong_type(result, "result", "a Fit or a measured shape")
+    if as_folder_name(id) != id or id.casefold() in _OVERVIEW:
+        raise InputError(f"{id!r} cannot name a case's folder. Choose a plainer ID.")
+    folder, images = Path(folder), inputs_of(image, "image", IMAGE)
+    volumes = read_images(images, ())
+    if isinstance(result, FittedShape):
+        bone = Bone.fitted(result, volumes)
+    else:
+        bone = Bone.measured(model_of(model), result, None, volumes)
+    with output_folder(folder, COMMAND, _OVERVIEW, overwrite=overwrite) as staging:
+        manifest = _manifest_for(folder, bone.model, _path_of(model))
+        id = next((name for name in manifest.entries if name.casefold() == id.casefold()), id)
+        home, entry = folder / id, manifest.entries.get(id)
+        record = Record.read(home) or Record(rows=(), setup=entry.setup if entry else "")
+        names = [each.path.name if each.path else "an image" for each in images]
+        row = bone.write(home, names or ["a surface"] * bool(bone.seen.any()), overwrite)
+        if bone.fit and bone.fit.clicks.points:
+            with output_file(row.folder / _CLICKS, COMMAND, overwrite=overwrite) as file:
+                write_points(file, bone.fit.clicks.points)
+        row = replace(row, images=tuple(map(_absolute, paths_among(images))))
+        if record.place and record.rows:
+            first = record.rows[0]
+            own = next((each for each in record.rows if each.side == row.side), first)
+            row = replace(row, images=own.images, series=own.series, shapes=own.shapes)
+        corrections = corrections_in(home)[0]
+        row = replace(row, points=next((x.digest for x in corrections if x.side == row.side), ""))
+        others = [each for each in record.rows if each.side not in (row.side, None)]
+        rows = tuple(sorted([*others, row], key=lambda each: each.side or ""))
+        replace(record, rows=rows, setup=entry.setup if entry else record.setup).write(home)
+        if all(each.found for each in rows):
+            clear(home)
+        manifest = replace(manifest, entries={**manifest.entries, id: entry or Entry(record.setup)})
+        manifest.write(folder)
+        overview.write_overview(grown := Study.of(folder, manifest), staging)
+    return grown
+
+
+def _manifest_for(folder: Path, model: ShapeModel, file: Path | None) -> Manifest:
+    if not is_study(folder):
+        return Manifest(model=file, mean=fingerprint(model), synthetic=model.synthetic, entries={})
+    if (manifest := Manifest.read(folder)).mean != fingerprint(model):
+        raise InputError(f"The study in {folder} is of another model. Choose another folder.")
+    return manifest
+
+
+def _absolute(path: AnyPath) -> Path:
+    """Links stay as they are, since a link's name is its case's."""
+    return Path(os.path.normpath(Path(path).absolute()))
+
+
+def _path_of(given: object) -> Path | None:
+    return _absolute(given) if isinstance(given, str | PathLike) else None
+
+
+def _input_paths(inputs: Any, out: Path, others: Sequence[Path]) -> list[Path]:
+    """Expand patterns, which may also take in the study itself, its model and its table."""
+    given = (
+        [*inputs]
+        if isinstance(inputs, Collection | Iterator) and not isinstance(inputs, str)
+        else [inputs]
+    )
+    if strange := [each for each in given if not isinstance(each, str | PathLike)]:
+        raise wrong_type(strange[0], "inputs", "files and folders")
+    paths = [*dict.fromkeys(_absolute(x) for each in given for x in matching(Path(each)))]
+    if len(paths) > 1:
+        paths = [each for each in paths if each not in (out, *others) and not is_study(each)]
+    if not any(each.exists() for each in paths):
+        raise InputError(f"There is no input: {listed(map(str, paths))}. Check the paths.")
+    return paths
+
+
+def _earlier_places(folder: Path) -> dict[str, str]:
+    """Where the input of each case in the folder lay. One that was added by hand has no place."""
+    records = {file.parent.name: Record.read(file.parent) for file in folder.glob(f"*/{RECORD}")}
+    return {name: record.place for name, record in sorted(records.items()) if record}
+
+
+def _check_apart(sources: Mapping[str, Source], out: Path) -> None:
+    homes = {str(out.resolve() / name).casefold() for name in sources}
+    for path in (path for source in sources.values() for path in source.paths):
+        if homes & {str(x).casefold() for x in (path.resolve(), *path.resolve().parents)}:
+            raise InputError(
+                f"A case's results would lie among the files of {path}. Give ",
+                Option("out"),
+                " a folder of its own.",
+            )
+
+
+@contextmanager
+def _for_workers(model: ShapeModel, file: Path | None, out: Path) -> Iterator[tuple[Path, str]]:
+    """Yield the file that workers load, and its digest. A model that has none is lent one."""
+    write_model(model, content := BytesIO())
+    try:
+        if not file:
+            with replacing(out / _MODEL_COPY) as temporary:
+                temporary.write_bytes(content.getvalue())
+        yield file or out / _MODEL_COPY, sha256(content.getvalue()).hexdigest()
+    finally:
+        loaded.cache_clear()
+        with suppress(OSError):
+            (out / _MODEL_COPY).unlink()
+
+
+def _task(protocol: Protocol, source: Source, home: Path, known: Mapping[str, Known]) -> Task:
+    corrections, remarks = corrections_in(home)
+    known = {side: replace(x, remarks=(*x.remarks, *remarks)) for side, x in known.items()}
+    given = [Entry(known=known).of(side).given for side in (None, "left", "right")]
+    choice = source.kind != "dicom" and (protocol.labels, protocol.segments)
+    entry = Entry(digest_of(protocol.digest, given, choice), known)
+    return Task(protocol, source, home, entry, source.listing(), corrections)

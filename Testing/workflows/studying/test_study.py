@@ -1,0 +1,184 @@
+"""Whole studies in this process: what they find, write, repeat and hand on."""
+
+import gzip
+import re
+import shutil
+from pathlib import Path
+from urllib.parse import unquote
+
+import numpy as np
+import pytest
+
+import surrogate_ssm
+from studies import PEOPLE, labelled, pair, rows_in, verdicts
+from surrogate_ssm import InputError, add_to_study, read_study, study
+from surrogate_ssm.geometry.affine import MIRROR
+from surrogate_ssm.io.images.files import read_mask, write_volume
+from surrogate_ssm.io.meshes.files import write_mesh
+from surrogate_ssm.io.points.files import write_points
+from surrogate_ssm.io.stamps import read_stamp
+from surrogate_ssm.workflows.studying import work
+from toy_shapes import box, pebbles
+
+ALL = ["a, right", "b, right", "c, right"]
+
+
+def clicks_on(model, mesh):
+    return model.locate(mesh.vertices)
+
+
+def test_bad_files_are_rows_and_the_rest_measure_as_they_do_alone(model, surfaces, monkeypatch):
+    write_volume(surfaces / "empty.nii.gz", labelled({}))
+    (surfaces / "=cmd <b>#1.stl").write_text("solid")
+    read = work.read_mesh
+    monkeypatch.setattr(work, "read_mesh", lambda x: 1 / 0 if x.stem == "b" else read(x))
+    table = {"id": ["a", "c"], "height (cm)": [171, 168], "site": ["=1+1", "north"]}
+    result = study(model, surfaces, out=surfaces / "out", table=table)
+
+    bad, a, b, _, empty = rows = rows_in(result.folder)
+    assert [row["verdict"] for row in rows] == ["failed", "trusted", "failed", "trusted", "failed"]
+    assert "ZeroDivisionError" in b["reasons"]
+    assert empty["reasons"].startswith("Cannot use empty.nii.gz: it is empty")
+    assert (bad["id"], a["site"], a["height (cm)"]) == ("'=cmd _b_#1", "'=1+1", "171.0")
+    (alone,) = surrogate_ssm.measure(model, surfaces / "a.ply")
+    numbers = [float(a[f"length{end}"]) for end in ("", "_low95", "_high95")]
+    assert numbers == [alone.measurements["length"], *alone.intervals95["length"]]
+    assert (a["side"], a["length_unit"], a["length_status"]) == ("right", "mm", "observed")
+
+    page = (result.folder / "index.html").read_text(encoding="utf-8")
+    assert re.findall(r'<article data-verdict="(\w+)', page) == 3 * ["failed"] + 2 * ["trusted"]
+    assert "<b>#1" not in page
+    links = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert {"a/right/outline.jpg", "a/right/report.html"} <= {*links}
+    assert all((result.folder / unquote(each)).is_file() for each in links)
+    assert read_study(result.folder).summary() == result.summary()
+    assert not [*result.folder.glob("*.ssm"), *result.folder.glob(".*.ssm")]
+
+
+def test_a_case_is_redone_only_if_its_input_model_or_known_values_change(model, surfaces, written):
+    def run(model=model, **columns):
+        table = {"id": [*"abc"], "height (cm)": [171, 168, 170]} | columns
+        result = study(model, surfaces, out=surfaces / "out", table=table)
+        assert [*verdicts(result)] == ALL
+        return written()
+
+    assert run() == ALL
+    (surfaces / "a.ply").touch()
+    assert run(site=[*"xxy"]) == []
+    assert [row["site"] for row in rows_in(surfaces / "out")] == [*"xxy"]
+    write_mesh(surfaces / "a.ply", pebbles(PEOPLE)[5])
+    assert run() == ["a, right"]
+    shutil.rmtree(surfaces / "out" / "c" / "right")
+    (surfaces / "out" / "a" / ".case.json").write_text('{"rows": [{}]}')
+    assert run(**{"height (cm)": [171, 169, 170]}) == ALL
+    assert run(model.with_landmarks({"more": model.mean_shape()[9]})) == ALL
+
+
+def test_points_redo_their_bone_alone_and_stay(model, written):
+    left, right = pair()
+    write_volume(Path("in/both.nii.gz"), labelled({1: left, 2: right}))
+    write_mesh(Path("in/other.ply"), right)
+    before = study(model, "in", out="out", labels=[1, 2])
+    assert written() == ["both, left", "both, right", "other, right"]
+    points = before.cases[0].folder / "mine.mrk.json"
+    write_points(points, clicks_on(model, left))
+    Path("out/other/notes.txt").write_text("Looks fine to me")
+
+    after = study(model, "in", out="out", labels=[1, 2])
+    assert written() == ["both, left"]
+    assert "3 points" in (points.parent / "report.html").read_text(encoding="utf-8")
+    assert "notes.txt" in after.warnings[0]
+    assert after.cases[1] == before.cases[1]
+    points.write_text(points.read_text() + "\n")
+    study(model, "in", out="out", labels=[1, 2])
+    assert written() == []
+    points.unlink()
+    assert study(model, "in", out="out", labels=[1, 2]).cases[0] == before.cases[0]
+
+
+def test_a_file_that_the_user_changed_is_kept(model, surfaces):
+    landmarks = study(model, surfaces / "a.ply", out="out").cases[0].folder / "landmarks.mrk.json"
+    write_points(landmarks, {"top": np.zeros(3)})
+    mine = landmarks.read_bytes()
+    assert "under another name" in study(model, surfaces / "a.ply", out="out").warnings[0]
+    write_mesh(surfaces / "a.ply", pebbles(PEOPLE)[5])
+    (case,) = study(model, surfaces / "a.ply", out="out").cases
+    assert (case.verdict, landmarks.read_bytes()) == ("failed", mine)
+    assert "would be lost" in case.reasons[0]
+    assert study(model, surfaces / "a.ply", out="out", overwrite=True).trusted
+    Path("out/measurements.csv").write_text("my own")
+    with pytest.raises(InputError, match="would be lost"):
+        study(model, surfaces / "a.ply", out="out")
+
+
+def test_a_bone_is_known_among_other_structures_by_its_name_or_its_form(model):
+    left, right = pair()
+    masks = {"hip_left": {1: left}, "hip_right": {}, "liver": {1: box(40, 60, 80)}}
+    for name, meshes in masks.items():
+        write_volume(Path(f"s1/segmentations/{name}.nii.gz"), labelled(meshes))
+    (case,) = study(model, "s1", out="out").cases
+    assert (case.title, case.trusted, case.segmentation.name) == (
+        "s1, left",
+        True,
+        "hip_left.seg.nrrd",
+    )
+    assert read_stamp(case.segmentation).trusted
+    ours, theirs = read_mask(case.segmentation).voxels, labelled({1: left}).voxels
+    assert np.count_nonzero(ours != theirs) < 0.1 * theirs.sum()
+
+    write_volume(Path("ml.nii"), labelled({5: box(40, 60, 80), 78: right}))
+    content = Path("ml.nii").read_bytes()
+    names = {5: "liver", 77: "hip_left", 78: "hip_right", 92: "sacrum"}
+    table = "".join(f'<Label Key="{x}" Red="1"><![CDATA[{y}]]></Label>' for x, y in names.items())
+    start = content[:108] + np.float32(1024).tobytes() + content[112:352] + table.encode()
+    Path("ml.nii.gz").write_bytes(gzip.compress(start.ljust(1024) + content[352:]))
+    assert verdicts(study(model, "ml.nii.gz", out="ml", segments=["hip"])) == {
+        "ml, right": "trusted"
+    }
+    assert verdicts(study(model, "ml.nii.gz", out="ml", segments=["sacrum"])) == {"ml": "not found"}
+    assert not Path("ml/ml/right/shape.ply").exists()
+
+
+def test_whole_trusted_bones_go_into_a_build(model, model_file):
+    first, second, third, *_ = pebbles(PEOPLE)
+    meshes = {
+        "a_R": first,
+        "a_L": second.transformed(MIRROR),
+        "b": third,
+        "cut": first.subset(first.triangle_centres[:, 2] > -15),
+        "odd": first.with_vertices(first.vertices * [1, 1.6, 0.7]),
+    }
+    for name, mesh in meshes.items():
+        write_mesh(Path(f"in/{name}.ply"), mesh)
+    table = {"id": ["a", "b", "cut"], "height (cm)": [171, 168, 170], "length": [None, 99, None]}
+    cut = study(model_file, "in", out="out", table=table).cases[3]
+    assert (cut.status["length"], cut.given) == ("predicted", {"height": 170})
+    grown = surrogate_ssm.build("out")
+    assert {x.id: x.person for x in grown.training.records} == {"a_L": "a", "a_R": "a", "b_R": "b"}
+    assert grown.surrogates["height"].values.tolist() == [171, 171, 168]
+    assert grown.definitions.named.keys() == model.definitions.named.keys()
+    said = " ".join(grown.warnings)
+    assert re.search(r"not trusted were left out: odd_.*predicted were left out: cut_R", said)
+
+
+def test_a_fit_from_elsewhere_is_a_row_that_later_runs_keep(model, surfaces, written):
+    study(model, surfaces / "a.ply", out="out")
+    result = surrogate_ssm.fit(model, points=clicks_on(model, pebbles(1)[0]), side="right")
+    add_to_study("out", result, "a")
+    (shape,) = surrogate_ssm.measure(model, surfaces / "b.ply")
+    added = add_to_study("out", shape, "new", model=model)
+    assert [float(row["length"]) for row in rows_in("out")] == [
+        each.measurements["length"] for each in (result, shape)
+    ]
+    assert added.cases[0].shapes == (surfaces / "a.ply",)
+    written()
+    assert study(model, surfaces / "a.ply", out="out").cases == added.cases
+    assert written() == []
+    with pytest.raises(InputError, match="cannot name"):
+        add_to_study("out", result, "../a")
+
+
+def test_results_go_into_no_folder_of_inputs(model):
+    write_mesh(Path("p1/p1.ply"), pebbles(1)[0])
+    with pytest.raises(InputError, match="a folder of its own"):
+        study(model, "p1", out=".")
