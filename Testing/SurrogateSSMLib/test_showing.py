@@ -34,7 +34,6 @@ def test_the_nodes_follow_the_conditioning_in_ras(logic, model):
     shapes += [expected.mode_shape(1, -2), expected.mode_shape(1, 2)]
     for node, shape in zip([mean, *samples, *mode], shapes, strict=True):
         assert np.allclose(arrayFromModelPoints(node), flip(shape))
-        assert node.GetDisplayNode().GetVisibility2D()
         assert "synthetic" in node.GetName()
     assert np.allclose(arrayFromModelPointData(mean, "uncertainty_mm"), expected.uncertainty())
 

@@ -7,6 +7,7 @@ from slicer_rig.views import render_slice, three_d_view
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.samples.phantom import phantom_ct
 from SurrogateSSM import SurrogateSSMLogic
+from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
 
 pytestmark = pytest.mark.usefixtures("opengl")
 
@@ -29,7 +30,6 @@ def test_the_outline_lies_on_the_bones_edge(logic, model, femurs, clicks):
 
     knee = flip(femur.landmarks["MEC"] + femur.landmarks["LEC"]) / 2
     for orientation, centre in (("Axial", knee), ("Coronal", flip(femur.landmarks["SFH"]))):
-        legend(logic).SetVisibility(False)
         picture = render_slice(ct, orientation, centre, height=150, size=(300, 300))
         line = coloured(picture.pixels)
         assert line.sum() > 500
@@ -41,6 +41,38 @@ def test_the_outline_lies_on_the_bones_edge(logic, model, femurs, clicks):
         logic.showMean().SetDisplayVisibility(True)
         assert bright.sum() > 100
         assert Locator(femur.mesh).closest(flip(picture.ras(bright))).distances.mean() < 5
+
+
+def test_slices_show_no_legend_and_no_shape_of_another_frame(logic, model, femurs):
+    """Each slice goes through the shape, which here lies in the model's own frame."""
+    ct = volume_node(phantom_ct(femurs[1].mesh, spacing=(3, 3, 6)))
+    shows = {
+        "mean": logic.showMean,
+        "sample": lambda: logic.showSamples(1)[0],
+        "mode": lambda: logic.showMode(0)[0],
+        "landmarks": logic.editLandmarks,
+        "explored": lambda: logic.setModeWeights([1]),
+        "training": lambda: logic.showTrainingShape(femurs[0].id, withMean=True).fittedNode,
+        "sweep": lambda: logic.sweep("femur_length", 2).GetNthDataNode(0),
+    }
+    for name, show in shows.items():
+        centre = ras_bounds(show()).mean(axis=0)
+        assert not coloured(render_slice(ct, "Coronal", centre, 500, (150, 150)).pixels).any(), name
+
+
+def test_shapes_come_onto_the_slices_with_their_placement_unless_the_user_objects(
+    logic, femurs, clicks
+):
+    nodes = [logic.showMean(), *logic.showSamples(1), logic.editLandmarks()]
+    displays = [node.GetDisplayNode() for node in nodes]
+    assert [each.GetVisibility2D() for each in displays] == [0, 0, 0]
+    logic.place(clicks(femurs[1]))
+    assert [each.GetVisibility2D() for each in displays] == [1, 1, 1]
+    displays[1].SetVisibility2D(False)
+    logic.condition({"sex": "F"})
+    assert [each.GetVisibility2D() for each in displays] == [1, 0, 1]
+    logic.place(None)
+    assert [each.GetVisibility2D() for each in displays] == [0, 0, 0]
 
 
 def test_an_open_3d_view_cools_as_more_is_known_and_has_a_legend(model):

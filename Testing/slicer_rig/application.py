@@ -25,7 +25,23 @@ _LOGICS = {
 }
 
 
-@cache
+class _Sequences:
+    """The Sequences module. Its toolbar shows only a browser that is handed to it."""
+
+    def __init__(self, logic):
+        self.logic, self.toolBarVisible, self._browser = logic, False, None
+
+    def setToolBarVisible(self, visible, /):
+        self.toolBarVisible = visible
+
+    def showSequenceBrowser(self, browser, /):
+        self.toolBarVisible, self._browser = True, browser.GetID()
+
+    def toolBar(self):
+        browser = slicer.mrmlScene.GetNodeByID(self._browser or "")
+        return SimpleNamespace(activeBrowserNode=lambda: browser)
+
+
 @cache
 def start():
     """Fill in the names of `slicer` that slicer-core lacks. One scene serves the whole process."""
@@ -56,6 +72,7 @@ def start():
         application.SetModuleLogic(name, logic)
         logic.SetMRMLScene(scene)
         setattr(slicer.modules, name.lower(), SimpleNamespace(logic=lambda logic=logic: logic))
+    slicer.modules.sequences = _Sequences(slicer.modules.sequences.logic)
     application.SetColorLogic(slicer.modules.colors.logic())
 
     for name, module in {"i18n": i18n, "ScriptedLoadableModule": scripted_module}.items():

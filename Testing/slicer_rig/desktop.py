@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import slicer
 
 from slicer_rig import application
+from slicer_rig.dock import MainWindow
 from slicer_rig.files import Files
 from slicer_rig.modules import (
     Module,
@@ -19,7 +20,7 @@ from slicer_rig.modules import (
 from slicer_rig.pythonqt import binding, signals
 from slicer_rig.pythonqt.binding import QtCore, QtWidgets, is_alive, settle
 from slicer_rig.pythonqt.module import module_of, qt
-from slicer_rig.pythonqt.proxy import StandIn, created, offer, unwrap
+from slicer_rig.pythonqt.proxy import created, offer, unwrap
 from slicer_rig.record import record
 from slicer_rig.widgets import ctk, parts, selectors
 
@@ -52,11 +53,13 @@ def running(module):
     """
     start()
     record.clear()
+    slicer.modules.sequences.setToolBarVisible(False)
     name, slicer.app = module.__name__.rpartition(".")[2], _Application()
     modules, hook = slicer.app.moduleManager(), sys.excepthook
     sys.excepthook = lambda _kind, error, _traceback: record.faults.append(error)  # VTK calls it
     QtCore.qInstallMessageHandler(_on_qt_message)
     try:
+        unwrap(slicer.util.mainWindow()).show()
         with _views():
             try:
                 modules._load(Module("SegmentEditor", "", SegmentEditorWidget))
@@ -74,6 +77,7 @@ def running(module):
     finally:
         QtCore.qInstallMessageHandler(None)
         sys.excepthook = hook
+        unwrap(slicer.util.mainWindow()).hide()
         del slicer.app
     record.raise_faults()
     assert not record.untaken_errors, f"the test did not take {record.untaken_errors}"
@@ -113,8 +117,8 @@ def _views():
     started, logics = application.start(), []
     scene = started.scene
     layout = scene.AddNode(slicer.vtkMRMLLayoutNode())
-    for each in (layout.SlicerLayoutFourUpView, layout.SlicerLayoutFourUpPlotView):
-        layout.AddLayoutDescription(each, "<layout/>")
+    for name in ("FourUp", "FourUpPlot", "ConventionalPlot", "OneUp3D"):
+        layout.AddLayoutDescription(getattr(layout, f"SlicerLayout{name}View"), "<layout/>")
     layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
     for name, orientation in _SLICES.items():
         logics.append(logic := slicer.vtkMRMLSliceLogic())
@@ -167,23 +171,13 @@ class _LayoutManager:
         record.view_resets.append("3D")
 
 
-class _MainWindow(StandIn, QtWidgets.QWidget):
-    METHODS = "moduleSelector statusBar"
-
-    def moduleSelector(self):
-        return slicer.app.moduleManager()
-
-    def statusBar(self):
-        return SimpleNamespace(showMessage=lambda text, _time=0: record.statuses.append(text))
-
-
 class _Application:
     __slots__ = ("_files", "_modules", "_window")
     applicationName, majorVersion, minorVersion = "Slicer", 5, 12
 
     def __init__(self):
-        self._modules, self._files, self._window = Modules(), Files(), offer(_MainWindow)()
-        self._window.objectName = "qSlicerMainWindow"
+        self._files, self._window = Files(), offer(MainWindow)()
+        self._modules = Modules(unwrap(self._window).panel)
 
     @property
     def temporaryPath(self):

@@ -44,15 +44,14 @@ class Module(ModuleEntry):
         """Calls the panel's `enter`, `exit` or `cleanup`, if it has one."""
         if self._widget is not None:
             self._widget.isEntered = event == "enter"
-            self._widget.setVisible(event == "enter")
             getattr(self._widget.panel, event, lambda: None)()
 
 
 class Modules:
     """Both the module manager and the module selector."""
 
-    def __init__(self):
-        self.selectedModule, self._loaded = "", {}
+    def __init__(self, dock):
+        self.selectedModule, self._loaded, self._dock = "", {}, dock
 
     def module(self, name):
         return self._loaded.get(name)
@@ -62,6 +61,7 @@ class Modules:
             self._loaded[name].widgetRepresentation()
             self._leave()
             self.selectedModule = name
+            self._dock.add(self._loaded[name]._widget)
             self._loaded[name]._tell("enter")
 
     def _load(self, module):
@@ -72,6 +72,7 @@ class Modules:
         name, self.selectedModule = self.selectedModule, ""
         if name:
             self._loaded[name]._tell("exit")
+            self._dock.remove(self._loaded[name]._widget)
 
     def _unload(self):
         loaded = [*self._loaded.values()]

@@ -1,6 +1,7 @@
 """Reading a panel, and finding a widget in it by what stands on it or beside it."""
 
 import re
+from itertools import pairwise
 
 from slicer_rig.i18n import unmarked
 from slicer_rig.pythonqt.binding import QtWidgets as W
@@ -30,6 +31,28 @@ def reveal(widget):
         if each.isHidden() and (opener := _opener(each)):
             assert each.parentWidget().isEnabled(), "it is in a closed section that is disabled"
             opener()
+
+
+def scroll_to(widget):
+    for area in lineage(widget):
+        if isinstance(area, W.QScrollArea):
+            area.ensureWidgetVisible(widget, 0, 0)
+
+
+def is_cut_off(widget):
+    """Lower than its wrapped text, or beyond the edge of a parent that does not scroll there."""
+    if isinstance(widget, W.QLabel) and widget.heightForWidth(widget.width()) > widget.height():
+        return True
+    for inner, outer in pairwise(lineage(widget)):
+        scrolls = isinstance(outer.parentWidget(), W.QAbstractScrollArea)
+        box = inner.geometry()
+        if box.right() >= outer.width() or (box.bottom() >= outer.height() and not scrolls):
+            return True
+    return False
+
+
+def name_of(widget):
+    return next(filter(None, _names(widget)), type(widget).__name__)
 
 
 def find(root, name, kinds):

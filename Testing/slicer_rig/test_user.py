@@ -156,10 +156,21 @@ def test_untranslated_text_is_found(toy):
         assert user.untranslated() == ["Forgotten"]
 
 
-def test_a_screenshot_grows_with_what_is_expanded(user, tmp_path):
-    heights = []
-    for section in ("Inputs", "Results"):
-        user.expand(section)
-        assert user.screenshot(tmp_path / "panel.png") == 480
-        heights.append(qt.QPixmap(str(tmp_path / "panel.png")).height())
-    assert 200 < heights[0] < heights[1]
+def test_a_long_name_widens_the_dock_for_good(user):
+    user.expand("Inputs")
+    assert (user.dock_width(), user.cut_off()) == (420, [])
+    node = add("Model", "a long name " * 8)
+    assert (wide := user.dock_width()) > 600
+    slicer.mrmlScene.RemoveNode(node)
+    assert user.dock_width() == wide
+
+
+def test_what_is_scrolled_away_is_out_of_sight_and_what_is_too_low_is_cut_off(panel, user):
+    top, bottom, note = qt.QPushButton("Top"), qt.QPushButton("Bottom"), qt.QLabel("word " * 1500)
+    note.objectName, note.wordWrap = "note", True
+    for widget in (top, note, bottom):
+        panel.layout.addWidget(widget)
+    user.click("Bottom")
+    assert (user.in_sight("Top"), user.in_sight("Bottom"), user.cut_off()) == (False, True, [])
+    note.setFixedHeight(20)
+    assert (user.in_sight("Top"), user.cut_off()) == (True, [note.text])

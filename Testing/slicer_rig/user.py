@@ -33,6 +33,12 @@ def _settled():
     record.raise_faults()
 
 
+def _lay_out():
+    """A new size passes only one layout in each turn of the event loop."""
+    for _ in range(10):
+        _settled()
+
+
 def _act(method):
     @wraps(method)
     def act(*arguments, **options):
@@ -220,21 +226,39 @@ class User:
         self._reach(title, Collapsible).collapsed = not on
 
     @_act
+    def dock_width(self):
+        """It starts at 420, and grows with what the panel asks for."""
+        _lay_out()
+        return unwrap(slicer.util.mainWindow()).width()
+
+    @_act
+    def in_sight(self, name):
+        """Whether all of a control shows, without any scrolling."""
+        _lay_out()
+        widget = seeing.find(self._root, name, _CONTROLS)
+        return widget.visibleRegion().boundingRect() == widget.rect()
+
+    @_act
+    def cut_off(self):
+        """What is open, but of which no scrolling up or down would show all."""
+        _lay_out()
+        visible = filter(W.QWidget.isVisible, self._root.findChildren(W.QWidget))
+        read = [widget for widget in visible if isinstance(widget, (W.QLabel, *_CONTROLS))]
+        return [seeing.name_of(widget) for widget in read if seeing.is_cut_off(widget)]
+
+    @_act
     def screenshot(self, path, width=480):
-        """Of the panel or the section, at its natural height. Returns the width it needed."""
         window = self._root.window()
-        for _ in range(2):
-            wrapped = window.heightForWidth(max(width, window.minimumSizeHint().width()))
-            window.resize(width, wrapped if wrapped > 0 else window.sizeHint().height())
-            settle()
-        assert self._root.grab().save(str(path)), f"cannot write {path}"
-        return window.width()
+        window.resize(width, window.height())
+        settle()
+        assert window.grab().save(str(path)), f"cannot write {path}"
 
     def _reach(self, name, kinds):
         mouse.leave()
         widget = seeing.find(self._root, name, kinds)
         seeing.reveal(widget)
-        _settled()
+        _lay_out()
+        seeing.scroll_to(widget)
         assert widget.isEnabled(), f"{name!r} is disabled; its tool tip is {widget.toolTip()!r}"
         return widget
 

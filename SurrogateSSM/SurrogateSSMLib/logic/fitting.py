@@ -55,7 +55,7 @@ from SurrogateSSMLib.scene.results.reconstructed import (
     read_box,
     show_reconstructed,
 )
-from SurrogateSSMLib.scene.results.sequences import show_sequence
+from SurrogateSSMLib.scene.results.sequences import show_series
 
 Seen = Mapping[str, Any]
 """By part: a model node, a segmentation node of one segment, or one with a segment's name or ID."""
@@ -176,7 +176,7 @@ class FitController:
                 **{key: summary[key] for key in ("parts", "side", "trusted", "warnings")},
             )
             with self._session.changing():
-                predicted = show_predicted(self._session.outputs, patient.model, found, folder.out)
+                predicted = show_predicted(self._session.outputs, found, folder.out)
                 self._session.make_way()
             return predicted
 
@@ -272,7 +272,7 @@ class FitController:
                 for number, each in enumerate(summary["frames"], 1)
             ]
             outputs, title = self._session.outputs, f"SSM fit to {name}"
-            node = show_sequence(outputs, patient.model, title, fitted, summary["phase"])
+            node = show_series(outputs, patient.model, title, fitted, summary["phase"])
             return Tracked(node, warned(summary, warnings))
 
         folder = Folder()

@@ -32,7 +32,7 @@ from SurrogateSSMLib.scene.patient.following import (
 )
 from SurrogateSSMLib.scene.patient.rows import Row, rows
 from SurrogateSSMLib.scene.patient.state import Placement, State
-from SurrogateSSMLib.scene.results.sequences import show_sequence
+from SurrogateSSMLib.scene.results.sequences import show_sweep
 
 MOST_SAMPLES = 100
 
@@ -179,7 +179,7 @@ class PatientController:
             (value, placement.mesh(model, each.mean_shape()), {UNCERTAINTY: each.uncertainty()})
             for value, each in self._session.getDistribution().sweep(name, steps).items()
         ]
-        return show_sequence(self._session.outputs, model, f"SSM sweep of {name}", frames, name)
+        return show_sweep(self._session.outputs, model, name, frames)
 
     def getShown(self) -> Shown:
         """What is drawn beside the mean."""

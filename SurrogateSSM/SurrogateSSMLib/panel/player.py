@@ -6,16 +6,18 @@ import qt
 import slicer
 from slicer.i18n import tr as _
 
+from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import set_visible
 
 
 class Player(Section):
-    """Plays the module's sequence while there is one, as Slicer's own toolbar can."""
+    """Plays the module's sequence while there is one, and hands it to Slicer's own toolbar."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
+        self._handed: str | None = None
         self._slider = self.add_field(_("Frame:"), qt.QSlider(qt.Qt.Horizontal))
         self._value = self.add_note("hint")
         self.on(self._slider, "valueChanged(int)", self._select)
@@ -25,6 +27,12 @@ class Player(Section):
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self.logic.getBrowser()]
+
+    def follow(self) -> None:
+        browser = self.logic.getBrowser()
+        if (current := browser.GetID() if browser else None) != self._handed:
+            self._handed = current
+            views.show_browser(browser)
 
     def refresh(self) -> None:
         browser = self.logic.getBrowser()

@@ -35,9 +35,39 @@ def show_image(volume: slicer.vtkMRMLScalarVolumeNode) -> None:
     slicer.util.setSliceViewerLayers(background=volume, fit=True)
 
 
-def show_chart(chart: slicer.vtkMRMLPlotChartNode) -> None:
-    """Show a chart in a layout that has a plot."""
-    slicer.modules.plots.logic().ShowChartInLayout(chart)
+class ChartView:
+    """Shows a chart beside the 3D view, and gives the user their own layout back afterwards."""
+
+    _LAYOUT = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView
+
+    def __init__(self) -> None:
+        self._before: int | None = None
+
+    @property
+    def is_open(self) -> bool:
+        """Whether a chart was shown, and the user has chosen no other layout since."""
+        return self._before is not None and slicer.app.layoutManager().layout == self._LAYOUT
+
+    def show(self, chart: slicer.vtkMRMLPlotChartNode) -> None:
+        """Make room for the chart."""
+        if not self.is_open:
+            self._before = slicer.app.layoutManager().layout
+        slicer.app.layoutManager().setLayout(self._LAYOUT)
+        slicer.modules.plots.logic().ShowChartInLayout(chart)
+
+    def close(self) -> None:
+        """Bring back the layout that the chart replaced."""
+        if self.is_open:
+            slicer.app.layoutManager().setLayout(self._before)
+        self._before = None
+
+
+def show_browser(browser: slicer.vtkMRMLSequenceBrowserNode | None) -> None:
+    """Put a browser in Slicer's sequence toolbar, which goes when the scene has none left."""
+    if browser:
+        slicer.modules.sequences.showSequenceBrowser(browser)
+    elif not slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSequenceBrowserNode"):
+        slicer.modules.sequences.setToolBarVisible(False)
 
 
 def start_placing(node: slicer.vtkMRMLMarkupsNode, *, until_full: bool = False) -> None:

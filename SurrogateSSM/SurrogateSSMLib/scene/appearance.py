@@ -2,8 +2,12 @@
 
 from __future__ import annotations
 
+from enum import Enum
+from math import floor, log10
+
 import slicer
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.shape_model import ShapeModel
 
@@ -17,6 +21,18 @@ _BLUE, _TEAL, _YELLOW, _RED = (0.15, 0.45, 1.0), (0.1, 0.8, 0.8), (1.0, 0.9, 0.2
 _RAMP = {0: _BLUE, 1 / 3: _TEAL, 2 / 3: _YELLOW, 1: _RED, 1.75: (0.9, 0.2, 0.9)}
 _RAMP_TAG = "SurrogateSSM.Uncertainty"
 _SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
+_OFF_SLICES_TAG = "SurrogateSSM.OffSlices"
+_LEGEND_SIZE = 0.1, 0.4  # of the view's width and height
+_FINEST = 0.1  # mm, as a legend prints
+
+
+class Corner(Enum):
+    """Where a legend stands in a 3D view. Those that can show together have a corner each."""
+
+    MODEL = 0.02, 0.9
+    FIT = 0.02, 0.05
+    PREDICTION = 0.98, 0.9
+    DEVIATION = 0.98, 0.05
 
 
 def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width: int) -> None:
@@ -26,6 +42,16 @@ def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width
     display.SetOpacity(opacity)
     display.SetVisibility2D(True)
     display.SetSliceIntersectionThickness(width)
+
+
+def on_slices(node: slicer.vtkMRMLDisplayableNode, in_patient: bool) -> None:
+    """Show a node on slices only while it lies in the patient's frame.
+
+    Until that changes, the user's own choice is kept.
+    """
+    if in_patient == bool(node.GetAttribute(_OFF_SLICES_TAG)):
+        node.SetAttribute(_OFF_SLICES_TAG, None if in_patient else "1")
+        node.GetDisplayNode().SetVisibility2D(in_patient)
 
 
 def labels_in_3d(
@@ -61,8 +87,9 @@ def colour_by(
     colours: slicer.vtkMRMLColorNode,
     span: tuple[float, float],
     title: str,
+    corner: Corner,
 ) -> slicer.vtkMRMLColorLegendDisplayNode:
-    """Colour a surface by the array of that name, on a fixed scale, and return the legend."""
+    """Colour a surface by the array of that name, and return its legend, which 3D views show."""
     display = node.GetDisplayNode()
     display.SetActiveScalarName(values)
     display.SetAndObserveColorNodeID(colours.GetID())
@@ -71,18 +98,30 @@ def colour_by(
     display.SetScalarVisibility(True)
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
     legend.SetTitleText(title)
+    legend.SetLabelFormat("%.1f")
+    legend.SetVisibility2D(False)
+    legend.SetSize(*_LEGEND_SIZE)
+    legend.SetPosition(*corner.value)
     return legend
 
 
 def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """Colour a surface by uncertainty, on one scale for every method and node, with a legend."""
+    """Colour a shape of the model on the model's own scale, so that it cools as more is known."""
     largest = max(_RAMP) * float(model.condition().uncertainty().max())
-    legend = colour_by(node, UNCERTAINTY, _ramp(node.GetScene()), (0, largest), "Uncertainty (mm)")
-    legend.SetLabelFormat("%.1f")
-    legend.SetPosition(0.02, 0.5)  # labels run to the right of their points
+    colour_by(node, UNCERTAINTY, ramp(node), (0, largest), "Uncertainty (mm)", Corner.MODEL)
 
 
-def _ramp(scene: slicer.vtkMRMLScene) -> slicer.vtkMRMLProceduralColorNode:
+def colour_result(node: slicer.vtkMRMLModelNode, uncertainty: Floats, corner: Corner) -> None:
+    """Colour a result on a scale of round numbers, which just spans its ``uncertainty``."""
+    low, high = float(uncertainty.min()), float(uncertainty.max())
+    step = 10.0 ** floor(log10(max(high - low, _FINEST)))
+    span = step * floor(low / step), step * (floor(high / step) + 1)
+    colour_by(node, UNCERTAINTY, ramp(node), span, "Uncertainty (mm)", corner)
+
+
+def ramp(shape: slicer.vtkMRMLModelNode) -> slicer.vtkMRMLProceduralColorNode:
+    """The colours from blue to magenta, of which a shape's scene holds one copy."""
+    scene = shape.GetScene()
     for node in slicer.util.getNodesByClass("vtkMRMLProceduralColorNode", scene):
         if node.GetAttribute(_RAMP_TAG):
             return node

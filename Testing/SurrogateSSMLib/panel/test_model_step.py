@@ -259,13 +259,18 @@ def test_mode_sliders_and_the_variance_plot(opened, user):
     assert model.project(flip(explored))[:2] / model.variances[:2] ** 0.5 == pytest.approx(
         [0, -2], abs=1e-3
     )
-    user.click("Variance plot")
-    assert slicer.app.layoutManager().layout == slicer.vtkMRMLLayoutNode.SlicerLayoutFourUpPlotView
+    layouts, manager = slicer.vtkMRMLLayoutNode, slicer.app.layoutManager()
+    manager.setLayout(layouts.SlicerLayoutOneUp3DView)
+    user.check("Variance plot")
+    assert manager.layout == layouts.SlicerLayoutConventionalPlotView  # it has a 3D view
+    user.check("Variance plot", False)
+    assert manager.layout == layouts.SlicerLayoutOneUp3DView
+    user.check("Variance plot")
     user.click("Back to the mean")
     assert (user.widget("Mode 2").value, visible(opened)) == (0, ["SSM mean"])
     user.slide("Mode 1", 1)
     user.within("3. Patient")
-    assert visible(opened) == ["SSM mean"]
+    assert (visible(opened), manager.layout) == (["SSM mean"], layouts.SlicerLayoutOneUp3DView)
 
 
 def test_a_check_shows_the_match_until_the_inputs_change(panel, user, folder, small_femur_folder):

@@ -55,6 +55,8 @@ def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
     step.click("Make a sequence")
     assert before
     assert not before & visible()
+    assert slicer.modules.sequences.toolBarVisible
+    assert slicer.modules.sequences.toolBar().activeBrowserNode() is opened.getBrowser()
     step.slide("Frame", 19)
     longest = opened.getModel().surrogates["femur_length"].range[1]
     expected = opened.getModel().condition({"femur_length": longest}).mean_shape()
@@ -63,6 +65,7 @@ def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
     step.click("Remove the sequence")
     assert not slicer.util.getNodesByClass("vtkMRMLSequenceNode")
     assert visible() == before
+    assert not slicer.modules.sequences.toolBarVisible
 
 
 @pytest.mark.parametrize(("name", "values"), [("height", 3), ("sex", 2)])

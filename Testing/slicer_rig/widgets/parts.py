@@ -44,14 +44,13 @@ def stop_observing():
 
 
 class CaptionedComboBox(QtWidgets.QComboBox):
-    """Shows ``caption`` while no item is current."""
+    """Shows ``caption`` while no item is current. It asks for the width of its longest item."""
 
     caption = ""
 
     def __init__(self):
         super().__init__()
-        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.setMinimumContentsLength(8)
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToContents)
 
     def shown(self):
         return self.currentText() if self.currentIndex() >= 0 else self.caption

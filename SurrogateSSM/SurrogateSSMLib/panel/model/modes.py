@@ -36,10 +36,10 @@ class Modes(Section):
         self._sliders = [self._add_slider(number) for number in range(1, BROWSED + 1)]
         self._count = 0
         self._described: Basis | None = None
-        self.add_buttons(
-            Button(_("Back to the mean"), self.leave, _("Sets all sliders to zero.")),
-            Button(_("Variance plot"), self._plot, _("Each principal mode's share of variance.")),
-        )
+        self.add_buttons(Button(_("Back to the mean"), self._reset, _("Sets all sliders to zero.")))
+        self._chart = views.ChartView()
+        help = _("Charts each principal mode's share of the variance, beside the 3D view.")
+        self._plotted = self.add_check(_("Variance plot"), self._plot, help)
         self._kept = self.add_field(_("Modes to keep:"), qt.QSpinBox())
         self._kept.minimum = 1
         self.add_buttons(
@@ -59,7 +59,9 @@ class Modes(Section):
             self.show_field(slider, index < self._count)
         self._kind.offer({b: x for b, x in self._names.items() if model and not obstacle(model, b)})
         self._note.say()
-        if model:
+        if not model:
+            self._chart.close()
+        else:
             self._kept.maximum = max(modes, len(model.training.records) - 1)
             self._kept.value = modes
             if reduction := model.space.reduction:
@@ -67,9 +69,11 @@ class Modes(Section):
                 self._note.say(text.format(count=modes, kind=self._names[reduction.basis]))
 
     def leave(self) -> None:
-        self.logic.setModeWeights(None)
+        self._reset()
+        self._chart.close()
 
     def refresh(self) -> None:
+        assign(self._plotted, checked=self._chart.is_open)
         self._kind.show(self.logic.getModeBasis() or self._basis)
         weights = self.logic.getModeWeights() or [0.0] * BROWSED
         for slider, weight in zip(self._sliders, weights, strict=False):
@@ -104,11 +108,14 @@ class Modes(Section):
         if self._basis != "ica" or dialogs.installed("scikit-learn", _("ICA"), "sklearn"):
             return True
         self._kind.show("pca")
-        self.leave()
+        self._reset()
         return False
 
+    def _reset(self) -> None:
+        self.logic.setModeWeights(None)
+
     def _choose(self) -> None:
-        self.leave()
+        self._reset()
         self._is_usable()
 
     def _move(self) -> None:
@@ -121,11 +128,14 @@ class Modes(Section):
             views.frame(shape)
 
     def _plot(self) -> None:
-        views.show_chart(self.logic.showVariancePlot())
+        if self._plotted.checked:
+            self._chart.show(self.logic.showVariancePlot())
+        else:
+            self._chart.close()
 
     def _reduce(self) -> None:
         for_good = self.context.model and self.context.model.training.summary
         question = _("This model holds no training shapes, so dropped modes are lost. Go on?")
         if self._is_usable() and (not for_good or dialogs.confirm(question)):
             job = self.logic.reduceJob(self._kept.value, self._basis)
-            self.context.runner.start(_("Reducing the model"), job, lambda _model: self.leave())
+            self.context.runner.start(_("Reducing the model"), job, lambda _model: self._reset())

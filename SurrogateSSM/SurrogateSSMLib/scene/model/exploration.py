@@ -15,7 +15,7 @@ from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.space import Basis
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.scene.appearance import BONE, outline
+from SurrogateSSMLib.scene.appearance import BONE, on_slices, outline
 from SurrogateSSMLib.scene.nodes.surfaces import write_surface
 from SurrogateSSMLib.scene.nodes.tables import write_table
 from SurrogateSSMLib.scene.outputs import Outputs
@@ -67,6 +67,7 @@ def show_explored(
         EXPLORED, "vtkMRMLModelNode", ["SSM explored shape"], lambda new: outline(new, BONE, 1, 3)
     )
     write_surface(node, Mesh(shape, model.triangles))
+    on_slices(node, False)
     node.SetDisplayVisibility(True)
     return node
 

@@ -14,7 +14,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import BONE, Corner, colour_by, on_slices, outline, ramp
 from SurrogateSSMLib.scene.nodes.surfaces import PREDICTED, write_surface
 from SurrogateSSMLib.scene.outputs import Outputs
 
@@ -86,6 +86,7 @@ def _shown(
 ) -> slicer.vtkMRMLModelNode:
     (node,) = outputs.provide(role, "vtkMRMLModelNode", [name], lambda n: outline(n, BONE, 1, 2))
     write_surface(node, mesh, PREDICTED if role == _MEAN else None, **scalars)
+    on_slices(node, False)
     node.SetDisplayVisibility(True)
     return node
 
@@ -96,11 +97,9 @@ def _distances(points: Floats, mesh: Mesh) -> Floats:
 
 
 def _colour_by_distance(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> None:
-    """Colour by distance as by uncertainty, on one scale for all of a model's shapes."""
-    colour_by_uncertainty(node, model)
-    node.GetDisplayNode().SetActiveScalarName(DISTANCE)
-    node.GetDisplayNode().SetScalarRange(0, _FAR * float(np.median(model.training.sizes)))
-    slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node).SetTitleText("Distance (mm)")
+    """Colour by distance, on one scale for all of a model's shapes."""
+    far = _FAR * float(np.median(model.training.sizes))
+    colour_by(node, DISTANCE, ramp(node), (0, far), "Distance (mm)", Corner.MODEL)
 
 
 def _beside(mean: Mesh, shape: Mesh) -> Mesh:

@@ -14,6 +14,7 @@ from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.scene.appearance import (
     BONE,
     colour_by_uncertainty,
+    on_slices,
     outline,
     see_through,
 )
@@ -73,11 +74,12 @@ class Drawing:
 
     def _mean(self, count: int) -> None:
         new = not self.outputs.nodes(MEAN)
-        for node in self.outputs.provide(MEAN, "vtkMRMLModelNode", ["SSM mean"] * count):
+        for node in self.outputs.provide(
+            MEAN, "vtkMRMLModelNode", ["SSM mean"] * count, lambda n: outline(n, BONE, 1, width=3)
+        ):
             uncertainty = {UNCERTAINTY: self._patient.uncertainty()}
             self._write(node, self._patient.mean_shape(), **uncertainty)
             if new:
-                outline(node, BONE, opacity=1, width=3)
                 colour_by_uncertainty(node, self._model)
 
     def _samples(self, count: int) -> None:
@@ -115,6 +117,7 @@ class Drawing:
 
     def _write(self, node: slicer.vtkMRMLModelNode, shape: Floats, **scalars: Floats) -> None:
         write_surface(node, self._state.placement.mesh(self._model, shape), **scalars)
+        on_slices(node, bool(self._state.placement.points))
 
 
 def hide(outputs: Outputs, reason: str) -> None:

@@ -10,9 +10,8 @@ from typing import Any
 import slicer
 
 from surrogate_ssm.reports.findings import UNCERTAINTY
-from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.predict import FORM_UNCERTAINTY
-from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import Corner, colour_by, outline, ramp
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results.common import write_result
 from SurrogateSSMLib.scene.stored import Stored
@@ -55,14 +54,12 @@ def read_predicted(outputs: Outputs) -> Predicted | None:
     )
 
 
-def show_predicted(
-    outputs: Outputs, model: ShapeModel, found: LastPrediction, folder: Path
-) -> Predicted:
+def show_predicted(outputs: Outputs, found: LastPrediction, folder: Path) -> Predicted:
     """Show the predicted parts from their files."""
 
     def dress(node: slicer.vtkMRMLModelNode) -> None:
         outline(node, (0.9, 0.2, 0.2), opacity=1, width=2)
-        colour_by_uncertainty(node, model)
+        colour_by(node, UNCERTAINTY, ramp(node), (0, 1), "Uncertainty (mm)", Corner.PREDICTION)
 
     names = [f"SSM predicted {name}" for name in found.parts]
     nodes = outputs.provide(

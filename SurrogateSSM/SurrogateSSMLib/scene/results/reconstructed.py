@@ -13,13 +13,14 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.affine import RAS_TO_LPS, Affine
 from surrogate_ssm.geometry.regions import Box
 from surrogate_ssm.io.text import read_json
+from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import damage
 from surrogate_ssm.workflows.fit import SURFACE
-from SurrogateSSMLib.scene.appearance import BONE, colour_by, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import BONE, Corner, colour_by, colour_result, outline
 from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, from_matrix, linear_to_lps, to_matrix
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.results.common import write_result
+from SurrogateSSMLib.scene.results.common import point_values, write_result
 from SurrogateSSMLib.scene.stored import Stored
 
 SOLID, MISSING, HEALTHY, DEVIATION = "Reconstruction", "MissingPiece", "Healthy", "Deviation"
@@ -97,7 +98,7 @@ def show_reconstructed(
     assert solid
     assert healthy
     outline(solid, BONE, opacity=0.3, width=2)
-    colour_by_uncertainty(healthy, model)
+    colour_result(healthy, point_values(healthy.GetMesh())[UNCERTAINTY], Corner.PREDICTION)
     healthy.GetDisplayNode().SetVisibility(False)
     if missing := surface(MISSING, "SSM missing piece", damage.MISSING):
         outline(missing, (0.3, 0.8, 0.4), opacity=1, width=2)
@@ -142,5 +143,6 @@ def _colour_by_deviation(outputs: Outputs, node: slicer.vtkMRMLModelNode, far: f
         colours.SetType(colours.User)
         for place, colour in zip((0, 127.5, 255), _BLUE_WHITE_RED, strict=True):
             colours.GetColorTransferFunction().AddRGBPoint(place, *colour)
-    legend = colour_by(node, damage.DEVIATION_MM, colours, (-far, far), "Deviation (mm)")
+    span, title = (-far, far), "Deviation (mm)"
+    legend = colour_by(node, damage.DEVIATION_MM, colours, span, title, Corner.DEVIATION)
     legend.SetLabelFormat("%+.1f")
