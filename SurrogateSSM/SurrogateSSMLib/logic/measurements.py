@@ -18,6 +18,7 @@ from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.logic.model import ModelController
 from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.appearance import on_slices
 from SurrogateSSMLib.scene.model.landmark_list import LandmarkList
 from SurrogateSSMLib.scene.nodes.markups import (
     add_unplaced,
@@ -52,6 +53,7 @@ class MeasurementController:
             if reset or landmarks.node is None:
                 landmarks.write(self._session.model, self._session.mean_as_shown())
         node: slicer.vtkMRMLMarkupsFiducialNode = landmarks.node
+        on_slices(node, bool(self._session.state.placement.points))
         node.SetDisplayVisibility(True)
         return node
 

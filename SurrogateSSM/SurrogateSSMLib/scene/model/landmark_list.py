@@ -17,11 +17,9 @@ from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.scene.appearance import on_slices
 from SurrogateSSMLib.scene.nodes.markups import indices_with, write_points
 from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.state import State
 from SurrogateSSMLib.scene.stored import Stored
 
 LANDMARKS = "Landmarks"
@@ -54,7 +52,6 @@ class LandmarkList:
         with slicer.util.NodeModify(node):
             write_points(node, model.landmarks.on(shape.vertices))
             self.accept_names()
-        self._follow_frame(node)
 
     def remove(self) -> None:
         """Remove the list, along with any edits."""
@@ -95,10 +92,6 @@ class LandmarkList:
             for point, place, moves in zip(points, anchors.on(after.vertices), near, strict=True):
                 if moves and length(place - point.position) > _UNMOVED / 100:
                     node.SetNthControlPointPositionWorld(point.index, *LPS_TO_RAS(place))
-        self._follow_frame(node)
-
-    def _follow_frame(self, node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
-        on_slices(node, bool(State.read(self.outputs.parameters).placement.points))
 
     def _points(self) -> list[_Point]:
         if (node := self.node) is None:

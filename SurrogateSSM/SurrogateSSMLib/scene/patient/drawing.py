@@ -117,7 +117,8 @@ class Drawing:
 
     def _write(self, node: slicer.vtkMRMLModelNode, shape: Floats, **scalars: Floats) -> None:
         write_surface(node, self._state.placement.mesh(self._model, shape), **scalars)
-        on_slices(node, bool(self._state.placement.points))
+        for each in (node, *self.outputs.nodes(LANDMARKS)):
+            on_slices(each, bool(self._state.placement.points))
 
 
 def hide(outputs: Outputs, reason: str) -> None:
