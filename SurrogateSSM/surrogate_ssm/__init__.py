@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from surrogate_ssm.workflows.building.build import build
     from surrogate_ssm.workflows.combine import combine
     from surrogate_ssm.workflows.convert import convert
+    from surrogate_ssm.workflows.find import find
     from surrogate_ssm.workflows.fit import fit
     from surrogate_ssm.workflows.measure import measure
     from surrogate_ssm.workflows.predict import predict
@@ -51,6 +52,7 @@ __all__ = [
     "build",
     "combine",
     "convert",
+    "find",
     "fit",
     "load",
     "measure",
@@ -81,6 +83,7 @@ _HOMES = {
     "build": "workflows.building.build",
     "combine": "workflows.combine",
     "convert": "workflows.convert",
+    "find": "workflows.find",
     "fit": "workflows.fit",
     "load": "io.models.ssm",
     "measure": "workflows.measure",

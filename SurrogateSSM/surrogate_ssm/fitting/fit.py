@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +15,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.freeform import refine_free_form
 from surrogate_ssm.fitting.initialisation import initialise
 from surrogate_ssm.fitting.initialisation.known_pose import from_earlier
+from surrogate_ssm.fitting.initialisation.search import every_start, leaves_the_pose_open
 from surrogate_ssm.fitting.initialisation.start import Problem, Start
 from surrogate_ssm.fitting.likelihoods import likelihoods_of
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
@@ -52,9 +54,35 @@ def fit_patient(
     """
     problem = problem_of(patient, data, settings)
     start = from_earlier(problem, after.posterior) if after else initialise(problem)
+    fit = _refined(problem, start, data, progress)
+    if not (fit.trusted or after) and leaves_the_pose_open(problem):
+        with suppress(InputError):  # the search finds nothing at the points
+            searched = _refined(problem, every_start(problem)[0], data, progress)
+            return searched if searched.trusted else fit
+    return fit
+
+
+def fit_every_bone(
+    patient: ShapeDistribution,
+    data: PatientData,
+    settings: FitSettings = _DEFAULTS,
+    *,
+    progress: Progress = silent,
+) -> list[FittedShape]:
+    """Find and fit each such bone in a CT, the left first. It is an error to find none.
+
+    A model that has learned from crops around its organ finds the one in the crop.
+    """
+    if patient.model.appearance:
+        return [fit_patient(patient, data, settings, progress=progress)]
+    problem = problem_of(patient, data, settings)
+    return [_refined(problem, start, data, progress) for start in every_start(problem)]
+
+
+def _refined(problem: Problem, start: Start, data: PatientData, progress: Progress) -> FittedShape:
     seen, posterior = start.likelihoods, start.posterior
     if not all(isinstance(each, LandmarkLikelihood) for each in seen):  # they are met already
-        for level in progress(settings.levels[1:], "Fitting"):
+        for level in progress(problem.settings.levels[1:], "Fitting"):
             seen = seen.near(posterior)
             posterior = seen.optimise(posterior, level)
     fit = finished(problem, replace(start, posterior=posterior, likelihoods=seen))

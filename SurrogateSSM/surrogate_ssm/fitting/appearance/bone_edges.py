@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from surrogate_ssm.arrays import Floats, Ints
 from surrogate_ssm.diagnostics import Diagnostic
+from surrogate_ssm.fitting.appearance.metal import against_metal
 from surrogate_ssm.fitting.appearance.scan import Scan
 from surrogate_ssm.geometry.mesh import Mesh
 
@@ -21,8 +22,6 @@ _JOINT_SPACE = (150.0, 700.0)  # from full to no credit for what lies outside it
 _CLEAR_SLOPE = 60.0  # Hounsfield units per mm
 _SHARPENING = 0.4
 _FINE_VOXEL = 1.0  # mm; smaller ones need none
-_METAL = 2800.0
-_METAL_DEPTHS = np.arange(-2.0, 20.0)  # mm
 _NEAR, _NEIGHBOUR = 3.0, 8.0  # mm
 _SHELL, _FLANK = 2.5, 4.0  # mm, as a scanner blurs them: a ball's cortex, and a plate's side
 _AGAINST = 0.7  # what an edge loses for each sign that it is a neighbour's
@@ -79,13 +78,7 @@ class BoneEdges:
 
     def objections(self, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
         """Object to anything far denser than bone on or under these vertices."""
-        inward = _METAL_DEPTHS[:, None] * mesh.vertex_normals[vertices, None]
-        metal = self.scan.sample(mesh.vertices[vertices, None] - inward) > _METAL
-        if np.count_nonzero(metal) > 1e-3 * metal.size:
-            yield Diagnostic(
-                "metal",
-                "There is metal in or on the bone, whose edges and streaks mislead the fit.",
-            )
+        return against_metal(self.scan, mesh, vertices)
 
     def _density(
         self, points: Floats, normals: Floats, offsets: Floats, before: int, after: int

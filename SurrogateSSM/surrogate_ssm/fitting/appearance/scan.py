@@ -35,10 +35,15 @@ class Scan:
                     f"The CT's values lie {each.offset:g} above Hounsfield units. "
                     "This offset was subtracted.",
                 )
-                for each in self._values
-                if isinstance(each, Hounsfield) and each.offset
+                for each in self.cts
+                if each.offset
             ),
         ]
+
+    @property
+    def cts(self) -> list[Hounsfield]:
+        """Each image in Hounsfield units, if they are CTs."""
+        return [each for each in self._values if isinstance(each, Hounsfield)]
 
     @property
     def of_a_body(self) -> bool:

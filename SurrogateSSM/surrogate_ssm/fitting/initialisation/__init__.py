@@ -5,6 +5,7 @@ from surrogate_ssm.errors import InputError
 from surrogate_ssm.fitting.initialisation.crop import from_crop
 from surrogate_ssm.fitting.initialisation.known_pose import from_prior
 from surrogate_ssm.fitting.initialisation.landmarks import from_landmarks
+from surrogate_ssm.fitting.initialisation.search import from_search
 from surrogate_ssm.fitting.initialisation.start import Problem, Start
 from surrogate_ssm.fitting.initialisation.surface import from_surface
 from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
@@ -15,6 +16,7 @@ _INITIALISERS = (
     from_surface,
     from_landmarks,
     from_crop,
+    from_search,
     from_prior,
 )
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from surrogate_ssm.arrays import Floats
 from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.fitting.initialisation.lengths import BETTER_SUPPORT, over_lengths
 from surrogate_ssm.fitting.initialisation.start import (
     CLEARLY,
     MOST_FOR_TURNING,
@@ -15,20 +15,14 @@ from surrogate_ssm.fitting.initialisation.start import (
     Start,
     turning,
 )
-from surrogate_ssm.fitting.latent import POSE
 from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
 from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
-from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
-from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
-from surrogate_ssm.geometry.vectors import principal_axes
 from surrogate_ssm.wording import listed
 
 _BEYOND_DOUBT = 20.0  # in χ²
-_DEVIATIONS = (0, -1, 1, -2, 2, -3, 3)
-_BETTER_SUPPORT = 0.02
 
 
 def from_landmarks(problem: Problem) -> Start | None:
@@ -46,7 +40,7 @@ def from_landmarks(problem: Problem) -> Start | None:
         return Start(likely[0], seen, repairs + doubts, warnings)
 
     rivals, image = (
-        [_explored(problem, clicks, each) for each in likely],
+        [over_lengths(seen, clicks, problem.coarse, each) for each in likely],
         seen.find(ImageLikelihood),
     )
     best = _best(problem, rivals)
@@ -55,7 +49,7 @@ def from_landmarks(problem: Problem) -> Start | None:
         if len(clicks.points) < 3 and (problem.mirrored is None or image.support(best) <= 0):
             side = not best.pose.mirrors if problem.mirrored is None else problem.mirrored
             prone = clicks.fit(prior.latent, prior.mixture, side, prone=True)
-            rivals.append(_explored(problem, clicks, prone))
+            rivals.append(over_lengths(seen, clicks, problem.coarse, prone))
             best = _best(problem, rivals)
         undecided = len(rivals) > 1 and not seen.find(SurfaceLikelihood)
         if undecided and max(rivals, key=image.support).pose.mirrors != best.pose.mirrors:
@@ -156,51 +150,12 @@ def _likely_sides(
     return likely, warnings
 
 
-def _explored(
-    problem: Problem, clicks: LandmarkLikelihood, first: PoseShapePosterior
-) -> PoseShapePosterior:
-    """Optimise; and where the clicks leave more open than a search reaches, from several shapes.
-
-    Three points at the hip say little of a femur's length, and a knee that starts far too low
-    settles on the tibia. So the shape is also held at steps of its length.
-    """
-    optimise, coarse = problem.likelihoods.optimise, problem.coarse
-    found, image = optimise(first, coarse), problem.likelihoods.find(ImageLikelihood)
-    if not image or not image.beyond_reach(first):
-        return found
-    row, support = _elongation(first, coarse.fields), image.support(found) + _BETTER_SUPPORT
-    step = np.sqrt(row @ first.mixture.covariance @ row)
-    for deviations in _DEVIATIONS:
-        value = row @ first.mixture.mean + deviations * step
-        held = replace(first, prior=first.prior.observe(row[None], value[None], step / 5))
-        held = optimise(held.given(clicks.constraints(held, coarse), coarse.fields), coarse, 8)
-        if image.beyond_reach(held):  # a second series has no neighbours to grow from
-            held = optimise(held, replace(coarse, bold=True), 6)
-        other = optimise(replace(held, prior=first.prior), coarse, 8)
-        if (own := image.support(other)) > support:
-            found, support = other, own
-    return found
-
-
-def _elongation(posterior: PoseShapePosterior, fields: int) -> Floats:
-    """Say how much each part of the latent vector draws the shape out along its longest axis."""
-    latent, shape = posterior.latent, posterior.shape.vertices
-    some = spread_distinct(shape, latent.areas, 300)
-    centred = shape[some] - shape[some].mean(axis=0)
-    axis = principal_axes(centred)[1][:, -1]
-    outward = np.outer(centred @ axis, axis)
-    rows = latent.rows(BarycentricPoints.at_vertices(some), outward, shape, latent.length(fields))
-    row = np.pad(rows.mean(axis=0), (0, latent.length() - rows.shape[1]))
-    row[:POSE] = 0
-    return np.asarray(row)
-
-
 def _best(problem: Problem, rivals: Sequence[PoseShapePosterior]) -> PoseShapePosterior:
     """Choose by the evidence; and where that hardly tells, the one that lies as patients do."""
     seen = problem.likelihoods
     if len(rivals) > 1 and (surface := seen.find(SurfaceLikelihood)):
         return min(rivals, key=lambda each: surface.cost(each, problem.coarse) + turning(each))
     if len(rivals) > 1 and (image := seen.find(ImageLikelihood)):
-        per_turn = _BETTER_SUPPORT / MOST_FOR_TURNING
+        per_turn = BETTER_SUPPORT / MOST_FOR_TURNING
         return max(rivals, key=lambda each: image.support(each) - per_turn * turning(each))
     return rivals[0]

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats, Ints
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.appearance.balls import Ball, Seat, balls_of
 from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
+from surrogate_ssm.fitting.appearance.metal import is_metal_ball, near_metal
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.latent import Latent
@@ -19,6 +21,7 @@ from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.shape_model import ShapeDistribution
 
 _JOINT_SPACE = 3.3  # mm; voxels of this size show it half as well as fine ones
 _BULGE = 1.0  # mm; how far an edge may stand out of its ball
@@ -91,6 +94,27 @@ class BoneLikelihood(ImageLikelihood):
         covered = self.appearance.enclosed(points, normals, _PAST_THE_SOCKET)[:, -1]
         hidden = np.maximum(covered, 1 - self.sharpness(mesh)[vertices])
         return np.asarray(hidden * self._seated[vertices])
+
+    def obscured(self, mesh: Mesh, vertices: Ints) -> Bools:
+        """Mark the vertices that may show no edge though they are right: on a ball, or by metal."""
+        on_balls = np.concatenate([[], *(ball.vertices for ball in self._balls)])
+        return np.asarray(np.isin(vertices, on_balls) | near_metal(self.scan, mesh, vertices))
+
+    def has_prosthesis(self, mesh: Mesh) -> bool:
+        """Whether a ball of metal lies where the model has its own."""
+        return any(is_metal_ball(self.scan, mesh, ball.vertices) for ball in self._balls)
+
+    def objections(
+        self, patient: ShapeDistribution, posterior: PoseShapePosterior
+    ) -> Iterator[Diagnostic]:
+        """A prosthesis explains whatever else is wrong, and no further point would mend it."""
+        if self.has_prosthesis(posterior.mesh):
+            yield Diagnostic(
+                "prosthesis",
+                "The joint has a prosthesis. The fit is only a guess at the bone that it replaced.",
+            )
+        else:
+            yield from super().objections(patient, posterior)
 
     def _allowed(self, mesh: Mesh, offsets: Floats) -> Floats:
         """A ball may be dented or flattened, but what stands out of it is its socket."""

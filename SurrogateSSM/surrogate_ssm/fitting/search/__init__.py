@@ -1,0 +1,1 @@
+"""Where in a CT a bone may lie, in any pose, from its model alone."""

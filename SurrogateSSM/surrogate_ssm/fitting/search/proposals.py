@@ -1,0 +1,112 @@
+"""Places where a scan resembles a part of a model's mean. Only a fit can say if it is that bone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+
+from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.fitting.appearance.hounsfield import Hounsfield
+from surrogate_ssm.fitting.search.bone_map import BoneMap
+from surrogate_ssm.fitting.search.likeness import PART, Likeness
+from surrogate_ssm.fitting.search.spins import Matches
+from surrogate_ssm.geometry.affine import Affine, rigid_rows
+from surrogate_ssm.geometry.vectors import dot, length, unit
+
+_ROUNDS = ((3.0, 3), (2.0, 3), (1.5, 4))  # how far in steps a site looks for an edge, and how often
+_FEWEST_KEPT = 100
+_SCALES = (0.62, 1.3)
+_DAMPING = 0.1
+_BY_CHANCE = 0.65  # the agreement that the best of many wrong poses reach
+_ALIKE = 3.0  # steps
+
+
+@dataclass(frozen=True, eq=False)
+class Proposal:
+    """A ``pose``, which may mirror and scale, lays these ``sites`` of the mean on edges."""
+
+    pose: Affine
+    sites: Ints
+    score: float
+
+
+def proposals(likeness: Likeness, ct: Hounsfield) -> list[Proposal]:
+    """Search a CT for every part on both sides, in all poses. The likeliest comes first."""
+    bone = BoneMap.of_ct(ct, likeness.step)
+    parts = _Parts.of(likeness, likeness.patches.matches(bone))
+    if not len(parts.sites):
+        return []
+    for reach, times in _ROUNDS:
+        for _ in range(times):
+            parts = parts.settled(bone, reach * bone.step)
+        parts = parts[np.argsort(-parts.scores(bone))[: max(len(parts.sites) // 3, _FEWEST_KEPT)]]
+    return [*_distinct(likeness, parts, parts.scores(bone))]
+
+
+@dataclass(frozen=True, eq=False)
+class _Parts:
+    """Many placed parts, whose ``sites``, (n, m), are at ``points`` with ``normals``, (n, m, 3)."""
+
+    sites: Ints
+    points: Floats
+    normals: Floats
+    linear: Floats
+
+    @classmethod
+    def of(cls, likeness: Likeness, matches: Matches) -> _Parts:
+        mesh, sites, linear = likeness.mesh, likeness.sites[matches.patches], matches.linear
+        arms = mesh.vertices[sites] - likeness.patches.points[matches.patches, None]
+        points = arms @ linear.mT + matches.places[:, None]
+        return cls(sites, points, unit(mesh.vertex_normals[sites] @ linear.mT), linear)
+
+    def __getitem__(self, some: Ints) -> _Parts:
+        return _Parts(self.sites[some], self.points[some], self.normals[some], self.linear[some])
+
+    @property
+    def scales(self) -> Floats:
+        return np.asarray(np.cbrt(abs(np.linalg.det(self.linear))))
+
+    def scores(self, bone: BoneMap) -> Floats:
+        """The area that agrees with the scan, beyond chance. What is out of view has no say."""
+        agreement = dot(bone.outward(self.points), self.normals) - _BY_CHANCE
+        return np.asarray(
+            np.mean(agreement * bone.density.contains(self.points), 1) * self.scales**2
+        )
+
+    def settled(self, bone: BoneMap, reach: float) -> _Parts:
+        """Turn, shift and scale each part towards the edges that face as its sites do."""
+        offsets, normals = np.linspace(-reach, reach, 7), self.normals[..., None, :]
+        found = bone.outward(self.points[..., None, :] + offsets[:, None] * normals)
+        chances = np.square(np.square(dot(found, normals).clip(0))) * np.exp(
+            -((offsets / reach) ** 2)
+        )
+        ways = chances @ offsets / (chances.sum(axis=-1) + 1e-9)
+
+        centres, radius = self.points.mean(axis=1, keepdims=True), PART * bone.step
+        arms = (self.points - centres) / radius
+        rows = np.dstack([rigid_rows(arms, self.normals), dot(arms, self.normals)])
+        weighted = rows.mT * chances.max(axis=-1)[:, None]
+        steps = np.linalg.solve(weighted @ rows + _DAMPING * np.eye(7), weighted @ ways[..., None])
+        turns = Rotation.from_rotvec(steps[:, :3, 0] / radius).as_matrix()
+        growth = np.clip(self.scales * (1 + steps[:, 6, 0] / radius), *_SCALES) / self.scales
+        change = turns * growth[:, None, None]
+        points = (self.points - centres) @ change.mT + centres + steps[:, 3:6].mT
+        return _Parts(self.sites, points, self.normals @ turns.mT, change @ self.linear)
+
+
+def _distinct(likeness: Likeness, parts: _Parts, scores: Floats) -> Iterator[Proposal]:
+    """Leave out each part that a better one's pose puts in much the same place."""
+    own, mirrored = likeness.mesh.vertices[parts.sites], np.linalg.det(parts.linear) < 0
+    centres, open_ = own.mean(axis=1), np.ones(len(own), bool)
+    for index, linear in enumerate(parts.linear):
+        if open_[index]:
+            pose = Affine(linear, parts.points[index, 0] - linear @ own[index, 0])
+            yield Proposal(pose, parts.sites[index], float(scores[index]))
+            open_ &= (
+                (mirrored != mirrored[index])
+                | (length(centres - centres[index]) > 2 * PART * likeness.step)
+                | (length(pose(own) - parts.points).mean(axis=1) > _ALIKE * likeness.step)
+            )

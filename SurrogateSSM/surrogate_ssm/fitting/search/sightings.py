@@ -1,0 +1,197 @@
+"""A rough fit at each place that a search proposes, and the evidence that it is the bone."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import combinations
+
+import numpy as np
+from scipy.spatial import KDTree
+from scipy.spatial.distance import cdist
+from scipy.special import chdtri
+
+from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.diagnostics import Position
+from surrogate_ssm.fitting.latent import POSE, Latent
+from surrogate_ssm.fitting.likelihoods.bone import BoneLikelihood
+from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
+from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.search.likeness import PART, Likeness
+from surrogate_ssm.fitting.search.proposals import Proposal, proposals
+from surrogate_ssm.fitting.settings import LEVELS
+from surrogate_ssm.fitting.solver import FixedConstraints, Likelihoods
+from surrogate_ssm.geometry.affine import superimpose
+from surrogate_ssm.geometry.surfaces.anchors import BarycentricPoints
+from surrogate_ssm.geometry.surfaces.sampling import spread_distinct
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.stats.mixture import Mixture
+
+_COARSE, _MEDIUM, _ = LEVELS
+_TRIED = 10  # proposals of each image
+_OUTCLASSED = 0.15  # a lead in score over a proposal at the same place
+_HINTS, _HINT_ERROR = 8, 1.25  # points of a proposal, and their error in steps of the search
+_ANY_SIZE = 0.2  # the standard deviation of the scale
+_GROWTH_SLACK = 0.04  # of the model's size: how closely a doubling is to be followed
+_BY_CHANCE = 0.4  # the mean strength of edges that a fit finds on the wrong bones
+_NATS = 160.0  # for a whole surface whose strength is greater by one
+_PROMISING, _METAL_BALL = -3.0, 3.0  # nats
+_SITES = 600
+_RARE = 0.01
+_TOUCHING = 0.025  # of the model's size: 6 mm on a femur
+_SAME_BONE = 0.3  # the share of one surface that touches the other
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A ``posterior`` that grew from a ``hint``, and the ``evidence`` for it in nats.
+
+    ``seen`` are points of its surface that lie in view. It ``has_loose_end`` if a telling part may
+    be in view that is too far from the hint to be sure of.
+    """
+
+    hint: PlaneConstraints
+    posterior: PoseShapePosterior
+    evidence: float
+    seen: Floats
+    has_loose_end: bool
+
+    @property
+    def position(self) -> Position:
+        """The middle of what is in view."""
+        return Position(*self.seen.mean(axis=0).tolist())
+
+    @property
+    def mirrored(self) -> bool:
+        """Whether it is of the other side than the model."""
+        return self.posterior.pose.mirrors
+
+    def overlaps(self, other: Sighting) -> bool:
+        """Whether both claim the same bone."""
+        near = _TOUCHING * self.posterior.latent.size
+        return any(
+            np.mean(KDTree(one.posterior.vertices).query(two.seen)[0] < near) > _SAME_BONE
+            for one, two in ((self, other), (other, self))
+        )
+
+
+def sightings(prior: ShapePrior, image: BoneLikelihood) -> list[Sighting]:
+    """Search all images on both sides, and keep the fits with more evidence for than against."""
+    likeness, any_size, found = Likeness.of(prior.model), _of_any_size(prior), []
+    tried = [x for ct in image.scan.cts for x in _worth_trying(likeness, proposals(likeness, ct))]
+    for group in [*([each] for each in tried), *_ends_of_one_bone(likeness, tried)]:
+        hint = _hint(likeness, group)
+        first = hinted(prior.latent, any_size, hint, group[0].pose.mirrors)
+        if first.mixture.chi_square < chdtri(len(hint.anchors) - POSE, _RARE):
+            found.append(_sighting(likeness, image, hint, first))
+    return [each for each in found if each.evidence > 0]
+
+
+def hinted(
+    latent: Latent, prior: Mixture, hint: PlaneConstraints, mirrored: bool
+) -> PoseShapePosterior:
+    """Fit a prior to a hint alone."""
+    own = hint.anchors.on(latent.shape(prior.mean).vertices)
+    pose = superimpose(own, hint.targets, mirrored=mirrored)
+    posterior = PoseShapePosterior.start(latent, prior, pose)
+    return posterior.given([hint], _COARSE.fields).given([hint])
+
+
+def _worth_trying(likeness: Likeness, found: Sequence[Proposal]) -> list[Proposal]:
+    """The best few, less those that another at the same place outclasses."""
+    places = [each.pose(likeness.mesh.vertices[each.sites].mean(axis=0)) for each in found]
+    return [
+        each
+        for each, place in zip(found, places, strict=True)
+        if not any(
+            each.score < other.score - _OUTCLASSED and length(place - at) < PART * likeness.step
+            for other, at in zip(found, places, strict=True)
+        )
+    ][:_TRIED]
+
+
+def _ends_of_one_bone(likeness: Likeness, found: Sequence[Proposal]) -> Iterator[list[Proposal]]:
+    """Pairs of distant parts of one side, each roughly where the other's pose would put it."""
+    for pair in combinations(found, 2):
+        ends = np.array([likeness.mesh.vertices[each.sites].mean(axis=0) for each in pair])
+        apart, (one, other) = length(ends[0] - ends[1]), (each.pose for each in pair)
+        if (
+            one.mirrors == other.mirrors
+            and apart > 2 * PART * likeness.step
+            and length(one(ends) - other(ends)).max() < apart / 2
+        ):
+            yield [*pair]
+
+
+def _hint(likeness: Likeness, group: Sequence[Proposal]) -> PlaneConstraints:
+    """A few points of each proposal, as if a user had clicked them."""
+    mean = likeness.mesh.vertices
+    some = [x.sites[spread_distinct(mean[x.sites], np.ones(len(x.sites)), _HINTS)] for x in group]
+    places = np.vstack([each.pose(mean[own]) for each, own in zip(group, some, strict=True)])
+    anchors = BarycentricPoints.at_vertices(np.concatenate(some))
+    return PlaneConstraints.of_points(anchors, places, _HINT_ERROR * likeness.step)
+
+
+def _sighting(
+    likeness: Likeness, image: BoneLikelihood, hint: PlaneConstraints, first: PoseShapePosterior
+) -> Sighting:
+    mean, seen = likeness.mesh.vertices, Likelihoods([image])
+    parts_away = cdist(mean, hint.anchors.on(mean)).min(axis=1) / (PART * likeness.step)
+
+    def evidence_for(posterior: PoseShapePosterior) -> float:
+        return _support(likeness, image, posterior) - _strain(image, posterior, parts_away < 1) / 2
+
+    posterior = Likelihoods([FixedConstraints([hint]), image]).optimise(first, _COARSE, 5)
+    posterior = seen.optimise(posterior, _MEDIUM, 3)
+    if (evidence := evidence_for(posterior)) > _PROMISING:
+        posterior = seen.near(posterior).optimise(posterior, _MEDIUM, 3)
+        evidence = evidence_for(posterior)
+    shown = image.scan.contains(posterior.vertices)
+    loose = likeness.telling & (parts_away > 2) & (shown | image.scan.contains(first.vertices))
+    return Sighting(hint, posterior, evidence, posterior.vertices[shown][::5], bool(loose.any()))
+
+
+def _support(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:
+    """Say in nats how well the image bears a fit out.
+
+    Any long bone supports a shaft, so only telling parts count in favour.
+    """
+    vertices, strengths = image.strengths(posterior, _SITES)
+    gains, obscured = strengths - _BY_CHANCE, image.obscured(posterior.mesh, vertices)
+    counted = np.where(gains > 0, likeness.telling[vertices], ~obscured)
+    replaced = _METAL_BALL * image.has_prosthesis(posterior.mesh)
+    return float(_NATS * (gains @ counted) / _SITES + replaced)
+
+
+def _strain(image: BoneLikelihood, posterior: PoseShapePosterior, nearby: Bools) -> float:
+    """Give the χ² of the shape that meets the edges at the ``nearby`` vertices.
+
+    With enough of it a humerus fits a femur's head. That of a long shaft is left out, since its
+    support is too.
+    """
+    matches = [
+        replace(each, weights=each.weights * nearby[each.anchors.vertices[:, 0]])
+        for each in image.constraints(posterior, _MEDIUM)
+    ]
+    vector = posterior.given(matches, _MEDIUM.fields).mixture.mean
+    prior = posterior.prior.marginal(slice(POSE, len(vector)))
+    return float(np.sum(np.linalg.lstsq(prior.factor, vector[POSE:] - prior.mean)[0] ** 2))
+
+
+def _of_any_size(prior: ShapePrior) -> Mixture:
+    """Widen a prior by an even scaling, so that a bone is not missed for being small or large.
+
+    The patient's known values are left out. A mistyped one should be named, and not hide the bone.
+    """
+    latent, mixture = prior.latent, prior.unconditioned
+    mean, own = latent.mesh.vertices, slice(POSE, latent.length(_COARSE.fields))
+    some = spread_distinct(mean, latent.areas, _SITES)
+    factor, outward = mixture.factor[own], (mean[some] - latent.centre).ravel()
+    moves = latent.jacobian(BarycentricPoints.at_vertices(some), mean)[own].reshape(len(factor), -1)
+    design, slack = moves.T @ factor, (_GROWTH_SLACK * latent.size) ** 2
+    growth = np.linalg.solve(
+        design.T @ design + slack * np.eye(design.shape[1]), design.T @ outward
+    )
+    column = np.zeros((len(mixture.mean), 1))
+    column[own, 0] = _ANY_SIZE * factor @ growth
+    return replace(mixture, factor=np.hstack([column, mixture.factor]))
