@@ -17,7 +17,8 @@ from surrogate_ssm.io.images.files import read_mask, write_volume
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
-from surrogate_ssm.workflows.studying import work
+from surrogate_ssm.workflows.studying import reader
+from surrogate_ssm.workflows.studying.corrections import corrections_in
 from toy_shapes import box, pebbles
 
 ALL = ["a, right", "b, right", "c, right"]
@@ -30,8 +31,8 @@ def clicks_on(model, mesh):
 def test_bad_files_are_rows_and_the_rest_measure_as_they_do_alone(model, surfaces, monkeypatch):
     write_volume(surfaces / "empty.nii.gz", labelled({}))
     (surfaces / "=cmd <b>#1.stl").write_text("solid")
-    read = work.read_mesh
-    monkeypatch.setattr(work, "read_mesh", lambda x: 1 / 0 if x.stem == "b" else read(x))
+    read = reader.read_mesh
+    monkeypatch.setattr(reader, "read_mesh", lambda x: 1 / 0 if x.stem == "b" else read(x))
     table = {"id": ["a", "c"], "height (cm)": [171, 168], "site": ["=1+1", "north"]}
     result = study(model, surfaces, out=surfaces / "out", table=table)
 
@@ -94,6 +95,23 @@ def test_points_redo_their_bone_alone_and_stay(model, written):
     assert written() == []
     points.unlink()
     assert study(model, "in", out="out", labels=[1, 2]).cases[0] == before.cases[0]
+
+
+@pytest.mark.parametrize(
+    ("file", "rows", "sides"),
+    [
+        ("clicks.csv", ["a,right", "b,left"], ["right"]),
+        ("clicks.csv", ["a,right", "a,left"], ["left", "right"]),
+        ("clicks.csv", ["a,"], [None]),
+        ("left hip.csv", ["a,"], ["left"]),
+        ("right/clicks.csv", ["a,"], ["right"]),
+    ],
+)
+def test_points_go_to_the_side_that_their_rows_name_or_folder_say(file, rows, sides):
+    (path := Path("a", file)).parent.mkdir(parents=True)
+    path.write_text("id,side,landmark,x,y,z\n" + "".join(f"{row},top,1,2,3\n" for row in rows))
+    corrections, remarks = corrections_in(Path("a"))
+    assert ([each.side for each in corrections], remarks) == (sides, [])
 
 
 def test_a_file_that_the_user_changed_is_kept(model, surfaces):
@@ -176,6 +194,13 @@ def test_a_fit_from_elsewhere_is_a_row_that_later_runs_keep(model, surfaces, wri
     assert written() == []
     with pytest.raises(InputError, match="cannot name"):
         add_to_study("out", result, "../a")
+
+
+def test_inputs_that_have_moved_are_not_done_again(model, surfaces, written):
+    study(model, surfaces / "a.ply", out="out")
+    moved = surfaces.rename(surfaces.with_name("moved")) / "a.ply"
+    assert study(model, moved, out="out").cases[0].shapes == (moved,)
+    assert written() == ["a, right"]
 
 
 def test_results_go_into_no_folder_of_inputs(model):

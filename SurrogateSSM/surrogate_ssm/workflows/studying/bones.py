@@ -41,8 +41,8 @@ _CELLS = 400  # along a bone that came with no grid
 class Bone:
     """A ``mesh`` with the ``summary`` of its fit or its measuring.
 
-    It is drawn on its ``images``, or else on the ``surface`` that it was measured on. An earlier
-    result that was given as input has no ``fit``.
+    It is drawn on its ``images``, or else on the ``surface`` that it was measured on, which came
+    from a ``file`` under some ``name``. An earlier result that was given as input has no ``fit``.
     """
 
     model: ShapeModel
@@ -57,6 +57,7 @@ class Bone:
     images: Sequence[Volume]
     surface: Mesh | None = None
     name: str = ""
+    file: Path | None = None
 
     @classmethod
     def fitted(cls, fit: FittedShape, images: Sequence[Volume]) -> Bone:
@@ -106,6 +107,11 @@ class Bone:
         """Whether there is no reason against it."""
         return self.stamp.trusted
 
+    @property
+    def mirrored(self) -> bool:
+        """Whether it is a mirror image of the model's shapes."""
+        return bool(self.stamp.record and self.stamp.record["mirrored"])
+
     def remarking(self, *remarks: Diagnostic) -> Bone:
         """Add warnings that are no reasons for distrust."""
         warnings = [*self.summary["warnings"], *remarks]
@@ -114,7 +120,7 @@ class Bone:
     def write(self, home: Path, evidence: Sequence[str], overwrite: bool) -> Case:
         """Write the bone's folder within that of its case, and return its row."""
         summary, is_solid = self.summary, self.mesh.is_surface
-        segment = "_".join(filter(None, [self.name or organ_of(self.model) or "bone", self.side]))
+        segment = "_".join(filter(None, [organ_of(self.model) or self.name or "bone", self.side]))
         case = Case(
             id=home.name,
             home=home,
@@ -126,6 +132,7 @@ class Bone:
             whole=self.stamp.basis != "predicted",
             details={key: summary[key] for key in _DETAILS if key in summary},
             given=self.given,
+            shapes=(self.file,) if self.file else (),
             segment=as_folder_name(segment) if is_solid else "",
             **{key: summary[key] for key in _BY_NAME},
         )
@@ -149,6 +156,14 @@ class Bone:
 def organ_of(model: ShapeModel) -> str:
     """Name the model's bone, if its landmarks tell."""
     return "femur" if femur_frame(model.locate(model.space.mean)) else ""
+
+
+def with_sides(bones: Sequence[Bone]) -> list[Bone]:
+    """Tell a pair's left from its right by where they lie, if the model has no side to tell by."""
+    if len(bones) != 2 or any(each.side for each in bones):
+        return [*bones]
+    right, left = sorted(bones, key=lambda each: each.mesh.vertices[:, 0].mean())
+    return [replace(left, side="left"), replace(right, side="right")]
 
 
 def clear(folder: Path) -> None:

@@ -23,6 +23,7 @@ Verdict = Literal["not trusted", "failed", "not found", "trusted"]
 RECORD, OUTLINES, PROJECTIONS = ".case.json", "outline.jpg", "scan.jpg"
 COMMAND = "study"
 SIDELESS = "shape"
+BONE_FOLDERS = ("left", "right", SIDELESS)
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError)
 """What reading a record raises if it is missing, damaged or of another form."""
 

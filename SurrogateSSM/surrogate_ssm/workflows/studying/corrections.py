@@ -15,7 +15,7 @@ from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.workflows.fit import POINTS_FILE, TABLE_FILE
 from surrogate_ssm.workflows.fit_input import read_clicks
 from surrogate_ssm.workflows.inputs import POINTS, Input
-from surrogate_ssm.workflows.studying.case import COMMAND, SIDELESS, digest_of
+from surrogate_ssm.workflows.studying.case import BONE_FOLDERS, COMMAND, digest_of
 
 
 class Correction(NamedTuple):
@@ -43,9 +43,7 @@ def corrections_in(home: Path) -> tuple[list[Correction], list[Diagnostic]]:
         given, named = Input.of(file, "points", POINTS), identify(shape_id(file)).side
         named = named if file.parent == home else parse_side(file.parent.name)
         try:
-            stated = sorted({point.side for point in given.points() if point.side})
-            for asked in [named] if named or not stated else stated:
-                points, side, warnings = read_clicks(given, [home.name], asked)
+            for points, side, warnings in _clicks(given, home.name, named):
                 by_side[side] |= points
                 remarks += warnings
         except InputError as error:
@@ -53,9 +51,21 @@ def corrections_in(home: Path) -> tuple[list[Correction], list[Diagnostic]]:
     return [Correction(*each) for each in by_side.items() if each[1]], remarks
 
 
+def _clicks(
+    given: Input, case: str, side: Side | None
+) -> list[tuple[dict[str, Floats], Side | None, list[Diagnostic]]]:
+    """A table may hold other cases' points too, and those of both sides."""
+    try:
+        return [read_clicks(given, [case], side)]
+    except InputError as error:
+        if side or "side" not in error.diagnostic.options:
+            raise
+    return [read_clicks(given, [case], "left"), read_clicks(given, [case], "right")]
+
+
 def _point_files(home: Path, remarks: list[Diagnostic]) -> Iterator[Path]:
     """The landmarks that a fit placed are no evidence, even once some of them were moved."""
-    for folder in filter(Path.is_dir, (home / name for name in ("", "left", "right", SIDELESS))):
+    for folder in filter(Path.is_dir, (home / name for name in ("", *BONE_FOLDERS))):
         ours = written(folder, COMMAND)
         for file in filter(Path.is_file, sorted(folder.iterdir())):
             if file.name == POINTS_FILE in ours and digest(file) not in ours[file.name]:

@@ -3,12 +3,11 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from itertools import count
-from pathlib import Path
 
 from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.shapes import shape_id
 from surrogate_ssm.io.suffixes import suffix_of
-from surrogate_ssm.workflows.studying.survey import Source
+from surrogate_ssm.workflows.studying.survey import Source, home_at
 
 
 def with_ids(
@@ -19,7 +18,7 @@ def with_ids(
     An input keeps its ID, and takes over that of one which has gone from its place.
     """
     ids = {place: name for name, place in places.items()}
-    kept = [name for name, place in places.items() if Path(place.rpartition("|")[0]).exists()]
+    kept = [name for name, place in places.items() if home_at(place).exists()]
     taken, named = {name.casefold() for name in (*reserved, *kept)}, {}
     taken |= {ids[each.place].casefold() for each in sources if each.place in ids}
     for source, name in zip(sources, _told_apart(sources), strict=True):
@@ -57,7 +56,7 @@ def _told_apart(sources: Sequence[Source]) -> list[str]:
     alike = defaultdict[str, list[int]](list)
     for index, name in enumerate(names):
         alike[name.casefold()].append(index)
-    neighbours = Counter(each.home.parent for each in sources)
+    neighbours = Counter(x for each in sources for x in (each.home, each.home.parent))
     for indices in (each for each in alike.values() if len(each) > 1):
         homes = [sources[index].home for index in indices]
         common = set(homes[0].parent.parts).intersection(*(x.parent.parts for x in homes))

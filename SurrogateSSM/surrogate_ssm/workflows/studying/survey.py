@@ -25,7 +25,7 @@ from surrogate_ssm.workflows.studying.folder import is_study
 
 _INDEX = ".dicom.json"
 _DETACHED, _VOXEL_FILES = (".nhdr", ".mhd"), (".raw", ".zraw", ".raw.gz")
-_MASK_FOLDERS = ("segmentations", "segmentation", "totalsegmentator", "masks", "seg")
+_MASK_FOLDERS = ("segmentations", "segmentation", "totalsegmentator", "totalseg", "masks", "seg")
 
 Folders = Mapping[Path, Sequence[str] | None]
 """The names of some files in each folder, or None for all of them."""
@@ -60,8 +60,7 @@ class Source:
     @property
     def place(self) -> str:
         """What tells it from every other input, in this run and the next."""
-        where = min(self.folders) if self.folders else self.home
-        return f"{where}|{self.frame if any(self.folders.values()) else ''}"
+        return f"{self.home}|{self.frame if any(self.folders.values()) else ''}"
 
     def files(self) -> list[Path]:
         """List all that is read of it."""
@@ -84,6 +83,11 @@ class Source:
         if self.kind == "dicom":
             return digest_of(sorted(map(digest, filter(is_dicom, self.files()))))
         return digest_of([(file.name, digest(file)) for file in self.files()])
+
+
+def home_at(place: str) -> Path:
+    """Give the file or folder of a source's `place`."""
+    return Path(place.rpartition("|")[0])
 
 
 def find_sources(
@@ -163,16 +167,20 @@ def _walk(folder: Path, root: Path, out: Path, dicom: dict[Path, list[str] | Non
     scan = next(filter(is_named_as_scan, images), None)
     if masks := masks_among(images):
         own = [Source("masks", folder, tuple(masks), scan)]
-        if folder == root and folder.name.casefold() in _MASK_FOLDERS:
+        if folder == root and _is_mask_folder(own[0]):
             own = [replace(own[0], home=folder.parent)]
     else:
-        own = [x for x in below if x.kind == "masks" and x.members[0].parent.parent == folder]
-        is_theirs = len(own) == 1 and (scan or own[0].home.name.casefold() in _MASK_FOLDERS)
-        below = [each for each in below if not (is_theirs and each in own)]
-        own = [replace(x, home=folder, scan=x.scan or scan) for x in own if is_theirs]
+        own = [x for x in below if _is_mask_folder(x) and x.home.parent == folder][:1]
+        below = [each for each in below if each not in own]
+        own = [replace(x, home=folder, scan=x.scan or scan) for x in own]
     taken = {path for each in own for path in each.paths}
     alone = [x for x in _of_kind(files, (*IMAGE_SUFFIXES, *MESH_SUFFIXES)) if x not in taken]
     return [*own, *(Source("file", file, (file,)) for file in alone), *below]
+
+
+def _is_mask_folder(source: Source) -> bool:
+    """Whether it is named for what it holds, so that the folder above says whose that is."""
+    return source.kind == "masks" and source.home.name.casefold() in _MASK_FOLDERS
 
 
 def _listing(files: Iterable[Path]) -> str:
@@ -196,7 +204,7 @@ def _indexed(folders: Folders, index: Path, progress: Progress) -> dict[Path, li
         except OSError:  # a case of its own, whose reading says why
             found[folder] = [SeriesPart.unread()]
             continue
-        if len({part.frame or part.series for part in parts}) == 1:
+        if len({part.frame or part.series for part in parts}) == 1 and len(files) > 1:
             parts = [part._replace(files=()) for part in parts]
         found[folder] = now[key] = parts
     if now.keys() != before.keys():

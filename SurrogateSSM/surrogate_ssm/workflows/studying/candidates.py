@@ -39,14 +39,26 @@ _ALIKE = 0.6  # of a structure's surface must lie on the mean shape
 class Candidate:
     """A surface that may be the bone, with the ``side`` that its name or its place gives it.
 
-    In place of a ``mesh`` it may have the ``fault`` that kept it from being read.
+    Its ``content`` is a mesh, or the error that kept one from being made.
     """
 
     file: Path
-    mesh: Mesh | None
+    content: Mesh | InputError
     structure: Structure | None = None
     side: Side | None = None
-    fault: InputError | None = None
+
+    @property
+    def mesh(self) -> Mesh:
+        """The surface. One side's fault is raised only here, so that it spares the other."""
+        if isinstance(self.content, InputError):
+            raise self.content
+        return self.content
+
+    @property
+    def title(self) -> str:
+        """What a message calls it."""
+        structure = self.structure
+        return (structure.name or f"Label {structure.label}") if structure else self.file.name
 
     @property
     def organ(self) -> str:
@@ -90,6 +102,8 @@ def chosen(
     by_side: dict[Side | None, list[Structure]] = {}
     for structure in found:
         by_side.setdefault(identify(structure.name).side, []).append(structure)
+    if len(by_side) > 1:  # one of no side, beside those of each, is their sum
+        by_side.pop(None, None)
     return [x for side, own in by_side.items() for x in _united(own, side)]
 
 
@@ -99,18 +113,13 @@ def alike(structures: Sequence[Structure], model: ShapeModel) -> list[Candidate]
     for structure in structures:
         with suppress(InputError):  # another organ's mask is of no concern
             for candidate in _of_like_size(structure, model.mean_mesh):
-                assert candidate.mesh
                 likeness = resemblance.of(pieces(candidate.mesh)[0])
                 found += [(likeness.covers, candidate)] if likeness.share > _ALIKE else []
     return [candidate for _, candidate in sorted(found, key=lambda each: -each[0])]
 
 
-def none_found(name: str, structures: Sequence[Structure], by_form: bool) -> InputError:
-    """Make the error for a segmentation without the bone."""
-    if not by_form:
-        return InputError(
-            Diagnostic("not_found", f"{name} has no such bone, or its mask is empty.")
-        )
+def none_alike(name: str, structures: Sequence[Structure]) -> InputError:
+    """Make the error for a segmentation in which nothing has the bone's form."""
     option = Option("segments" if structures[0].name else "labels")
     held = listed((each.name or str(each.label) for each in structures), 6)
     text = f"Nothing in {name} has the form of the model's bone. It has {held}. If one is it, give "
@@ -134,7 +143,7 @@ def _united(structures: Sequence[Structure], side: Side | None) -> list[Candidat
             return []
         return of_surface(surface_of_mask(labelled, str(union.file)), union.file, union)
     except InputError as error:
-        return [Candidate(union.file, None, union, side, error)]
+        return [Candidate(union.file, error, union, side)]
 
 
 def _of_like_size(structure: Structure, mean: Mesh) -> Iterator[Candidate]:
@@ -146,6 +155,5 @@ def _of_like_size(structure: Structure, mean: Mesh) -> Iterator[Candidate]:
     if _LEAST_VOLUME < share < 2 * _MOST_VOLUME:  # it may hold both sides
         mesh = surface_of_mask(mask, str(structure.file))
         for candidate in of_surface(mesh, structure.file, structure):
-            assert candidate.mesh
             if np.ptp(candidate.mesh.vertices, axis=0).max() < longest:
                 yield candidate
