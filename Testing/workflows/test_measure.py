@@ -3,10 +3,11 @@ import pytest
 
 import surrogate_ssm
 from surrogate_ssm.geometry.affine import MIRROR
+from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.io.meshes.files import read_mesh_header
 from surrogate_ssm.workflows.measure import measure_from, write_measured
-from toy_shapes import box, model_of, motion, pebbles, sources
+from toy_shapes import box, model_of, motion, pebbles, shuffled, sources
 
 
 def test_a_bone_and_its_mirror_image_measure_the_same(small_femur_model, new_femur):
@@ -27,6 +28,16 @@ def test_the_models_own_shapes_are_measured_exactly_on_either_side(small_femur_m
     for shape in measure_from(model, sources([mesh, mesh.transformed(motion(0) @ MIRROR)])):
         assert shape.measurements == pytest.approx(model.measure(mesh.vertices))
         assert shape.mesh.volume == pytest.approx(mesh.volume)
+
+
+def test_a_model_whose_mesh_needs_repair_measures_with_all_its_vertices():
+    def with_spare_vertex(mesh):
+        return Mesh(np.vstack([mesh.vertices[:1], mesh.vertices]), mesh.triangles + 1)
+
+    model, shape = model_of([*map(with_spare_vertex, pebbles(12))]), shuffled(pebbles(1)[0])
+    (measured,) = measure_from(model, sources([shape]))
+    assert np.array_equal(*measured.mesh.vertices[:2])
+    assert measured.mesh.volume == pytest.approx(shape.volume, rel=0.02)
 
 
 def test_something_else_is_measured_with_a_warning(small_femur_model):

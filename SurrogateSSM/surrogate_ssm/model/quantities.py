@@ -19,6 +19,7 @@ MILLIMETRES = {"mm": 1, "cm": 10, "m": 1000, "in": 25.4, "inch": 25.4, "inches":
 _KILOGRAMS = {"g": 1e-3, "kg": 1} | dict.fromkeys(("lb", "lbs", "pounds"), 0.45359237)
 _DEGREES = dict.fromkeys(("deg", "degree", "degrees"), 1.0)
 _CONVERTIBLE = (MILLIMETRES, _KILOGRAMS, _DEGREES)
+_ADULTS = {"height": (MILLIMETRES, 1400, 2000), "weight": (_KILOGRAMS, 40, 110)}
 
 
 @dataclass(frozen=True)
@@ -54,19 +55,20 @@ def quantity_of(name: str, unit: str = "") -> str | None:
     return quantity if is_plain and stated in _UNITS.get(quantity, ()) else None
 
 
-def conversion(variable: tuple[str, str], to: tuple[str, str]) -> float | None:
-    """Return the factor between two variables' units, each given as a name and a unit.
-
-    It is 1 where either states none, and None where it is unknown.
-    """
-    one, other = (_stated_unit(*each) for each in (variable, to))
+def conversion(one: str, other: str) -> float | None:
+    """Return the factor from one unit to another: 1 if either is unstated, and None if unknown."""
     if not (one and other) or one == other or {one, other} <= {*_YEARS}:
         return 1.0
     return next((x[one] / x[other] for x in _CONVERTIBLE if {one, other} <= x.keys()), None)
 
 
-def _stated_unit(name: str, unit: str) -> str:
-    """A unit may end a name, as in ``height_cm``."""
+def unit_of(name: str, unit: str, mean: float | None = None) -> str:
+    """Return the unit that a variable states, perhaps as in ``height_cm``.
+
+    Failing that, it is the one in which a ``mean`` height or weight is an adult's.
+    """
     last = " ".join(title_words(name)[1:][-1:])
-    stated = " ".join(title_words(unit))
-    return stated or (last if any(last in each for each in _CONVERTIBLE) else "")
+    if stated := " ".join(title_words(unit)) or last * any(last in x for x in _CONVERTIBLE):
+        return stated
+    factors, low, high = _ADULTS.get(quantity_of(name) or "", ({}, 0, 0))
+    return next((x for x, factor in factors.items() if mean and low < mean * factor < high), "")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from surrogate_ssm.correspondence.population import as_given, fitted
 from surrogate_ssm.correspondence.registration import Registered, complaint
@@ -155,6 +156,9 @@ def _registered(
         if model.is_part:
             shapes = to_template(shapes, template, progress, afresh).shapes
         found = fitted(shapes, "surface", template, None, progress)
+        if not np.array_equal(found.template.vertices, template.vertices):  # it needed repair
+            own = KDTree(found.template.vertices).query(template.vertices)[1]
+            return shapes, [replace(each, vertices=each.vertices[own]) for each in found.fits]
     return shapes, found.fits
 
 

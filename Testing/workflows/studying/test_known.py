@@ -2,10 +2,12 @@ from pathlib import Path
 
 import pytest
 
+import surrogate_ssm
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.workflows.inputs import named_table
 from surrogate_ssm.workflows.studying.folder import Entry
 from surrogate_ssm.workflows.studying.known import known_values
+from toy_shapes import pebbles
 
 
 def joined(model, text, *ids, **people):
@@ -43,6 +45,14 @@ def test_a_bad_cell_or_a_missing_row_is_named_and_costs_only_itself(model):
 def test_a_column_is_known_by_its_meaning_and_converted(model, title, cell):
     known, _ = joined(model, f"file,{title},PatientSex\nscans/a.nii.gz,{cell},female\n", "a")
     assert known["a"].of(None).given == {"height": pytest.approx(177.8), "sex": "F"}
+
+
+def test_a_model_that_states_no_units_shows_them_by_its_values():
+    plain = surrogate_ssm.build(
+        pebbles(4), table={"height": [160, 171, 168, 180], "weight": [61, 80, 75, 90]}
+    )
+    known, _ = joined(plain, "id,Height (m),Weight (lb)\na,1.7,150\n", "a")
+    assert known["a"].of(None).given == pytest.approx({"height": 170, "weight": 68.04}, abs=0.01)
 
 
 def test_a_column_in_an_unknown_unit_is_kept_and_not_used(model):

@@ -177,6 +177,12 @@ def test_whole_trusted_bones_go_into_a_build(model, model_file):
     assert grown.definitions.named.keys() == model.definitions.named.keys()
     said = " ".join(grown.warnings)
     assert re.search(r"not trusted were left out: odd_.*predicted were left out: cut_R", said)
+    assert not any(each.surface_error for each in grown.training.records)
+
+    add_to_study(
+        "out", surrogate_ssm.fit(model, surface=third, points=clicks_on(model, third)), "b"
+    )
+    assert all(x.surface_error for x in surrogate_ssm.build("out").training.records)
 
 
 def test_a_fit_from_elsewhere_is_a_row_that_later_runs_keep(model, surfaces, written):

@@ -57,6 +57,11 @@ class StudyBones:
         return [*self.others, *(Input(x, str(x), name, name) for name, x in files.items())]
 
     @property
+    def slid(self) -> bool:
+        """Whether any was fitted, and not registered. On a femur that slides vertices by 2 mm."""
+        return any("surface_error" not in case.details for case in self.cases.values())
+
+    @property
     def warnings(self) -> list[Diagnostic]:
         """Name the bones that were left out, for each reason."""
         found = [case for each in self.studies for case in each.cases if case.found]

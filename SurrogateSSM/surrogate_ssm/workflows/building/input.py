@@ -89,7 +89,9 @@ def read_inputs(
             raise InputError(error.diagnostic, "\n", more.diagnostic) from error
         raise
     found = dict(zip(readers, read, strict=True))
-    return Inputs(sources, template=start, warnings=[*bones.warnings, *warnings], **found)
+    return Inputs(
+        sources, template=start, warnings=[*bones.warnings, *warnings], slid=bones.slid, **found
+    )
 
 
 def is_guess(stamp: Stamp | None) -> bool:

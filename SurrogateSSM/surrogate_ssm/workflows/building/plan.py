@@ -57,6 +57,7 @@ class Inputs:
     keep: Sequence[str] = ()
     periodic: Mapping[str, Value] = field(default_factory=dict)
     warnings: Sequence[Diagnostic] = ()
+    slid: bool = False  # the shapes share a mesh, but its vertices have slid along them
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,8 @@ class Plan:
         cls, inputs: Inputs, progress: Progress = silent, alignment: Alignment = "rigid"
     ) -> Plan:
         """Read and match the inputs. Every fault in them is raised here."""
+        if inputs.slid and inputs.correspondence == "auto":
+            inputs = replace(inputs, correspondence="surface")
         start, anatomy = inputs.template, Anatomy(keeps_side=inputs.template is not None)
         if isinstance(start, ShapeModel):
             require_one_part(start, "A template")

@@ -70,14 +70,18 @@ def of_surface(mesh: Mesh, file: Path, structure: Structure | None = None) -> li
     """Take a surface as it is, or as a left and a right bone if two bodies lie side by side."""
     named = identify(structure.name).side if structure else None
     larger, *others = pieces(mesh)
-    if others and not named and others[0].area > _BESIDE * larger.area:
-        apart = others[0].centre - larger.centre
-        if abs(apart[0]) > max(length(apart[1:]), np.ptp(larger.vertices[:, 0]) / 2):
-            left, right = (others[0], larger) if apart[0] > 0 else (larger, others[0])
-            halves = (replace(each, warnings=mesh.warnings) for each in (left, right))
-            sides: tuple[Side, Side] = ("left", "right")
-            return [Candidate(file, x, structure, y) for x, y in zip(halves, sides, strict=True)]
-    return [Candidate(file, mesh, structure, named)]
+    if named or not (others and side_by_side(larger, others[0])):
+        return [Candidate(file, mesh, structure, named)]
+    halves = sorted((larger, others[0]), key=lambda each: each.centre[0])
+    right, left = (replace(each, warnings=mesh.warnings) for each in halves)
+    return [Candidate(file, left, structure, "left"), Candidate(file, right, structure, "right")]
+
+
+def side_by_side(one: Mesh, other: Mesh) -> bool:
+    """Whether two bodies are of like size, and lie to the left and the right of each other."""
+    apart, width = other.centre - one.centre, np.ptp(one.vertices[:, 0])
+    is_like = min(one.area, other.area) > _BESIDE * max(one.area, other.area)
+    return bool(is_like and abs(apart[0]) > max(length(apart[1:]), width / 2))
 
 
 def chosen(

@@ -21,7 +21,7 @@ from surrogate_ssm.io.tables.id_column import (
     rows_of_shapes,
 )
 from surrogate_ssm.io.tables.identifiers import pseudonym
-from surrogate_ssm.model.quantities import conversion, quantity_of
+from surrogate_ssm.model.quantities import conversion, quantity_of, unit_of
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeModel
@@ -123,10 +123,11 @@ def _columns(
             personal.append(name)
             continue
         if surrogate := _surrogate(model, name, unit):
-            if factor := conversion((name, unit), (surrogate.name, surrogate.unit)):
+            ours = unit_of(surrogate.name, surrogate.unit, surrogate.statistics.mean)
+            if factor := conversion(unit_of(name, unit), ours):
                 column.surrogate, column.factor = surrogate, factor
             else:
-                text = f"The column {title!r} was not used: the model's is in {surrogate.unit}."
+                text = f"The column {title!r} was not used: the model's is in {ours}."
                 warnings.append(Diagnostic("value_not_used", text))
         if columns.setdefault(fold((surrogate and surrogate.name) or name), column) is not column:
             raise InputError(f"{table.source} has two columns for {name!r}. Rename one.")

@@ -156,7 +156,10 @@ class Reader:
                 best[hand] = bone.remarking(Diagnostic("chosen_by_form", text))
         if not (bones := sorted(best.values(), key=lambda each: not each.trusted)):
             raise candidates.none_alike(self.source.home.name, structures)
-        return with_sides([bones[0], *(x for x in bones[1:2] if x.side or x.trusted)])
+        first, *others = bones[:2]
+        return with_sides(
+            [first, *(x for x in others if x.side or candidates.side_by_side(first.mesh, x.mesh))]
+        )
 
     def _measured_or_not(self, candidate: Candidate) -> Bone | Failure:
         try:
