@@ -95,7 +95,14 @@ def _bones(problem: Problem, found: Sequence[Sighting]) -> Sequence[Sighting]:
 def _doubts(
     problem: Problem, bone: Sighting, bones: Sequence[Sighting], found: Sequence[Sighting]
 ) -> Iterator[Diagnostic]:
-    """Doubt a bone if its place fits the other side as well, or another place fits its side."""
+    """Doubt a bone that barely passes, or whose place or side has a rival."""
+    if bone.evidence < _CLOSE_CALL:
+        yield Diagnostic(
+            "barely_found",
+            "What is in view only just passes for the model's bone. If it is, place a landmark with ",
+            Option("points"),
+            ".",
+        )
     twins = (x for x in found if x.mirrored != bone.mirrored and x.overlaps(bone))
     if (
         problem.prior.model.side

@@ -11,7 +11,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 from scipy.special import chdtri
 
-from surrogate_ssm.arrays import Bools, Floats
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.diagnostics import Position
 from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.fitting.likelihoods.bone import BoneLikelihood
@@ -36,6 +36,7 @@ _GROWTH_SLACK = 0.04  # of the model's size: how closely a doubling is to be fol
 _BY_CHANCE = 0.4  # the mean strength of edges that a fit finds on the wrong bones
 _NATS = 160.0  # for a whole surface whose strength is greater by one
 _PROMISING, _METAL_BALL = -3.0, 3.0  # nats
+_LEAST_IN_VIEW = 0.15  # of the telling parts; a scrap at the image's border fits anything
 _SITES = 600
 _RARE = 0.01
 _TOUCHING = 0.025  # of the model's size: 6 mm on a femur
@@ -135,47 +136,36 @@ def _hint(likeness: Likeness, group: Sequence[Proposal]) -> PlaneConstraints:
 def _sighting(
     likeness: Likeness, image: BoneLikelihood, hint: PlaneConstraints, first: PoseShapePosterior
 ) -> Sighting:
-    mean, seen = likeness.mesh.vertices, Likelihoods([image])
-    parts_away = cdist(mean, hint.anchors.on(mean)).min(axis=1) / (PART * likeness.step)
-
-    def evidence_for(posterior: PoseShapePosterior) -> float:
-        return _support(likeness, image, posterior) - _strain(image, posterior, parts_away < 1) / 2
-
     posterior = Likelihoods([FixedConstraints([hint]), image]).optimise(first, _COARSE, 5)
+    seen = Likelihoods([image])
     posterior = seen.optimise(posterior, _MEDIUM, 3)
-    if (evidence := evidence_for(posterior)) > _PROMISING:
+    if (evidence := _evidence(likeness, image, posterior)) > _PROMISING:
         posterior = seen.near(posterior).optimise(posterior, _MEDIUM, 3)
-        evidence = evidence_for(posterior)
-    shown = image.scan.contains(posterior.vertices)
-    loose = likeness.telling & (parts_away > 2) & (shown | image.scan.contains(first.vertices))
+        evidence = _evidence(likeness, image, posterior)
+    mean, shown = likeness.mesh.vertices, image.scan.contains(posterior.vertices)
+    far = cdist(mean, hint.anchors.on(mean)).min(axis=1) > 2 * PART * likeness.step
+    loose = likeness.telling & far & (shown | image.scan.contains(first.vertices))
     return Sighting(hint, posterior, evidence, posterior.vertices[shown][::5], bool(loose.any()))
 
 
-def _support(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:
-    """Say in nats how well the image bears a fit out.
+def _evidence(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:
+    """Weigh the image's support against the strain that it took to reach it, in nats.
 
-    Any long bone supports a shaft, so only telling parts count in favour.
+    Any long bone supports a shaft, so only telling parts count in favour; and a long shaft's strain
+    is not held against them in full. With enough strain, a humerus supports a femur's head.
     """
     vertices, strengths = image.strengths(posterior, _SITES)
-    gains, obscured = strengths - _BY_CHANCE, image.obscured(posterior.mesh, vertices)
-    counted = np.where(gains > 0, likeness.telling[vertices], ~obscured)
-    replaced = _METAL_BALL * image.has_prosthesis(posterior.mesh)
-    return float(_NATS * (gains @ counted) / _SITES + replaced)
-
-
-def _strain(image: BoneLikelihood, posterior: PoseShapePosterior, nearby: Bools) -> float:
-    """Give the χ² of the shape that meets the edges at the ``nearby`` vertices.
-
-    With enough of it a humerus fits a femur's head. That of a long shaft is left out, since its
-    support is too.
-    """
-    matches = [
-        replace(each, weights=each.weights * nearby[each.anchors.vertices[:, 0]])
-        for each in image.constraints(posterior, _MEDIUM)
-    ]
-    vector = posterior.given(matches, _MEDIUM.fields).mixture.mean
-    prior = posterior.prior.marginal(slice(POSE, len(vector)))
-    return float(np.sum(np.linalg.lstsq(prior.factor, vector[POSE:] - prior.mean)[0] ** 2))
+    telling = likeness.telling[vertices]
+    if telling.sum() / _SITES < _LEAST_IN_VIEW * (posterior.latent.areas @ likeness.telling):
+        return -np.inf
+    gains = strengths - _BY_CHANCE
+    counted = np.where(gains > 0, telling, ~image.obscured(posterior.mesh, vertices))
+    support = _NATS * (gains @ counted) / _SITES + _METAL_BALL * image.has_prosthesis(
+        posterior.mesh
+    )
+    prior = posterior.prior.marginal(slice(POSE, len(posterior.mixture.mean)))
+    weights = np.linalg.lstsq(prior.factor, posterior.mixture.mean[POSE:] - prior.mean)[0]
+    return float(support - min(2 * telling.mean(), 1) * (weights @ weights) / 2)
 
 
 def _of_any_size(prior: ShapePrior) -> Mixture:
