@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from surrogate_ssm.anatomy.definitions import Definitions, check_references
 from surrogate_ssm.anatomy.femur import femur_frame
+from surrogate_ssm.anatomy.labels import label_of
 from surrogate_ssm.anatomy.landmarks import Landmarks, reach
 from surrogate_ssm.anatomy.side import Side, check_side
 from surrogate_ssm.arrays import Floats, as_numbers, cached_read_only
@@ -89,6 +90,10 @@ class ShapeModel(PointDistributionModel):
     def locate(self, shape: ArrayLike) -> dict[str, Floats]:
         """Return where the model's landmarks and defined points lie on a shape."""
         return self.measurement_set.read(self._checked(shape)).points()
+
+    def label(self, name: str) -> str:
+        """Return the words for a landmark, a definition or a variable, such as a report shows."""
+        return label_of(name, self.definitions, self.landmarks.names)
 
     def condition(
         self,

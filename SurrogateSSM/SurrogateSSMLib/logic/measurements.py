@@ -102,6 +102,7 @@ class MeasurementController:
         about: Part | None = None,
         span: tuple[float, float] | None = None,
         radius: float | None = None,
+        label: str = "",
         description: str = "",
     ) -> ShapeModel:
         """Add or replace a point, an axis or a measurement, and draw it."""
@@ -110,6 +111,7 @@ class MeasurementController:
             "type": type,
             "about": about,
             "radius": radius,
+            "label": label,
             "description": description,
         }
         entry |= {key: [*x] if isinstance(x, tuple) else x for key, x in lists.items()}

@@ -65,6 +65,7 @@ class Definition:
     span: tuple[float, float] = (0.2, 0.8)
     radius: float = 10.0
     description: str = ""
+    label: str = ""
 
     @property
     def parts(self) -> tuple[str | Definition, ...]:
@@ -170,13 +171,14 @@ def _written(part: str | Definition) -> Any:
         "about": part.about and _written(part.about),
         "span": list(part.span),
         "radius": part.radius,
+        "label": part.label,
         "description": part.description,
     }
     return {key: entry[key] for key in _keys(part.type) if entry[key]}
 
 
 def _keys(kind: str) -> tuple[str, ...]:
-    return ("type", "points", "axes", *KINDS[kind].options, "description")
+    return ("type", "points", "axes", *KINDS[kind].options, "label", "description")
 
 
 def _object(value: object, where: str, keys: tuple[str, ...] | None = None) -> Mapping[str, Any]:
@@ -221,6 +223,7 @@ def _definition(value: object, role: Role, where: str) -> Definition:
         span,
         float(radius),
         str(entry.get("description") or ""),
+        " ".join(str(entry.get("label") or "").split()),
     )
 
 

@@ -101,7 +101,7 @@ def write_report(
 {"".join(f"<p><b>{name}:</b> {escape(text)}</p>" for name, text in inputs.items())}
 {picture(model, mesh, seen, {name: findings.status[name] for name in drawn}, height)}
 {_legend(model, bool(drawn))}
-{_table(findings, drawn)}
+{_table(findings, drawn, model)}
 {f"<p><b>Warnings</b></p>{_bullets(remarks)}" if remarks else ""}
 <p class="small">SurrogateSSM {__version__}, with {origin}.
 Predictions and intervals hold only for patients like its own.
@@ -131,8 +131,8 @@ def _evidence(findings: Findings, mesh: Mesh, seen: Bools) -> str:
 def _given(findings: Findings, model: ShapeModel) -> str:
     units = {name: each.unit for name, each in model.surrogates.items()}
     values = [
-        f"{name} {value if isinstance(value, str) else shown(value)} {units.get(name, '')}".strip()
-        for name, value in findings.given.items()
+        f"{model.label(name)} {x if isinstance(x, str) else shown(x)} {units.get(name, '')}".strip()
+        for name, x in findings.given.items()
     ]
     return f"{', '.join(values) or 'nothing'}."
 
@@ -143,7 +143,7 @@ def _legend(model: ShapeModel, measured: bool) -> str:
     if measured:
         text += "Dashed in colour: a predicted measurement. "
     if axes := model.definitions.of("axes"):
-        text += f"Dash and dot: {escape(listed(axes))}."
+        text += f"Dash and dot: {escape(listed(map(model.label, axes)))}."
     return f'<p class="small">{text}</p>'
 
 
@@ -159,13 +159,13 @@ def _slices(rows: Sequence[str], findings: Findings) -> str:
     )
 
 
-def _table(findings: Findings, drawn: list[str]) -> str:
+def _table(findings: Findings, drawn: list[str], model: ShapeModel) -> str:
     if not findings.rows:
         return "<p>The model defines no measurements.</p>"
     keys = {name: _key(str(n), ink) for n, (name, ink) in enumerate(inks(drawn).items(), 1)}
     rows = (
         f'<tr class="{row.status}">'
-        f"<td>{keys.get(row.measurement, '')}{escape(row.measurement)}</td>"
+        f"<td>{keys.get(row.measurement, '')}{escape(model.label(row.measurement))}</td>"
         + "".join(f"<td>{escape(cell)}</td>" for cell in _cells(row))
         + "</tr>"
         for row in findings.rows
