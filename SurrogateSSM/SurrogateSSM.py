@@ -3,6 +3,7 @@
 Each imports the rest only when it is used, so that SciPy does not slow down Slicer's start.
 """
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import slicer
@@ -32,9 +33,10 @@ class SurrogateSSM(ScriptedLoadableModule):  # type: ignore[misc]
         parent.categories = [translate("qSlicerAbstractCoreModule", "Shape Analysis")]
         parent.contributors = ["The SurrogateSSM contributors"]
         parent.helpText = _(
-            "Builds a statistical shape model, narrows it by what is known about a patient, and "
-            "fits it to their image. Work through the five steps, or start with "
-            "<b>Try the example</b>. This is research software, not a medical device."
+            "Finds, segments and measures a bone in a CT with a statistical shape model. On the "
+            "<b>Patient</b> tab, choose a model and a CT and press <b>Find and fit</b>, or start "
+            "with <b>Try the example</b>. The <b>Model</b> tab builds and tests models. This is "
+            "research software, not a medical device."
         )
         parent.acknowledgementText = _(
             "The method is that of Blanc, Reyes, Seiler and Székely: Conditional Variability of "
@@ -48,7 +50,7 @@ class SurrogateSSMWidget(ScriptedLoadableModuleWidget):  # type: ignore[misc]
 
     def setup(self) -> None:
         from SurrogateSSMLib.logic import SurrogateSSMLogic
-        from SurrogateSSMLib.panel.steps import Panel
+        from SurrogateSSMLib.panel.tabs import Panel
 
         super().setup()
         self.logic = SurrogateSSMLogic()
@@ -83,16 +85,18 @@ class SurrogateSSMFileReader:
         from surrogate_ssm.errors import InputError
         from SurrogateSSMLib.logic import SurrogateSSMLogic
         from SurrogateSSMLib.panel.dialogs import may_replace_model
+        from SurrogateSSMLib.panel.remembered import remember
 
         logic = SurrogateSSMLogic()
         self.parent.loadedNodes = []
-        if logic.hasModel() and not may_replace_model():
+        if logic.hasModel() and not may_replace_model(logic):
             return True  # Slicer would report a failure
         try:
             logic.loadModel(properties["fileName"])
         except InputError as error:
             self.parent.userMessages().AddMessage(vtkCommand.ErrorEvent, str(error))
             return False
+        remember(Path(properties["fileName"]))
         self.parent.loadedNodes = [logic.showMean().GetID()]
         return True
 

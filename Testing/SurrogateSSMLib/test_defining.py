@@ -28,7 +28,7 @@ def test_every_kind_can_be_defined_from_what_it_says_it_needs(logic):
             logic.define(name, kind, points=points[:p], axes=axes[:a], **chosen)
             assert name in logic.getNames(needs.role)
             assert (name in logic.getRows()) == (needs.role == "measurements")
-            assert labels()[-1].startswith(name)
+            assert labels()[-1].startswith(logic.getModel().label(name))
 
 
 def test_a_new_measurement_narrows_the_shape_and_its_label_follows(logic, model):
@@ -38,7 +38,7 @@ def test_a_new_measurement_narrows_the_shape_and_its_label_follows(logic, model)
     values = [np.linalg.norm(each["SGT"] - (each["LEC"] + each["MEC"]) / 2) for each in at]
     logic.place(None, side="left")
     assert logic.setValue("reach", 420).remaining_variability < 0.5
-    numbers = re.fullmatch(r"reach: (.*) mm \((.*) to (.*)\)", *labels()).groups()
+    numbers = re.fullmatch(r"Reach: (.*) mm \(population: (.*) to (.*)\)", *labels()).groups()
     assert [*map(float, numbers)] == pytest.approx([420, min(values), max(values)], abs=0.5)
     start = arrayFromModelPoints(slicer.util.getNode("SSM measurements*"))[0]
     assert start == pytest.approx(model.locate(arrayFromModelPoints(logic.showMean()))["SGT"])

@@ -83,7 +83,7 @@ def test_a_prediction_is_marked_and_no_text_runs_as_a_formula_or_a_tag(logic, mo
 
     logic.exportReport(tmp_path / "report.html")
     words, tags = words_and_tags(tmp_path / "report.html")
-    assert all(each in words for each in ("A prediction", "SYNTHETIC", "height 180 cm", "<script>"))
+    assert all(each in words for each in ("A prediction", "SYNTHETIC", "Height 180 cm", "<script>"))
     assert words.count("PREDICTED") == len(rows) - 1
     assert "script" not in tags
 

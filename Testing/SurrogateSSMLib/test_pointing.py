@@ -60,7 +60,7 @@ def test_points_are_asked_for_one_at_a_time_and_the_third_gives_a_shape(logic, t
         assert question == logic.getAskedPoint()
         assert question.description
         marked = read_points(getNode("SSM point to place"))
-        assert [*marked] == [question.name]
+        assert [*marked] == [logic.getModel().label(question.name)]
         located = logic.getModel().locate(shape().vertices)
         assert marked[question.name] == pytest.approx(located[question.name], abs=1e-3)
         assert not getNode("SSM preview").GetDisplayNode().GetVisibility2D()
@@ -201,7 +201,7 @@ def test_the_mean_and_all_on_it_make_way_and_come_back(logic, truth, visible, re
 
     logic.askForPoint("LT")
     assert visible() == fitted | {"SSM point to place"}
-    assert off(logic.getFit().mesh, read_points(getNode("SSM point to place"))["LT"]) < 0.01
+    assert off(logic.getFit().mesh, read_points(getNode("SSM point to place"))["Lesser trochanter"]) < 0.01
     logic.clearPoints()
     logic.clearResults()
     assert (logic.getResult(), visible()) == (None, patients | {"SSM points"})
@@ -223,7 +223,7 @@ def test_clicked_points_go_with_their_landmarks_names(logic, truth):
     logic.applyLandmarks()
     assert [*read_points(own)] == ["SFH", "MEC", "LEC"]
     assert read_points(own)["MEC"] == pytest.approx(truth["LEC"])
-    assert [*read_points(getNode("SSM point to place"))] == ["lesser"]
+    assert [*read_points(getNode("SSM point to place"))] == ["Lesser"]
     assert (logic.getAskedPoint().name, logic.getFitInputs().skipped) == ("lesser", ["greater"])
     assert logic.preview().side == "left"
     assert landmarks.GetDisplayVisibility()

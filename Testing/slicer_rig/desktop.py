@@ -172,12 +172,16 @@ class _LayoutManager:
 
 
 class _Application:
-    __slots__ = ("_files", "_modules", "_window")
+    __slots__ = ("_files", "_modules", "_settings", "_window")
     applicationName, majorVersion, minorVersion = "Slicer", 5, 12
 
     def __init__(self):
         self._files, self._window = Files(), offer(MainWindow)()
         self._modules = Modules(unwrap(self._window).panel)
+        self._settings = {}
+
+    def userSettings(self):
+        return SimpleNamespace(value=self._settings.get, setValue=self._settings.__setitem__)
 
     @property
     def temporaryPath(self):

@@ -13,9 +13,12 @@ from typing import Any
 
 import surrogate_ssm
 from surrogate_ssm.correspondence.shape_set import ShapeSource
+from surrogate_ssm.diagnostics import Option
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.progress import Progress, afresh
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows import download as downloading
 from surrogate_ssm.workflows.building.input import read_inputs
 from surrogate_ssm.workflows.building.plan import Plan
@@ -70,6 +73,23 @@ def fit(patient: ShapeDistribution, *, out: Path, solids: bool = False, **eviden
     if solids:
         write_reconstruction(result.reconstruction, out)
     return result.summary()
+
+
+def find(patient: ShapeDistribution, *, out: Path, **options: Any) -> list[Summary]:
+    """Find and fit every such bone. Each one's files are in a folder of its number, from 0."""
+    fits = surrogate_ssm.find(patient, **options)
+    measured = patient.given.keys() & patient.model.definitions.of("measurements")
+    if len(fits) > 1 and measured:
+        known = listed(map(patient.model.label, sorted(measured)))
+        raise InputError(
+            f"Both sides are in view, and what is known of one ({known}) does not hold for the "
+            "other. Say which it is with ",
+            Option("side"),
+            ".",
+        )
+    for number, each in enumerate(fits):
+        write_in_space(each, out / str(number))
+    return [each.summary() for each in fits]
 
 
 def predict(patient: ShapeDistribution, parts: Mapping[str, Input], **options: Any) -> Summary:

@@ -16,6 +16,7 @@ from SurrogateSSMLib.logic.patient import PatientController
 from SurrogateSSMLib.logic.pointing import PointingController
 from SurrogateSSMLib.logic.results import ResultController
 from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.logic.sides import SideController
 from SurrogateSSMLib.scene.importing import watch_imports
 from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES
 from SurrogateSSMLib.scene.results.fitted import hide_segmentations
@@ -48,12 +49,13 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         exploring, pointing = ExplorationController(session), PointingController(session)
         results = ResultController(session, pointing)
         models = ModelController(session, exploring, pointing, results)
+        sides = SideController(session, pointing, results)
         controllers = (
-            *(session, exploring, pointing, results, models),
+            *(session, exploring, pointing, results, models, sides),
             BuildController(session, models),
             MeasurementController(session, models),
             PatientController(session),
-            FitController(session, pointing, results),
+            FitController(session, pointing, results, sides),
         )
         self._controllers = {type(each).__name__: each for each in controllers}
         watch_imports(slicer.mrmlScene)
@@ -67,6 +69,8 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     saveModel = _delegated(ModelController.saveModel)
     exportModel = _delegated(ModelController.exportModel)
     getIDsPlace = _delegated(ModelController.getIDsPlace)
+    getModelFile = _delegated(ModelController.getModelFile)
+    isModelSaved = _delegated(ModelController.isModelSaved)
     findModelFile = _delegated(ModelController.findModelFile)
     getNotices = _delegated(ModelController.getNotices)
 
@@ -133,9 +137,13 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     dragPreview = _delegated(PointingController.dragPreview)
     showFit = _delegated(PointingController.showFit)
 
+    find = _delegated(FitController.find)
+    findJob = _delegated(FitController.findJob)
+    findOrFitJob = _delegated(FitController.findOrFitJob)
     fit = _delegated(FitController.fit)
     fitJob = _delegated(FitController.fitJob)
     isFitCurrent = _delegated(FitController.isFitCurrent)
+    isSegmentEdited = _delegated(FitController.isSegmentEdited)
     measure = _delegated(FitController.measure)
     measureJob = _delegated(FitController.measureJob)
     predictParts = _delegated(FitController.predictParts)
@@ -143,6 +151,11 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     isPredictedCurrent = _delegated(FitController.isPredictedCurrent)
     reconstructJob = _delegated(FitController.reconstructJob)
     trackJob = _delegated(FitController.trackJob)
+
+    getFits = _delegated(SideController.getFits)
+    getSide = _delegated(SideController.getSide)
+    getOtherSide = _delegated(SideController.getOtherSide)
+    showSide = _delegated(SideController.showSide)
 
     getFit = _delegated(ResultController.getFit)
     getMeasured = _delegated(ResultController.getMeasured)
@@ -152,6 +165,10 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     getBrowser = _delegated(ResultController.getBrowser)
     getShapes = _delegated(ResultController.getShapes)
     colourPredicted = _delegated(ResultController.colourPredicted)
+    showOnResult = _delegated(ResultController.showOnResult)
+    getShownOnResult = _delegated(ResultController.getShownOnResult)
+    getDrawingOnResult = _delegated(ResultController.getDrawingOnResult)
+    placeOnResult = _delegated(ResultController.placeOnResult)
     register = _delegated(ResultController.register)
     clearResults = _delegated(ResultController.clearResults)
     clearSequence = _delegated(ResultController.clearSequence)
@@ -159,6 +176,16 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     exportTable = _delegated(ResultController.exportTable)
     exportTransform = _delegated(ResultController.exportTransform)
     exportReport = _delegated(ResultController.exportReport)
+
+    def hasPatient(self) -> bool:
+        """Whether anything is entered or found that `newPatient` would forget, but for an image."""
+        inputs, results = self.getFitInputs(), (self.getResult, self.getPredicted)
+        return bool(
+            self.getDistribution().given
+            or any((inputs.side, inputs.surface, inputs.secondVolume, self.getOtherSide()))
+            or any(node.GetNumberOfDefinedControlPoints() for node in inputs.pointLists)
+            or any(read() for read in (*results, self.getReconstructed))
+        )
 
     def newPatient(self) -> None:
         """Forget the values, the fit's inputs and points, and the results. Segments are hidden."""

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import slicer
@@ -14,9 +15,10 @@ import slicer
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.fitting.settings import CLICK_ERROR
+from surrogate_ssm.fitting.settings import CLICK_ERROR, FitSettings
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.reports.findings import evidence_of
+from surrogate_ssm.workflows.asking import landmarks_among
 from surrogate_ssm.workflows.inputs import Input
 from surrogate_ssm.workflows.predict import by_part
 from surrogate_ssm.workflows.track import frame_file
@@ -26,6 +28,7 @@ from SurrogateSSMLib.jobs.tasks import Summary
 from SurrogateSSMLib.logic.pointing import PointingController
 from SurrogateSSMLib.logic.results import ResultController
 from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.logic.sides import SideController
 from SurrogateSSMLib.scene.nodes.kinds import require
 from SurrogateSSMLib.scene.nodes.markups import (
     read_lists,
@@ -33,6 +36,7 @@ from SurrogateSSMLib.scene.nodes.markups import (
     several,
     warned,
 )
+from SurrogateSSMLib.scene.nodes.segments import LABELMAP, stamp_of_segment, voxels_id
 from SurrogateSSMLib.scene.nodes.shapes import NodeShape, node_shape, one_shape, with_segment
 from SurrogateSSMLib.scene.nodes.volumes import read_volume, read_volumes
 from SurrogateSSMLib.scene.results.common import read_result
@@ -60,6 +64,8 @@ from SurrogateSSMLib.scene.results.sequences import show_series
 Seen = Mapping[str, Any]
 """By part: a model node, a segmentation node of one segment, or one with a segment's name or ID."""
 
+_MEASURED_VOXELS = "SurrogateSSM.MeasuredVoxels"
+
 
 @dataclass(frozen=True)
 class Tracked:
@@ -76,9 +82,76 @@ class FitController:
     """
 
     def __init__(
-        self, session: Session, pointing: PointingController, results: ResultController
+        self,
+        session: Session,
+        pointing: PointingController,
+        results: ResultController,
+        sides: SideController,
     ) -> None:
-        self._session, self._pointing, self._results = session, pointing, results
+        self._session, self._pointing = session, pointing
+        self._results, self._sides = results, sides
+        self._edit: tuple[object, bool] = None, False  # the last answer of `isSegmentEdited`
+
+    def find(self, /, volumes: Any, *, progress: Progress = silent, **options: Any) -> list[Fitted]:
+        """Do a `findJob` in this process, and wait. Read each result's ``trusted``."""
+        return self.findJob(volumes, **options).run_here(progress)
+
+    def findJob(
+        self,
+        volumes: slicer.vtkMRMLNode | Sequence[slicer.vtkMRMLNode],
+        *,
+        side: Side | None = None,
+        freeForm: bool = True,
+    ) -> Job[list[Fitted]]:
+        """Find and fit the bone of one ``side``, or each that is in view, with no points.
+
+        The left comes first, and is shown. Each has its own segment and results.
+        """
+        patient, images = self._session.getDistribution(), several(volumes)
+        patient.model.to_side(side)  # refuses a side that the model cannot give
+        if not images:
+            raise InputError("Give the volume to search.")
+        evidence, warnings = _evidence(None, [], images)
+        check = self._guard(images)
+        known = {
+            "given": patient.used,
+            "evidence": [node.GetName() for node in images],
+            "inputsID": self._inputs_id(None, None, None, images, side, freeForm),
+        }
+
+        def take(summaries: list[Summary]) -> list[Fitted]:
+            check()
+            fits = []
+            with self._session.changing():
+                for number, summary in reversed([*enumerate(summaries)]):
+                    if len(summaries) > 1:
+                        self._sides.showSide(summary["side"])
+                    files = folder.out / str(number)
+                    fits.append(self.show(warned(summary, warnings), files, images, **known))
+                self._results.placeOnResult()
+            return fits[::-1]
+
+        folder, settings = Folder(), FitSettings(free_form=freeForm)
+        options = {"image": evidence["image"], "side": side, "settings": settings}
+        return Job(partial(tasks.find, patient, out=folder.out, **options), take, folder)
+
+    def findOrFitJob(self) -> Job[list[Fitted]]:
+        """Fit to the `getFitInputs`: by `fitJob` if they say where the bone is, or by `findJob`."""
+        inputs, model = self._pointing.getFitInputs(), self._session.model
+        points = read_lists(inputs.pointLists)
+        if inputs.volumes and not (points or inputs.surface or model.appearance):
+            return self.findJob(inputs.volumes, side=inputs.side, freeForm=inputs.freeForm)
+        if (fit := self._results.getFit()) and points and not landmarks_among(model, points):
+            inputs = self._pointing.setFitInputs(side=inputs.side or fit.side)  # corrections alone
+        job = self.fitJob(**inputs.arguments)
+
+        def take(summary: Summary) -> list[Fitted]:
+            with self._session.changing():
+                fitted = job.take(summary)
+                self._results.placeOnResult()
+            return [fitted]
+
+        return Job(job.request, take, job.folder)
 
     def fit(self, /, *, progress: Progress = silent, **inputs: Any) -> Fitted:
         """Do a `fitJob` in this process, and wait. Read the result's ``trusted``."""
@@ -107,7 +180,7 @@ class FitController:
         patient.model.to_side(side)  # refuses a side that the model cannot give
         shapes = [] if surface is None else [one_shape(surface, segment, "Fit to")]
         evidence, warnings = _evidence(points, shapes, images)
-        check = self._session.guard([*several(points), *several(surface), *images])
+        check = self._guard([*several(points), *several(surface), *images])
         names = [*(node.GetName() for node in images), *(each.origin for each in shapes)]
         known = {
             "given": patient.used,
@@ -117,11 +190,7 @@ class FitController:
 
         def take(summary: Summary) -> Fitted:
             check()
-            outputs, summary = self._session.outputs, warned(summary, warnings)
-            with self._session.changing():
-                fitted = show_fitted(outputs, patient.model, summary, folder.out, images, **known)
-                self._pointing.end_preview()
-            return fitted
+            return self.show(warned(summary, warnings), folder.out, images, **known)
 
         evidence |= {"side": side, "free_form": freeForm, "click_error": clickError}
         folder = Folder()
@@ -129,11 +198,25 @@ class FitController:
 
     def isFitCurrent(self) -> bool:
         """Whether there is a fit, made from the values and the `getFitInputs` as they are now."""
+        fit, now = LastFit.read(self._session.parameters), self._pointing.getFitInputs().arguments
+        found = [now | {"side": None}] if now["side"] == fit.side else []  # it needed no telling
         try:
-            inputs = self._inputs_id(**self._pointing.getFitInputs().arguments)
+            return any(fit.inputsID == self._inputs_id(**each) for each in (now, *found))
         except InputError:
             return False
-        return LastFit.read(self._session.parameters).inputsID == inputs
+
+    def isSegmentEdited(self) -> bool:
+        """Whether the fit's segment was edited, and not measured since."""
+        fit, result = self._results.getFit(), self._results.getResult()
+        if not (fit and fit.segments and result):
+            return False
+        node, segment, _ = fit.segments[0]
+        image = node.GetSegmentation().GetSegment(segment).GetRepresentation(LABELMAP)
+        measured = result.surfaceNode.GetAttribute(_MEASURED_VOXELS)
+        if (state := (image, image and image.GetMTime(), measured)) != self._edit[0]:
+            edited = not stamp_of_segment(node, segment) and measured != voxels_id(node, segment)
+            self._edit = state, edited
+        return self._edit[1]
 
     def measure(
         self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
@@ -144,13 +227,19 @@ class FitController:
     def measureJob(self, shape: slicer.vtkMRMLNode, *, segment: str | None = None) -> Job[Measured]:
         """Measure a model node, or a segment by name or ID, and show the landmarks found on it."""
         model, source = self._session.model, one_shape(shape, segment, "Measure")
-        check, given = self._session.guard(several(shape)), self._as_fitted(source).as_input()
+        check, given = self._guard(several(shape)), self._as_fitted(source).as_input()
+        voxels = source.segment and voxels_id(source.node, source.segment)
 
         def take(summary: Summary) -> Measured:
             check()
             outputs = self._session.outputs
             with self._session.changing():
-                return show_measured(outputs, summary, folder.out, source.id, source.origin)
+                if summary["side"] and summary["side"] == self._sides.getOtherSide():
+                    self._sides.showSide(summary["side"])
+                self._results.showOnResult(None)
+                measured = show_measured(outputs, summary, folder.out, source.id, source.origin)
+                measured.surfaceNode.SetAttribute(_MEASURED_VOXELS, voxels)
+            return measured
 
         folder = Folder()
         return Job(partial(tasks.measure, model, given, out=folder.out), take, folder)
@@ -290,6 +379,27 @@ class FitController:
             out=folder.out,
         )
         return Job(request, take, folder)
+
+    def show(
+        self, summary: Summary, files: Path, images: Sequence[slicer.vtkMRMLNode], **known: Any
+    ) -> Fitted:
+        """Make a fit that of the side shown. ``known`` is what its summary does not say."""
+        session = self._session
+        with session.changing():
+            self._results.showOnResult(None)
+            fitted = show_fitted(session.outputs, session.model, summary, files, images, **known)
+            self._sides.settle(fitted.side, images)
+            self._pointing.end_preview()
+        return fitted
+
+    def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
+        checks = self._session.guard(nodes), self._sides.guard()
+
+        def check() -> None:
+            for each in checks:
+                each()
+
+        return check
 
     def _as_fitted(self, shape: NodeShape) -> NodeShape:
         """The last fit's segment stands for that fit's surface, until it is edited or moved."""

@@ -93,6 +93,15 @@ class ModelController:
             return "missing" if stored.lacks_ids else "file"
         return "scene" if stored.model.training.records else None
 
+    def getModelFile(self) -> Path | None:
+        """The file that holds the training set's IDs, if one does."""
+        file = self._session.stored.file
+        return file.path if file else None
+
+    def isModelSaved(self) -> bool:
+        """Whether the model is as it was read from a file, or written to one."""
+        return self._session.stored.saved
+
     def findModelFile(self, path: AnyPath) -> None:
         """Take the IDs from the model's file, which has moved. All else stays as it is."""
         if not ((stored := self._session.stored).file and stored.lacks_ids):

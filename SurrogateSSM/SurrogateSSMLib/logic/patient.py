@@ -39,8 +39,12 @@ MOST_SAMPLES = 100
 
 @dataclass(frozen=True, kw_only=True)
 class Shown:
-    """What was last asked of `showSamples`, `showMode` and `showMeasurements` and remains."""
+    """What was last asked of `showSamples`, `showMode` and `showMeasurements` and remains.
 
+    ``mean`` is whether the expected shape is visible.
+    """
+
+    mean: bool
     samples: int
     seed: int
     mode: int | None
@@ -185,6 +189,7 @@ class PatientController:
         """What is drawn beside the mean."""
         state, nodes = self._session.state, self._session.outputs.nodes
         return Shown(
+            mean=any(node.GetDisplayNode().GetVisibility() for node in nodes(MEAN)),
             samples=len(nodes(SAMPLES)),
             seed=state.seed,
             mode=state.mode if nodes(MODE) else None,

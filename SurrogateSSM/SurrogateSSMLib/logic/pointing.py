@@ -230,7 +230,7 @@ class PointingController:
             host = ours or (None if fitted is None else read_surface(fitted))
             if host is None or host.vertices.shape != model.space.mean.shape:
                 host = ours = self._stand_in()
-            marked[name] = model.locate(host.vertices)[name]
+            marked[model.label(name)] = model.locate(host.vertices)[name]
         with slicer.util.NodeModify(outputs.parameters):
             show_shape(outputs, ours, on_slices=bool(fit))
             show_band(

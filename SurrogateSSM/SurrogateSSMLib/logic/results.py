@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from dataclasses import replace
 from math import isclose
 from pathlib import Path
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import slicer
 
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.meshes.files import write_mesh
@@ -18,6 +20,7 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.inputs import AnyPath
 from SurrogateSSMLib.logic.pointing import PointingController
 from SurrogateSSMLib.logic.session import Session
+from SurrogateSSMLib.scene.appearance import see_through
 from SurrogateSSMLib.scene.model.exploration import (
     EXPLORED,
 )
@@ -25,9 +28,10 @@ from SurrogateSSMLib.scene.model.training_shape import (
     TRAINING,
 )
 from SurrogateSSMLib.scene.nodes.kinds import require
+from SurrogateSSMLib.scene.nodes.markups import read_points
 from SurrogateSSMLib.scene.nodes.shapes import one_shape
-from SurrogateSSMLib.scene.nodes.surfaces import PREDICTED
-from SurrogateSSMLib.scene.nodes.transforms import save_transform
+from SurrogateSSMLib.scene.nodes.surfaces import PREDICTED, read_surface
+from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, save_transform
 from SurrogateSSMLib.scene.outputs import Outputs, is_trusted
 from SurrogateSSMLib.scene.patient.drawing import (
     MEAN,
@@ -37,7 +41,9 @@ from SurrogateSSMLib.scene.patient.drawing import (
     WHILE_PLAYING,
     unhide,
 )
+from SurrogateSSMLib.scene.patient.figures import ON_RESULT, draw_on_result, drawn_on_result
 from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.patient.state import Placement
 from SurrogateSSMLib.scene.results.common import Latest, own_mesh, point_values
 from SurrogateSSMLib.scene.results.fitted import (
     FITTED,
@@ -70,6 +76,7 @@ from SurrogateSSMLib.scene.results.reconstructed import (
     read_reconstructed,
 )
 from SurrogateSSMLib.scene.results.sequences import BROWSER, remove_sequence
+from SurrogateSSMLib.scene.results.sides import other_side, remove_other_side
 
 _SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, EXPLORED, *TRAINING
 
@@ -126,10 +133,49 @@ class ResultController:
             raise InputError("Give two results of fit(): the one to move, then the fixed one.")
         return show_between(self._session.outputs, moving, fixed)
 
+    def showOnResult(self, name: str | None) -> list[float] | None:
+        """Draw one measurement on the shape of `getResult`, and return its place in RAS.
+
+        None removes it, as does the next result.
+        """
+        outputs, result, place = Outputs(self._session.parameters), self.getResult(), None
+        if name is not None:
+            place = LPS_TO_RAS(self._draw_on(result, name)).tolist()
+        else:
+            for role in ON_RESULT:
+                outputs.remove(role)
+        for node in outputs.nodes(FITTED_SURFACE):
+            see_through(node, name is not None)
+        return place
+
+    def getShownOnResult(self) -> str | None:
+        """The measurement that `showOnResult` drew, if it is still there."""
+        return drawn_on_result(Outputs(self._session.parameters))
+
+    def getDrawingOnResult(self) -> slicer.vtkMRMLModelNode | None:
+        """The node with the lines of that measurement."""
+        return Outputs(self._session.parameters).only(ON_RESULT[0])
+
+    def placeOnResult(self) -> None:
+        """`place` the expected shape on the landmarks of `getResult`, if it has enough of them.
+
+        The observed ones alone count, unless they are too few.
+        """
+        result = self.getResult()
+        if result is None or result.landmarksNode is None:
+            return
+        points, patient = read_points(result.landmarksNode), self._session.getDistribution()
+        seen = {name: at for name, at in points.items() if result.status.get(name) == "observed"}
+        for chosen in (seen, points):
+            with suppress(InputError):
+                placement = Placement.of(patient, chosen, result.side)
+                self._session.adopt(replace(self._session.state, placement=placement))
+                return
+
     def clearResults(self) -> None:
         """Remove the last fit, measured shape, prediction, reconstruction and sequence.
 
-        Segments stay.
+        The other side goes too. Segments stay.
         """
         outputs = Outputs(self._session.parameters)
         with slicer.util.NodeModify(outputs.parameters):
@@ -148,8 +194,12 @@ class ResultController:
     def forget(self) -> None:
         """Remove the nodes and entries of every result."""
         outputs = Outputs(self._session.parameters)
+        if other_side(outputs):
+            remove_other_side(outputs)
+            self._pointing.setFitInputs(side=None)
         for role in (
             *FITTED,
+            *ON_RESULT,
             MEASURED_SURFACE,
             MEASURED_LANDMARKS,
             PREDICTED_PARTS,
@@ -209,13 +259,18 @@ class ResultController:
         node = found.surfaceNode
         mesh = own_mesh(node)
         seen = point_values(node.GetMesh()).get("seen", np.ones(len(mesh.vertices)))
-        if not _still_gives(found, model, mesh):
-            raise InputError(
-                f"'{node.GetName()}' or a measurement of it was edited, so the picture would "
-                "not match the numbers. Fit or measure again."
-            )
+        _require_unedited(found, model, mesh)
         images = fitted_images(found) if isinstance(found, Fitted) else []
         write_report(Path(path), model, mesh, seen > 0.5, found, images)
+
+    def _draw_on(self, result: Fitted | Measured | None, name: str) -> Floats:
+        model = self._session.model
+        if result is None or name not in result.measurements.keys() & model.definitions.named:
+            raise InputError(f"There is no result for '{name}'. Fit or measure first.")
+        mesh = read_surface(result.surfaceNode)
+        _require_unedited(result, model, mesh)
+        value = result.measurements[name]
+        return draw_on_result(self._session.outputs, model, mesh.vertices, name, value)
 
     def _guess(self) -> tuple[Mesh, Findings]:
         """Predict from the points if they give a shape, and else from the values alone."""
@@ -225,6 +280,14 @@ class ResultController:
         patient, placement = self._session.getDistribution(), self._session.state.placement
         findings = Findings.predicted_by(patient, placement.side(patient.model))
         return placement.mesh(patient.model, patient.mean_shape()), findings
+
+
+def _require_unedited(result: Fitted | Measured, model: ShapeModel, mesh: Mesh) -> None:
+    if not _still_gives(result, model, mesh):
+        raise InputError(
+            f"'{result.surfaceNode.GetName()}' or a measurement of it was edited, so the picture "
+            "would not match the numbers. Fit or measure again."
+        )
 
 
 def _still_gives(findings: Findings, model: ShapeModel, mesh: Mesh) -> bool:

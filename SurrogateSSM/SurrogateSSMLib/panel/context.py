@@ -10,7 +10,7 @@ from vtkmodules.vtkCommonCore import vtkCommand, vtkObject
 
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.logic import SurrogateSSMLogic
-from SurrogateSSMLib.panel import dialogs
+from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.runner import Runner
 
 _PAUSE = 250  # ms
@@ -59,6 +59,7 @@ class PanelContext:
     ) -> None:
         self.logic, self.runner, self.dragging = logic, Runner(self.update_soon), False
         self.model: ShapeModel | None = None  # as of the last update
+        self.on_new_patient: list[Callable[[], None]] = []  # each clears a section's own choices
         self._update, self._updating = update, False
         self._timer, self._pause = qt.QTimer(), qt.QTimer()
         for timer in (self._timer, self._pause):
@@ -89,6 +90,13 @@ class PanelContext:
                 self.update()
 
         return act
+
+    def new_patient(self) -> None:
+        """Forget the patient, in the logic and in the controls that it knows nothing of."""
+        views.stop_placing()
+        self.logic.newPatient()
+        for forget in self.on_new_patient:
+            forget()
 
     def update_soon(self) -> None:
         """Ask for an update. Any number of calls make one."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,6 +13,7 @@ import slicer
 from slicer.i18n import tr as _
 
 from surrogate_ssm.errors import InputError
+from SurrogateSSMLib.logic import SurrogateSSMLogic
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
@@ -39,8 +40,11 @@ def confirm(question: str) -> bool:
     return bool(slicer.util.confirmYesNoDisplay(question, textFormat=qt.Qt.PlainText))
 
 
-def may_replace_model() -> bool:
-    """Ask whether the scene's model may be replaced, with all that was entered for it."""
+def may_replace_model(logic: SurrogateSSMLogic) -> bool:
+    """Ask whether the scene's model may be replaced, unless nothing would be lost with it."""
+    with suppress(InputError):  # of a damaged one, nobody can tell
+        if logic.isModelSaved() and not logic.hasPatient():
+            return True
     return confirm(_("Replace this model? Unless saved, it is lost, with its patient's entries."))
 
 

@@ -9,7 +9,6 @@ from slicer.i18n import tr as _
 from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import set_visible
 
 
 class Player(Section):
@@ -18,12 +17,17 @@ class Player(Section):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         self._handed: str | None = None
-        self._slider = self.add_field(_("Frame:"), qt.QSlider(qt.Qt.Horizontal))
+        self._slider = self.add_field(
+            _("Frame:"), qt.QSlider(qt.Qt.Horizontal), _("Steps through the sequence.")
+        )
         self._value = self.add_note("hint")
         self.on(self._slider, "valueChanged(int)", self._select)
         self.add_buttons(
             Button(_("Remove the sequence"), self.logic.clearSequence, _("Shows the mean again."))
         )
+
+    def applies(self) -> bool:
+        return self.logic.getBrowser() is not None
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self.logic.getBrowser()]
@@ -37,12 +41,11 @@ class Player(Section):
     def refresh(self) -> None:
         browser = self.logic.getBrowser()
         sequence = browser.GetMasterSequenceNode() if browser else None
-        set_visible(self.widget, sequence is not None)
-        if browser and sequence:
+        if browser and sequence and (model := self.context.model):
             number = max(browser.GetSelectedItemNumber(), 0)
             self._slider.maximum, self._slider.value = browser.GetNumberOfItems() - 1, number
             index = (
-                sequence.GetIndexName(),
+                model.label(sequence.GetIndexName()),
                 sequence.GetNthIndexValue(number),
                 sequence.GetIndexUnit(),
             )

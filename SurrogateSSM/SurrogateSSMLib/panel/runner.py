@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 import qt
 from slicer.i18n import tr as _
 
+from surrogate_ssm.errors import InputError
 from SurrogateSSMLib.jobs.job import Job
 from SurrogateSSMLib.panel import dialogs
-from SurrogateSSMLib.panel.widgets import Note
+from SurrogateSSMLib.panel.widgets import Note, tip
 
 T = TypeVar("T")
 
@@ -24,6 +25,7 @@ class _Running:
     job: Job[Any]
     process: qt.QProcess
     done: Callable[[Any], object]
+    refused: Callable[[], object]
     errors: bytes = b""
 
 
@@ -36,6 +38,8 @@ class Runner:
         self.widget, self._stage, self._bar = qt.QWidget(), Note(), qt.QProgressBar()
         self._bar.objectName = "Progress"
         cancel = qt.QPushButton(_("Cancel"))
+        cancel.toolTip = tip(_("Stops the work, and leaves the scene as it was."))
+        self._bar.toolTip = tip(_("How far the work has come. Slicer stays usable meanwhile."))
         cancel.connect("clicked()", self.cancel)
         grid = qt.QGridLayout(self.widget)
         grid.addWidget(self._stage.widget, 0, 0, 1, 2)
@@ -47,11 +51,20 @@ class Runner:
         """Why no job can start now, if none can."""
         return _("Wait for the work in progress, or cancel it.") if self._running else ""
 
-    def start(self, title: str, job: Job[T], done: Callable[[T], object]) -> None:
-        """Start a job. ``done`` gets its result once that is in the scene."""
+    def start(
+        self,
+        title: str,
+        job: Job[T],
+        done: Callable[[T], object],
+        refused: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Start a job. ``done`` gets its result once that is in the scene.
+
+        If the job refuses its input, ``refused`` is called before the user is told why.
+        """
         program, *arguments = job.command
         process = qt.QProcess(self.widget)
-        self._running = _Running(job, process, done)
+        self._running = _Running(job, process, done, refused)
         process.connect("readyReadStandardError()", self._listen)
         process.connect("finished(int,QProcess::ExitStatus)", self._finish)
         process.connect("errorOccurred(QProcess::ProcessError)", self._fail)
@@ -80,7 +93,11 @@ class Runner:
             errors = _PROGRESS.sub("", _text(running.errors))
             status = status or int(ending == qt.QProcess.CrashExit)
             with dialogs.reporting():
-                running.done(running.job.finish(status, output, errors))
+                try:
+                    running.done(running.job.finish(status, output, errors))
+                except InputError:
+                    running.refused()
+                    raise
 
     def _fail(self, error: int) -> None:
         """Report a child that cannot start. After any other error the process still finishes."""

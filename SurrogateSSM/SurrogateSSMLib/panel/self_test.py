@@ -6,41 +6,34 @@ import time
 from collections.abc import Callable
 from math import prod
 
+import ctk
 import qt
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel.steps import Panel, Step
+from SurrogateSSMLib.panel.tabs import Panel
 
 _PATIENCE = 600  # seconds for one job
 
 
 def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
     """Drive the panel from the example to a fitted segment. ``tell`` announces each stage."""
-    logic, (model, _measurements, patient, fit, _export) = panel.context.logic, panel.steps
+    logic = panel.context.logic
 
     tell(_("Making the example"))
-    _press(panel, model, "example")
+    _press(panel, "example")
     assert logic.getModel(), "The example gave no model."
 
     tell(_("Entering a value"))
-    _press(panel, patient, "femur_length")
-    assert logic.getDistribution().remaining_variability < 0.9, "A length narrowed nothing."
-    _press(panel, patient, "femur_length")
-    assert not logic.getDistribution().given, "The length stayed known."
+    panel.widget.currentIndex = 0
+    (slider,) = _named(panel, qt.QWidget, "height").findChildren(ctk.ctkSliderWidget)
+    slider.value = 170
+    assert logic.getDistribution().given == {"height": 170}, "The height did not become known."
+    _press(panel, "forget")
+    assert not logic.getDistribution().given, "The height stayed known."
 
-    tell(_("Placing the landmarks"))
-    truth = slicer.util.getNode("SSM example points*")
-    for index in range(truth.GetNumberOfControlPoints()):
-        question = logic.askForPoint(truth.GetNthControlPointLabel(index))
-        assert question
-        _press(panel, fit, "place")
-        waiting = question.pointsNode.GetControlPointIndexByLabel(question.name)
-        position = truth.GetNthControlPointPositionWorld(index)
-        question.pointsNode.SetNthControlPointPositionWorld(waiting, position)
-
-    tell(_("Fitting"))
-    _press(panel, fit, "fit")
+    tell(_("Finding and fitting"))
+    _press(panel, "fit")
     fitted = logic.getFit()
     assert fitted, "The fit gave no result."
     assert fitted.trusted, fitted.reasons
@@ -53,12 +46,14 @@ def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
     tell(_("The test passed."))
 
 
-def _press(panel: Panel, step: Step, name: str) -> None:
-    """Open the step, click a button, and wait for any work that it starts."""
-    step.widget.collapsed = False
+def _named(panel: Panel, kind: type, name: str) -> qt.QWidget:
+    return [each for each in panel.widget.findChildren(kind) if each.objectName == name][-1]
+
+
+def _press(panel: Panel, name: str) -> None:
+    """Click a button, and wait for any work that it starts."""
     panel.context.update()
-    buttons = step.widget.findChildren(qt.QAbstractButton)
-    button = [each for each in buttons if each.objectName == name][-1]  # not one to be deleted
+    button = _named(panel, qt.QAbstractButton, name)
     assert button.enabled, button.toolTip
     button.click()
     deadline = time.monotonic() + _PATIENCE

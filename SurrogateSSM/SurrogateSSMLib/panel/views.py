@@ -2,12 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from pathlib import Path
+
 import numpy as np
 import slicer
 
 from SurrogateSSMLib.scene.nodes.markups import indices_with
-from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
+from SurrogateSSMLib.scene.nodes.surfaces import read_surface
+from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, ras_bounds
+from SurrogateSSMLib.scene.results.common import point_values
 from SurrogateSSMLib.scene.results.fitted import Segment
+
+_TOP = 0.05  # of a bone's vertices
 
 
 def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:
@@ -106,3 +113,36 @@ def edit_segment(segment: Segment) -> None:
     editor.setSegmentationNode(segment.segmentationNode)
     editor.setSourceVolumeNode(segment.volumeNode)
     editor.setCurrentSegmentID(segment.segmentID)
+
+
+def editor_icon() -> str:
+    """The file of Segment Editor's icon."""
+    module = Path(slicer.modules.segmenteditor.path)
+    return str(module.parent / "Resources" / "Icons" / "SegmentEditor.png")
+
+
+def jump_to(place: Sequence[float]) -> None:
+    """Centre every slice view on a point in RAS."""
+    slicer.vtkMRMLSliceNode.JumpAllSlices(
+        slicer.mrmlScene, *place, slicer.vtkMRMLSliceNode.CenteredJumpSlice
+    )
+
+
+def jump_to_bone(node: slicer.vtkMRMLModelNode) -> None:
+    """Put the slices through the topmost part of a bone that was seen, such as a femur's head."""
+    points = LPS_TO_RAS(read_surface(node).vertices)
+    seen = point_values(node.GetMesh()).get("seen", np.zeros(len(points))) > 0.5
+    points = points[seen] if seen.any() else points
+    jump_to(points[points[:, 2] >= np.quantile(points[:, 2], 1 - _TOP)].mean(axis=0).tolist())
+
+
+def image_layers() -> slicer.vtkMRMLSliceCompositeNode | None:
+    """The node that says which volumes the first slice view shows."""
+    return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLSliceCompositeNode")
+
+
+def shown_image() -> slicer.vtkMRMLScalarVolumeNode | None:
+    """The scalar volume in the background of the first slice view."""
+    layers = image_layers()
+    node = layers and slicer.mrmlScene.GetNodeByID(layers.GetBackgroundVolumeID() or "")
+    return node if node and node.GetClassName() == "vtkMRMLScalarVolumeNode" else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
 from html import escape
 from typing import Generic, Literal, TypeVar
@@ -13,13 +14,15 @@ import slicer
 T = TypeVar("T")
 
 _MOST_ROWS = 8
+_LONG_WORD = re.compile(r"\S{40,}")
 _STYLES = {
     "plain": "",
     "hint": "color: gray",
+    "success": "color: #1e8a34; font-weight: bold",
     "warning": "color: #c75b00",
     "failure": "color: #e02020; font-weight: bold",
 }
-Tone = Literal["plain", "hint", "warning", "failure"]
+Tone = Literal["plain", "hint", "success", "warning", "failure"]
 
 
 def assign(widget: qt.QWidget, **properties: object) -> None:
@@ -47,11 +50,18 @@ class Note:
         self.widget.textFormat = qt.Qt.PlainText
         self.widget.styleSheet = _STYLES[tone]
         self.widget.visible = False
+        self.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Preferred)
 
     def say(self, *sentences: str) -> None:
         """Show a line for each sentence."""
-        self.widget.text = text = "\n".join(filter(None, sentences))
-        self.widget.visible = bool(text)
+        text = _LONG_WORD.sub(_breakable, "\n".join(filter(None, sentences)))
+        assign(self.widget, text=text)
+        set_visible(self.widget, bool(text))
+
+
+def _breakable(word: re.Match[str]) -> str:
+    """Let a long path or name wrap, by spaces of no width."""
+    return re.sub(r"[^/\\_]{24}|[/\\_]", "\\g<0>\u200b", word[0])
 
 
 class Choice(Generic[T]):
@@ -84,13 +94,16 @@ class Choice(Generic[T]):
 
 
 class Table:
-    """Rows of text, of which one can be selected. A row is known by its first cell."""
+    """Rows of text, of which one can be selected. Each row has a key."""
 
-    def __init__(self, name: str, headers: Sequence[str]) -> None:
+    def __init__(
+        self, name: str, headers: Sequence[str], help: str, most_rows: int = _MOST_ROWS
+    ) -> None:
         self.widget = table = qt.QTableWidget(0, len(headers))
         self._shown: object = None
         self.keys: list[str] = []
-        table.objectName = name
+        self._most_rows = most_rows
+        table.objectName, table.toolTip = name, tip(help)
         table.setHorizontalHeaderLabels([*headers])
         table.selectionBehavior = qt.QAbstractItemView.SelectRows
         table.selectionMode = qt.QAbstractItemView.SingleSelection
@@ -103,23 +116,27 @@ class Table:
 
     def show(
         self,
-        rows: Sequence[Sequence[str]],
+        rows: Mapping[str, Sequence[str]] | Sequence[Sequence[str]],
         *,
         ticked: Collection[str] | None = None,
         faint: Collection[str] = (),
     ) -> None:
-        """Fill the table. With ``ticked``, each row has a check box."""
+        """Fill the table. Unless they come by key, rows are known by their first cells.
+
+        With ``ticked``, each row has a check box.
+        """
         if (shown := (rows, ticked, faint)) == self._shown:
             return
         table, selected = self.widget, self.selected
-        self._shown, self.keys = shown, [cells[0] for cells in rows]
+        keyed = [*rows.items()] if isinstance(rows, Mapping) else [(x[0], x) for x in rows]
+        self._shown, self.keys = shown, [key for key, _ in keyed]
         table.rowCount = len(rows)
-        for row, cells in enumerate(rows):
+        for row, (key, cells) in enumerate(keyed):
             for column, text in enumerate(cells):
-                item = self._item(row, column, text, cells[0] in faint)
+                item = self._item(row, column, text, key in faint)
                 if ticked is not None and not column:
-                    item.setCheckState(qt.Qt.Checked if text in ticked else qt.Qt.Unchecked)
-        lines = min(max(len(rows), 1), _MOST_ROWS)
+                    item.setCheckState(qt.Qt.Checked if key in ticked else qt.Qt.Unchecked)
+        lines = min(max(len(rows), 1), self._most_rows)
         body = lines * table.verticalHeader().defaultSectionSize + 2 * table.frameWidth
         table.setFixedHeight(body + table.horizontalHeader().sizeHint.height())
         self.select(selected)
@@ -169,6 +186,7 @@ def node_box(*kinds: str, several: bool = False) -> slicer.qMRMLNodeComboBox:
     box.addEnabled = box.removeEnabled = box.showChildNodeTypes = False
     box.noneEnabled = not several
     box.setMRMLScene(slicer.mrmlScene)
+    box.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)  # a long name widens nothing
     return box
 
 
@@ -177,6 +195,7 @@ def path_box(*, folder: bool = False) -> ctk.ctkPathLineEdit:
     box, kinds = ctk.ctkPathLineEdit(), ctk.ctkPathLineEdit
     box.filters = (kinds.Dirs if folder else kinds.Files) | kinds.Readable
     box.showHistoryButton = False
+    box.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
     return box
 
 

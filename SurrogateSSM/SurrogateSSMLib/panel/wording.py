@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from slicer.i18n import tr as _
 
+from surrogate_ssm.anatomy.side import Side
+from surrogate_ssm.model.values import spelling
+from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.logic import SurrogateSSMLogic
-from SurrogateSSMLib.scene.patient.rows import Row, Scale
-
-_SYMBOLS = {"deg": "°", "mm2": " mm²", "mm3": " mm³", "": ""}
-
-
-def suffix(unit: str) -> str:
-    """A unit, ready to follow a number."""
-    return _SYMBOLS.get(unit, f" {unit}")
+from SurrogateSSMLib.scene.patient.rows import Row, Scale, suffix
 
 
 def quantity(value: float, unit: str, scale: Scale) -> str:
@@ -22,21 +18,34 @@ def quantity(value: float, unit: str, scale: Scale) -> str:
     return scale.text(value) + suffix(unit)
 
 
-def interval(low: float, high: float, scale: Scale) -> str:
+def interval(low: float, high: float, scale: Scale, unit: str = "") -> str:
     """Write an interval without a dash, which could be a minus."""
-    return _("{low} to {high}").format(low=scale.text(low), high=scale.text(high))
+    return _("{low} to {high}").format(low=scale.text(low), high=quantity(high, unit, scale))
+
+
+def with_labels(model: ShapeModel, names: Iterable[str]) -> dict[str, str]:
+    """Give each name its words, followed by the name itself where those do not tell it."""
+    labels = {name: model.label(name) for name in names}
+    return {n: x if spelling(x) == spelling(n) else f"{x} ({n})" for n, x in labels.items()}
+
+
+def side_names() -> dict[Side, str]:
+    """The word for each side."""
+    return {"left": _("Left"), "right": _("Right")}
 
 
 def known_values(rows: Mapping[str, Row]) -> list[str]:
-    """List the known values, like ``height 180.0 cm``."""
+    """List the known values, like ``Height 180.0 cm``."""
     return [
-        f"{name} {quantity(float(row.value), row.unit, row.scale) if row.scale else row.value}"
-        for name, row in rows.items()
-        if row.value is not None
+        f"{row.label} {quantity(float(x), row.unit, row.scale) if row.scale else x}"
+        for row in rows.values()
+        if (x := row.value) is not None
     ]
 
 
 def out_of_date(logic: SurrogateSSMLogic) -> str:
     """Return a warning if the last fit is out of date."""
+    if logic.isSegmentEdited():
+        return _("The segment was edited since. These numbers do not include your changes.")
     stale = logic.getFit() and not logic.isFitCurrent()
     return _("The inputs or values have changed since the last fit. Fit again.") if stale else ""

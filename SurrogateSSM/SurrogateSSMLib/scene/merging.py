@@ -21,9 +21,10 @@ from SurrogateSSMLib.scene.model.store import STORED_MODEL, checksum_of, read_st
 from SurrogateSSMLib.scene.model.training_shape import REFIT_POINTS, TRAINING
 from SurrogateSSMLib.scene.outputs import Outputs, remove_node
 from SurrogateSSMLib.scene.patient.drawing import MEAN, MODE, SAMPLES
-from SurrogateSSMLib.scene.patient.figures import FIGURE_PARTS
+from SurrogateSSMLib.scene.patient.figures import FIGURE_PARTS, ON_RESULT
 from SurrogateSSMLib.scene.patient.fit_inputs import MARKER
 from SurrogateSSMLib.scene.patient.preview import BAND, PREVIEW
+from SurrogateSSMLib.scene.results.sides import OTHER_SIDE
 from SurrogateSSMLib.scene.stored import UNSAVED, unsaved_entries
 
 RESCUED = "Rescued"
@@ -31,7 +32,7 @@ RESCUED = "Rescued"
 
 _OF_THE_MODEL = (
     *(MEAN, SAMPLES, MODE, EXPLORED, LANDMARKS, *FIGURE_PARTS, PREVIEW, BAND, MARKER),
-    *(*TRAINING, *REFIT_POINTS.values(), UNSAVED),
+    *(*TRAINING, *REFIT_POINTS.values(), UNSAVED, OTHER_SIDE, *ON_RESULT),
 )
 
 

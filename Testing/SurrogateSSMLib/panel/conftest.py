@@ -40,8 +40,8 @@ def opened(panel, user, small_femur_model):
 
 @pytest.fixture
 def scanned(opened, user, scans):
-    """The fourth step, with a left femur's CT chosen. Returns that femur, and the step's user."""
+    """The Patient tab, with a left femur's CT chosen. Returns that femur, and the tab's user."""
     femur, image = scans["left"]
-    step = user.within("4. Fit to image")
+    step = user.within("Patient")
     step.choose("Image", volume_node(image))
     return femur, step

@@ -50,11 +50,11 @@ def test_an_uneven_tilted_series_is_fitted_in_the_panel(opened, user, small_femu
     pixels = np.mgrid[: int((high - low)[0] / PIXEL), : int((high - low)[1] / PIXEL)].T
     voxels = truth.sample(origins[:, None, None] + pixels @ plane).astype(np.int16)
 
-    step = user.within("4. Fit to image")
+    step = user.within("Patient")
     step.choose("Image", dicom_node(voxels, origins, plane))
     step.choose("Point list", clicks(femur))
     step.click("Place")
-    step.click("Fit")
+    step.click("Find and fit")
     step.wait()
     assert step.sees("The slices of 'CT' lie 2 to 4 mm apart")
     reopen()

@@ -34,20 +34,20 @@ def truth(femur):
 def answer(logic, step, points, count):
     for _ in range(count):
         name = logic.getAskedPoint().name
-        assert step.sees(f"Click {name} in a slice view.")
-        assert slicer.util.getNode("SSM point to place").GetNthControlPointLabel(0) == name
+        label = logic.getModel().label(name)
+        assert step.sees(f"Click in a slice view: {label}.")
+        assert slicer.util.getNode("SSM point to place").GetNthControlPointLabel(0) == label
         step.click_in_view(points[name])
         step.wait()
 
 
-def statuses(step, table="Results"):
-    return {name: status for name, *_, status in step.rows(table)}
+def statuses(step):
+    return {name: status for name, *_, status in step.rows("Results")}
 
 
 def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans, reopen, tmp_path):
     femur, step = scanned
     points = truth(femur)
-    assert step.sees("To fit, place landmarks or give a partial bone.")
     step.click("Place")
     answer(opened, step, points, 2)
     assert step.sees("needed to see the shape: 1.")
@@ -57,7 +57,7 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     assert preview.GetDisplayNode().GetVisibility2D()
     assert Locator(femur.mesh).closest(flip(ras_mesh(preview).vertices)).distances.mean() < 5
     assert step.sees("would help most")
-    assert statuses(step)["anteversion"] == "predicted"
+    assert statuses(step)["Anteversion"] == "predicted"
 
     own, before = opened.getFitInputs().ownPoints, ras_mesh(preview).vertices
     start = np.array(own.GetNthControlPointPositionWorld(0))
@@ -65,15 +65,15 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     assert np.linalg.norm(ras_mesh(preview).vertices - before, axis=1).max() > 4
     step.drag(own, 0, start)
     for name in {"MEC", "LEC"} - {own.GetNthControlPointLabel(n) for n in range(3)}:
-        step.choose("Point", name)
+        step.choose("Point", opened.getModel().label(name))
         answer(opened, step, points, 1)
-    assert statuses(step)["epicondylar_width"] == "observed"
+    assert statuses(step)["Epicondylar width"] == "observed"
 
-    step.click("Fit")
-    assert not step.widget("Fit").enabled
+    step.click("Fit with the points")
+    assert not step.widget("Find and fit").enabled
     step.wait()
     assert set(statuses(step).values()) == {"observed"}
-    assert step.sees("Left side.")
+    assert step.sees("Left side. The fit passed its checks.")
     segment = opened.getFit().segments[0]
     found, real = (
         slicer.util.arrayFromSegmentBinaryLabelmap(*segment),
@@ -81,7 +81,7 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     )
     assert 2 * np.sum((found > 0) & (real > 0)) / (np.sum(found > 0) + np.sum(real > 0)) > 0.93
 
-    step.click("Open in Segment Editor")
+    step.click("Segment Editor")
     editor = slicer.util.getModuleWidget("SegmentEditor").editor
     assert (
         editor.segmentationNode(),
@@ -92,18 +92,22 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     slicer.util.updateSegmentBinaryLabelmapFromArray(found, *segment)
     slicer.util.selectModule("SurrogateSSM")
 
-    step.click("Measure")
+    assert step.sees("These numbers do not include your changes.")
+    step.click("Measure the edited segment")
     step.wait()
-    measured = statuses(step, "Measured")
-    assert (measured["head_diameter"], measured["anteversion"]) == ("observed", "predicted")
+    measured = statuses(step)
+    assert (measured["Head diameter"], measured["Anteversion"]) == ("observed", "predicted")
+    assert not step.sees("edited")
 
     assert not step.sees("have changed since")
     step.click("Correct")
     step.click_in_view(flip(femur.mesh.vertices[100]))
     assert step.sees("have changed since")
-    step.click("Fit")
+    step.click("Find and fit")
     step.wait()
-    assert opened.getFit().segments[0].segmentID != segment.segmentID
+    node, latest, _volume = opened.getFit().segments[0]
+    names = [node.GetSegmentation().GetSegment(i).GetName() for i in (segment.segmentID, latest)]
+    assert names == ["SSM fit, left", "SSM fit, left (2)"]
     assert np.array_equal(slicer.util.arrayFromSegmentBinaryLabelmap(*segment), found)
 
     shown = step.texts()
@@ -111,7 +115,7 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     reopen()
     assert step.texts() == shown
 
-    export = user.within("5. Export")
+    export = user.within("Export")
     for button, name in {"Report": "r.html", "Table": "t.csv", "Transform": "t.h5"}.items():
         export.answer(tmp_path / name)
         export.click(button)
@@ -133,7 +137,7 @@ def test_of_several_segments_none_is_taken_unasked(opened, user, scans):
     step.choose("Segment", "bone")
     step.click("Measure")
     step.wait()
-    assert step.sees("Of 'bone' of 'knee'.")
+    assert user.sees("Measured on 'bone' of 'knee'.")
 
 
 def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path):
@@ -141,7 +145,7 @@ def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path
     clicks = {name: femur.landmarks[name] for name in ("SFH", "SGT", "MEC", "LEC")}
     slicer.util.arrayFromVolume(opened.getFitInputs().volume)[:] = 0
     step.choose("Point list", point_list(clicks))
-    step.click("Fit")
+    step.click("Find and fit")
     step.wait()
     assert step.sees("Do not trust this result.")
     fit = opened.getFit()
@@ -151,7 +155,7 @@ def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path
     assert {*map(column.GetValue, range(len(fit.rows)))} == {"untrusted"}
     for button, name in {"Table": "t.csv", "Report": "r.html"}.items():
         user.answer(tmp_path / name)
-        user.within("5. Export").click(button)
+        user.within("Export").click(button)
         assert ">observed<" not in (text := (tmp_path / name).read_text("utf-8-sig"))
         assert text.count("untrusted") >= len(fit.rows)
     with pytest.raises(InputError, match="marked as predicted or untrusted"):
@@ -163,7 +167,7 @@ def test_nothing_of_one_patient_stays_for_the_next(opened, user, scanned, scans,
     opened.condition({"sex": "F", "height": 170})
     step.choose("Side", "Left")
     step.choose("Point list", clicks(femur))
-    assert step.sees("Also uses: sex F, height 170.0 cm, 'Points'.")
+    assert step.sees("Also uses: 'Points', left side only.")
     segmentation = opened.fit(**opened.getFitInputs().arguments).segments[0].segmentationNode
     step.expand("Measure a segment or model")
     assert step.sees(segmentation.GetName())
@@ -199,11 +203,11 @@ def test_the_preview_follows_a_drag_and_the_values_and_is_exported(
 
     step.wait()
     before = step.rows("Results")
-    user.within("3. Patient").slide("anteversion", 20)
-    step.within("Landmarks on the patient").wait()
+    step.slide("anteversion", 20)
+    step.wait()
     assert step.rows("Results") != before
 
-    export = user.within("5. Export")
+    export = user.within("Export")
     assert export.sees("the result from 4 points")
     for button, name in {"Table": "t.csv", "Report": "r.html"}.items():
         export.answer(tmp_path / name)
@@ -214,12 +218,12 @@ def test_the_preview_follows_a_drag_and_the_values_and_is_exported(
 
 
 def test_a_partial_bone_alone_is_completed(opened, user, new_femur):
-    step, mesh = user.within("4. Fit to image"), new_femur.mesh
+    step, mesh = user.within("Patient"), new_femur.mesh
     heights = mesh.triangle_centres[:, 2]
     step.choose("Partial bone", model_node(mesh.subset(heights > np.median(heights)), "top"))
-    step.click("Fit")
+    step.click("Find and fit")
     step.wait()
-    assert statuses(step)["femur_length"] == "predicted"
+    assert statuses(step)["Femur length"] == "predicted"
     assert step.sees("Only a fit to an image has a segment.")
 
 
@@ -235,8 +239,8 @@ def test_skipping_clearing_and_asking_again(opened, scanned):
     step.click("Place")
     assert opened.getAskedPoint().name == first
     answer(opened, step, truth(femur), 1)
-    step.choose("Point", f"{first} ✓")
-    step.choose("Point", "LT")
+    step.choose("Point", f"{opened.getModel().label(first)} ✓")
+    step.choose("Point", "Lesser trochanter")
     own = opened.getFitInputs().ownPoints
     assert own.GetNthControlPointPosition(own.GetControlPointIndexByLabel(first)) == pytest.approx(
         truth(femur)[first]
@@ -255,22 +259,22 @@ def test_deleting_the_image_does_not_choose_its_neighbour(opened, scanned, scans
 
 
 def test_a_sample_and_the_model_are_exported_as_they_are(opened, user, tmp_path):
-    user.within("3. Patient").click("Draw samples")
-    export = user.within("5. Export")
+    user.within("Patient").click("Draw samples")
+    export = user.within("Export")
     assert export.sees("A transform needs a fit.")
     export.choose("Shape", "SSM sample 2")
     export.answer(tmp_path / "sample.ply")
     export.click("Shape...")
     shown = flip(ras_mesh(slicer.util.getNode("SSM sample 2")).vertices)
     assert read_mesh(tmp_path / "sample.ply").vertices == pytest.approx(shown, abs=1e-3)
-    export.answer(tmp_path / "copy")
-    export.click("Model file")
+    user.answer(tmp_path / "copy")
+    user.click("Save the model")
     assert np.array_equal(load(tmp_path / "copy.ssm").variances, opened.getModel().variances)
 
     (tmp_path / "copy.ssm").write_text("precious")
     export.answer(tmp_path / "copy")
     export.answer(False)
-    export.click("Model file")
+    user.click("Save the model")
     assert (tmp_path / "copy.ssm").read_text() == "precious"
     export.answer(tmp_path / "table.xls")
     export.click("Table")

@@ -6,16 +6,23 @@ import numpy as np
 import pytest
 
 from slicer_rig.nodes import flip
+from surrogate_ssm.model.values import spelling
 
 
 @pytest.fixture
 def step(opened, user):
-    return user.within("2. Measurements")
+    user.within("Landmarks")
+    return user.within("Model")
 
 
 def on_mean(logic, name):
     model = logic.getModel()
     return flip(model.locate(model.space.mean)[name])
+
+
+def choose(step, field, name):
+    (text,) = (x for x in step.options(field) if f"({name})" in x or spelling(x) == spelling(name))
+    step.choose(field, text)
 
 
 def test_a_new_landmark_gives_a_measurement_that_is_a_surrogate_at_once(opened, user, step):
@@ -27,16 +34,17 @@ def test_a_new_landmark_gives_a_measurement_that_is_a_surrogate_at_once(opened, 
     assert on_mean(opened, "spot") == pytest.approx(spot, abs=0.2)
 
     step.type("Name", "reach")
-    step.choose("Point 1", "spot")
+    step.type("Label", "Reach of the spot")
+    step.choose("Point 1", "Spot")
     assert step.sees("Choose a different landmark for each point.")
-    step.choose("Point 2", "head_centre")
+    step.choose("Point 2", "Head centre")
     step.click("Add")
-    value = next(row[1] for row in step.rows("Measurements") if row[0] == "reach")
+    value = next(row[1] for row in step.rows("Measurements") if row[0] == "Reach of the spot")
     distance = np.linalg.norm(spot - on_mean(opened, "head_centre"))
     assert float(value.removesuffix(" mm")) == pytest.approx(distance, abs=1)
     assert opened.getShown().measurements == ("reach",)
 
-    user.within("3. Patient").check("reach")
+    user.within("Patient").type("Reach of the spot (mm)", round(distance))
     assert [*opened.getDistribution().given] == ["reach"]
     assert not opened.getLandmarksNode().GetDisplayVisibility()
 
@@ -56,7 +64,7 @@ def test_a_definition_by_hand_equals_the_femur_sets(opened, step, kind, choices,
     step.type("Name", "mine")
     step.choose("Type", kind)
     for field, name in choices.items():
-        step.choose(field, name)
+        choose(step, field, name)
     step.click("Add")
     surrogates = opened.getModel().surrogates
     assert surrogates["mine"].values == pytest.approx(surrogates[like].values)
@@ -70,7 +78,7 @@ def test_every_type_can_be_defined(opened, step):
         step.type("Name", f"new{number}")
         step.choose("Type", kind)
         for field in (each for each in fields if step.sees(f"{each}:")):
-            step.choose(field, fields[field])
+            choose(step, field, fields[field])
         step.click("Add")
     named = opened.getModel().definitions.named
     made = {each.type for name, each in named.items() if name.startswith("new")}
@@ -91,7 +99,7 @@ def test_a_drag_applies_when_it_ends_and_one_off_the_shape_is_undone(opened, use
 
 
 def test_renaming_carries_through_and_a_landmark_in_use_stays(opened, user, step):
-    step.choose("Landmark", "LEC")
+    step.choose("Landmark", "Lateral epicondyle (LEC)")
     step.type("New name", "mec")
     assert step.sees("The model has a point of that name.")
     step.type("New name", "outer")
@@ -99,16 +107,16 @@ def test_renaming_carries_through_and_a_landmark_in_use_stays(opened, user, step
     assert "outer" in opened.getModel().definitions.named["epicondylar_width"].points
     step.click("Delete")
     assert "epicondylar_width" in user.take_error()
-    assert "outer" in step.options("Landmark")
-    step.choose("Landmark", "PITC")
+    assert "Outer" in step.options("Landmark")
+    choose(step, "Landmark", "PITC")
     step.click("Delete")
     assert "PITC" not in opened.getNames("points")
 
 
 def test_ticked_rows_are_drawn(opened, step):
-    step.check_row("Measurements", "anteversion")
-    step.check_row("Measurements", "neck_axis")
-    step.check_row("Measurements", "anteversion", False)
+    step.check_row("Measurements", "Anteversion")
+    step.check_row("Measurements", "Neck axis")
+    step.check_row("Measurements", "Anteversion", False)
     assert opened.getShown().measurements == ("neck_axis",)
 
 
@@ -117,7 +125,7 @@ def test_definitions_go_to_a_file_and_come_back(opened, step, tmp_path):
     step.click("Save")
     assert "anteversion" in json.loads((tmp_path / "mine.json").read_text())["measurements"]
     for restore in ("Load", "Femur set"):
-        step.click_row("Measurements", "anteversion")
+        step.click_row("Measurements", "Anteversion")
         step.click("Remove")
         assert "anteversion" not in opened.getRows()
         if restore == "Load":

@@ -1,6 +1,7 @@
 """Opening, building, judging and exploring a model."""
 
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -26,23 +27,29 @@ def folder(small_femurs, tmp_path):
     return tmp_path / "fémurs 1"
 
 
-def test_without_a_model_each_step_says_what_is_missing(user):
-    for step in ("2. Measurements", "3. Patient", "4. Fit to image", "5. Export"):
-        assert user.within(step).texts() == ["Open or build a model first."]
+def test_without_a_model_the_panel_says_how_to_get_one(user):
+    assert user.sees("Try the example")
+    assert not user.sees("Find and fit")
     build = user.within("Build a model")
     assert not build.widget("Build").enabled
     assert build.sees("Choose a folder of shapes, or nodes.")
 
 
 @pytest.mark.parametrize("how", ["button", "drop"])
-def test_opening_a_model(panel, user, small_femur_file, how):
+def test_an_opened_model_is_remembered(panel, user, small_femur_file, how, scene, tmp_path):
+    small_femur_file = Path(shutil.copy(small_femur_file, tmp_path / "fémur.ssm"))
     if how == "drop":
         assert user.drop(small_femur_file).GetName() == "SSM mean"
     else:
         user.answer(small_femur_file)
-        user.click("Open a model")
-    assert user.sees("12 shapes of 12 people")
+        user.within("Model").click("Open a model")
+    assert user.within("Model").sees("12 shapes of 12 people")
     assert visible(panel.logic) == ["SSM mean"]
+    scene.Clear()
+    assert "fémur" in user.within("Patient").texts()
+    small_femur_file.unlink()
+    scene.Clear()
+    assert user.sees("The last model could not be opened.")
 
 
 def test_a_dropped_model_asks_before_it_replaces_anything(opened, user, small_femur_file):
@@ -62,9 +69,9 @@ def test_the_panel_says_where_the_ids_are(opened, user, tmp_path):
     assert user.sees("A saved scene would hold the IDs")
     ids = [row[0] for row in user.rows("Quality")]
     user.answer(file := tmp_path / "own.ssm")
-    user.click("Model file")
+    user.click("Save the model")
     assert not user.sees("A saved scene would hold the IDs")
-    assert not user.within("1. Model").sees("Find its file")
+    assert not user.within("Model").sees("Find its file")
     moved = file.rename(tmp_path / "moved.ssm")
     slicer.mrmlScene.WriteToMRB(scene := str(tmp_path / "patient.mrb"))
     slicer.mrmlScene.Clear()
@@ -96,7 +103,7 @@ def test_a_copy_is_shown_as_left_out_and_can_be_kept(panel, user, folder, small_
 def test_the_model_is_brought_into_the_3d_view(panel, user, small_femur_file):
     camera = add("Camera").GetCamera()
     user.answer(small_femur_file)
-    user.click("Open a model")
+    user.within("Model").click("Open a model")
     rays = ras_mesh(panel.logic.showMean()).vertices - camera.GetPosition()
     cosines = rays @ camera.GetDirectionOfProjection() / np.linalg.norm(rays, axis=1)
     assert 0.7 < np.degrees(np.arccos(cosines.min())) / (camera.GetViewAngle() / 2) < 1
@@ -106,7 +113,7 @@ def test_a_file_that_is_no_model_is_refused_and_loses_nothing(opened, user, tmp_
     (path := tmp_path / "notes.ssm").write_text("not a model")
     user.answer(path)
     user.answer(True)
-    user.click("Open a model")
+    user.within("Model").click("Open a model")
     assert "notes.ssm" in user.take_error()
     user.answer(True)
     user.drop(path)
@@ -119,7 +126,7 @@ def test_building_from_a_folder_then_mending_the_model(panel, user, folder, smal
     user.browse("Folder of shapes", folder)
     user.type("Vertices", 500)
     user.click("Build")
-    assert not user.widget("Try the example").enabled
+    assert not user.within("Model").widget("Try the example").enabled
     user.wait(lambda: stages.update(user.texts()) or not desktop.busy())
     assert {"Building the model", "Cancel", "50%"} <= stages
     assert [row[0] for row in user.rows("Quality")] == ids
@@ -242,7 +249,7 @@ def test_nothing_is_installed_without_asking(user, folder, tmp_path, monkeypatch
 
 def test_the_public_femurs_come_only_after_their_licence(user, tmp_path):
     user.answer(False)
-    user.click("Download real femurs")
+    user.within("Model").click("Download real femurs")
     assert "CC BY-NC-SA 4.0" in user.dialogs[-1].text
     assert desktop.busy() == []
     user.answer(tmp_path)
@@ -269,7 +276,7 @@ def test_mode_sliders_and_the_variance_plot(opened, user):
     user.click("Back to the mean")
     assert (user.widget("Mode 2").value, visible(opened)) == (0, ["SSM mean"])
     user.slide("Mode 1", 1)
-    user.within("3. Patient")
+    user.within("Patient")
     assert (visible(opened), manager.layout) == (["SSM mean"], layouts.SlicerLayoutOneUp3DView)
 
 
@@ -289,15 +296,14 @@ def test_a_check_shows_the_match_until_the_inputs_change(panel, user, folder, sm
 
 @pytest.mark.parametrize("name", ["model.h5", "model.ssm"])
 def test_a_model_without_individuals_is_written_and_opened(opened, user, tmp_path, name):
-    export = user.within("5. Export")
-    export.choose("Model", "Without individuals, to share")
+    export = user.within("Save or share the model")
+    export.choose("Content", "Without individuals, to share")
     user.answer(tmp_path / name)
-    export.click("Model file")
+    export.click("Save the model")
     assert b"synthetic0" not in (tmp_path / name).read_bytes()
     user.answer(tmp_path / name)
     user.answer(True)
-    user.within("1. Model").click("Open a model")
+    user.within("Model").click("Open a model")
     assert user.sees("An imported model" if name == "model.h5" else "12 shapes of 12 people")
     assert user.within("Training shapes").sees("does not hold its training shapes")
-    for step in ("2. Measurements", "3. Patient", "4. Fit to image", "5. Export"):
-        assert user.within(step).texts()
+    assert user.within("Patient").sees("Find and fit")

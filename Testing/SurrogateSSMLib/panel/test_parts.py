@@ -1,4 +1,4 @@
-"""Adding an organ in the first step, and predicting it in the fourth."""
+"""Adding an organ to the model, and predicting it for a patient."""
 
 import pytest
 
@@ -21,7 +21,7 @@ def models():
 def test_adding_an_organ_and_predicting_it(panel, user, models, tmp_path):
     panel.logic.setModel(models["upper"])
     save(models["lower"], tmp_path / "lower.ssm")
-    assert not user.within("4. Fit to image").sees("One organ from another")
+    assert not user.within("More tools").sees("One organ from another")
     adding = user.within("Add another organ")
     assert not adding.widget("Add its model").enabled
     adding.type("This organ", "upper")
@@ -31,7 +31,7 @@ def test_adding_an_organ_and_predicting_it(panel, user, models, tmp_path):
     adding.wait()
     assert adding.sees("Parts: upper, lower.")
 
-    step = user.within("4. Fit to image").within("One organ from another")
+    step = user.within("Patient").within("One organ from another")
     step.choose("Its shape", model_node(LEFT["upper"], "scan"))
     step.click("Predict the others")
     step.wait()

@@ -12,7 +12,8 @@ from SurrogateSSMLib.scene.patient.state import State
 
 @pytest.fixture
 def step(opened, user):
-    return user.within("3. Patient")
+    user.within("More known values")
+    return user.within("Patient")
 
 
 def mean_node():
@@ -26,17 +27,18 @@ def test_the_shape_follows_a_slider_and_the_colour_scale_stays(opened, step):
     shown = opened.getModel().measure(flip(ras_mesh(mean_node()).vertices))
     assert shown["femur_length"] == pytest.approx(480, abs=1)
     assert opened.getDistribution().given == {"femur_length": 480}
-    assert step.widget("femur_length").checked
+    assert step.widget("femur_length").text == "480"
     assert mean_node().GetDisplayNode().GetScalarRange() == scale
     assert f"{100 * opened.getDistribution().remaining_variability:.0f} %" in step.texts()
     height = opened.getRows()["height"]
     assert step.sees(f"predicted {height.scale.text(height.predicted)} cm (95 %:")
-    step.check("femur_length", False)
+    assert step.widget("height").text == ""
+    step.type("femur_length", "")
     assert step.texts() == before
 
 
 def test_typing_choosing_and_forgetting(opened, step):
-    step.type("height", 181.5)
+    step.type("Height (cm)", "181,5 cm")
     step.choose("sex", "F")
     step.choose("Method", "Kernel density")
     patient = opened.getDistribution()
@@ -55,9 +57,9 @@ def test_a_typed_value_is_kept_even_beyond_the_slider(opened, step, name, value)
 
 
 def test_updates_between_the_keys_change_nothing_that_is_typed(panel, opened, user):
-    user.within("1. Model").type("Mode 1", -1.5)
+    user.within("Model").type("Mode 1", -1.5)
     assert opened.getModeWeights()[0] == -1.5
-    step = user.within("3. Patient")
+    step = user.within("Patient")
     for name, number in {
         "weight": 72.5,
         "Error": 2.25,
@@ -88,7 +90,7 @@ def test_no_slider_reaches_an_impossible_value(opened):
 
 
 def test_a_line_of_impossible_length_counts_as_unknown(opened, step):
-    step.choose("Value", "femur_length")
+    step.choose("Value", "Femur length")
     step.click("Draw it")
     step.click_in_view([0, 0, 0])
     line = step.click_in_view([0, 0, 20])
@@ -114,22 +116,22 @@ def test_an_unusual_combination_gets_a_warning(opened, step):
 
 def test_the_panel_follows_the_console_and_changes_nothing(opened, step):
     opened.condition({"height": 230.123, "sex": "M"})
-    assert step.sees("230.12 cm")
+    assert step.widget("height").text == "230.123"
     assert step.sees("lies outside the training data")
     assert opened.getDistribution().given == {"height": 230.123, "sex": "M"}
 
 
 def test_a_value_follows_a_line_until_it_is_set_by_hand(opened, step):
-    step.choose("Value", "femur_length")
+    step.choose("Value", "Femur length")
     step.click("Draw it")
     step.click_in_view([0, 0, 0])
     assert not opened.getDistribution().given
     line = step.click_in_view([0, 0, 450])
     assert opened.getDistribution().given == {"femur_length": 450}
     step.drag(line, 1, [0, 0, 430])
-    assert step.sees("430.0 mm")
+    assert step.widget("femur_length").text == "430"
     put_under(line, np.diag([1, 1, 1.1, 1]))
-    assert step.sees("473.0 mm")
+    assert step.widget("femur_length").text == "473"
     step.slide("femur_length", 460)
     step.drag(line, 1, [0, 0, 400])
     assert opened.getDistribution().given == {"femur_length": pytest.approx(460)}
@@ -139,10 +141,10 @@ def test_a_signed_angle_follows_the_users_own_angle(opened, user, step):
     angle = add("MarkupsAngle", "mine")
     for point in ([1, 0, 0], [0, 0, 0], [np.cos(0.1), np.sin(0.1), 0]):
         angle.AddControlPoint(point)
-    step.choose("Value", "femur_length")
+    step.choose("Value", "Femur length")
     step.choose("Follows", angle)
     assert "line" in user.take_error()
-    step.choose("Value", "anteversion")
+    step.choose("Value", "Anteversion")
     step.choose("Follows", angle)
     step.choose("Sign", "Negative")
     assert opened.getDistribution().given == {"anteversion": pytest.approx(-np.degrees(0.1))}

@@ -19,15 +19,15 @@ def shown_frame(logic):
 
 
 def test_a_value_keeps_its_error_until_it_is_forgotten(opened, user):
-    step = user.within("3. Patient")
-    assert step.sees("Most worth measuring next: femur_length")
+    step = user.within("More known values")
+    assert step.sees("Most worth measuring next: Femur length")
     opened.setValue("femur_length", 450)
     user.wait()
     step.type("Error", 4)
     assert str(opened.setValue("femur_length", 460).given["femur_length"]) == "460.0±4.0"
     user.wait()
     assert step.sees("known to within ±4")
-    assert not step.sees("next: femur_length")
+    assert not step.sees("next: Femur length")
     opened.setValue("femur_length", None)
     assert opened.setValue("femur_length", 460).given == {"femur_length": 460}
     assert opened.condition({"height": "170+-2"}).given["height"].error == 2
@@ -35,7 +35,7 @@ def test_a_value_keeps_its_error_until_it_is_forgotten(opened, user):
 
 def test_the_mean_can_meet_the_measurements_exactly(opened, user):
     opened.setValue("anteversion", 30)
-    step = user.within("3. Patient")
+    step = user.within("Patient")
     step.choose("Method", "Kernels, a bandwidth for each value")
 
     def miss():
@@ -49,8 +49,8 @@ def test_the_mean_can_meet_the_measurements_exactly(opened, user):
 
 
 def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
-    step = user.within("3. Patient")
-    step.choose("Sweep", "femur_length")
+    step = user.within("Patient")
+    step.choose("Sweep", "Femur length")
     before = visible()
     step.click("Make a sequence")
     assert before
@@ -61,7 +61,7 @@ def test_a_sweep_is_a_sequence_to_step_through(opened, user, visible):
     longest = opened.getModel().surrogates["femur_length"].range[1]
     expected = opened.getModel().condition({"femur_length": longest}).mean_shape()
     assert_allclose(shown_frame(opened).vertices, expected, atol=1e-3)
-    assert step.sees(f"femur_length = {longest:.7g} mm")
+    assert step.sees(f"Femur length = {longest:.7g} mm")
     step.click("Remove the sequence")
     assert not slicer.util.getNodesByClass("vtkMRMLSequenceNode")
     assert visible() == before
@@ -85,7 +85,7 @@ def test_a_sequence_of_models_is_fitted(panel, user):
     sequence = add("Sequence")
     for number, mesh in enumerate(series := frames(3)):
         sequence.SetDataNodeAtValue(model_node(mesh, "frame"), str(number))
-    step = user.within("4. Fit to image")
+    step = user.within("Patient")
     step.choose("Sequence", sequence)
     step.type("Phase of the first", 5)
     step.click("Fit the frames")
@@ -93,4 +93,4 @@ def test_a_sequence_of_models_is_fitted(panel, user):
     assert step.sees("3 frames took")
     step.slide("Frame", 2)
     assert apart(shown_frame(panel.logic), series[2]) < 0.1
-    assert step.sees("phase = 71.66667 %")
+    assert step.sees("Phase = 71.66667 %")

@@ -1,4 +1,4 @@
-"""Validation in the first step, and its logic."""
+"""Validation on the Model tab, and its logic."""
 
 import numpy as np
 import pytest
@@ -38,10 +38,10 @@ def test_a_file_of_the_users_own_is_replaced_only_if_they_were_asked(user, toy, 
 def test_the_choices_reach_the_report_which_is_opened(panel, user, toy, tmp_path):
     panel.logic.condition({"weight, wet": 4.25})
     part = user.within("Validation")
-    part.check_row("Inputs", "kind")
-    part.check_row("Inputs", "weight, wet")
+    part.check_row("Inputs", "Kind")
+    part.check_row("Inputs", "Weight, wet")
     part.check("Condition on this patient's values")
-    part.choose("Compare by", "kind")
+    part.choose("Compare by", "Kind")
     part.choose("Against", "a, b")
     assert part.sees("Choose two different groups.")
     part.choose("Against", 'd"')

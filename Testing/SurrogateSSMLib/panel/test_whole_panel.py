@@ -1,4 +1,4 @@
-"""What holds for every step."""
+"""What holds for both tabs."""
 
 import ast
 import gc
@@ -7,22 +7,81 @@ from dataclasses import replace
 from html import unescape
 from pathlib import Path
 
+import numpy as np
 import pytest
 import qt
 import slicer
 
 import SurrogateSSM
 from slicer_rig import desktop
-from slicer_rig.nodes import add
+from slicer_rig.nodes import add, volume_node
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.volume import Volume
 from slicer_rig.user import User
 
-STEPS = ("1. Model", "2. Measurements", "3. Patient", "4. Fit to image", "5. Export")
+TABS = ("Patient", "Model")
+CONTROLS = (
+    *(qt.QAbstractButton, qt.QComboBox, qt.QLineEdit, qt.QAbstractSpinBox),
+    *(qt.QSlider, qt.QTableWidget),
+)
 
 
-def test_one_step_is_open_at_a_time(opened, user):
-    user.within("3. Patient")
-    assert user.sees("Remaining variability")
-    assert not user.sees("Try the example")
+def unfolded(panel, user, title):
+    tab = user.within(title)
+    for box in panel.parent.findChildren(qt.QGroupBox):
+        box.collapsed = False
+    tab.wait()
+    return tab
+
+
+def test_the_first_screen_is_the_patients_and_is_short(opened, user):
+    texts = user.texts()
+    order = ["Open a model", "Image:", "Sex:", "Age (years):", "Height (cm):", "Find and fit"]
+    tops = [each.mapToGlobal(each.rect.topLeft()).y() for each in map(user.within("Patient").widget, order)]
+    assert tops == sorted(tops)
+    assert not {"Remove", "Build", "Place", "Femur length (mm):"} & {*texts}
+
+
+def test_every_control_has_a_tool_tip(panel, opened, user):
+    for title in TABS:
+        unfolded(panel, user, title)
+    controls = [each for kind in CONTROLS for each in panel.parent.findChildren(kind)]
+    assert len(controls) > 150
+
+    def explained(widget):
+        """A part of a composed control shows the tip of the whole."""
+        while not (widget.toolTip or isinstance(widget, (qt.QGroupBox, qt.QTabWidget))):
+            if (widget := widget.parentWidget()) is None:
+                return False
+        return bool(widget.toolTip)
+
+    own = [each for each in controls if not isinstance(each.parentWidget(), qt.QTabWidget)]
+    arrows = [each for each in own if isinstance(each, qt.QToolButton) and not each.text]
+    assert [each for each in own if not explained(each) and each not in arrows] == []
+
+
+def test_nothing_needs_more_than_a_narrow_dock(panel, user, small_femur_model, clicks, new_femur):
+    long = "a_very_long_name" * 12
+    variable = replace(small_femur_model.surrogates["weight"], name=long)
+    panel.logic.setModel(small_femur_model.with_variables([variable]))
+    points = clicks(new_femur)
+    points.SetName(long)
+    panel.logic.setFitInputs(
+        points=points, volume=volume_node(Volume(np.zeros((2, 2, 2)), Affine()), long)
+    )
+    panel.logic.fit(points=points)
+    for title in TABS:
+        unfolded(panel, user, title)
+    pages = [area.widget() for area in panel.parent.findChildren(qt.QScrollArea)]
+    assert max(each.minimumSizeHint.width() for each in (panel.parent, *pages)) <= 420 - 40
+
+
+def test_progress_is_outside_what_scrolls(panel, user):
+    user.within("Model").click("Try the example")
+    cancel = user.widget("Cancel")
+    assert cancel.visible
+    assert not any(area.isAncestorOf(cancel) for area in panel.parent.findChildren(qt.QScrollArea))
+    user.click("Cancel")
 
 
 @pytest.mark.parametrize("model", [None, "small_femur_model"])
@@ -30,24 +89,23 @@ def test_every_disabled_button_says_what_is_missing(panel, user, model, request)
     if model:
         panel.logic.setModel(request.getfixturevalue(model))
     disabled = 0
-    for title in STEPS:
-        step = user.within(title)
-        for box in panel.parent.findChildren(qt.QGroupBox):
-            box.collapsed = False
+    for title in TABS:
+        tab = unfolded(panel, user, title)
         for button in panel.parent.findChildren(qt.QPushButton):
             if button.visible and not button.enabled:
                 disabled += 1
                 reason = button.toolTip.removeprefix("<p>").removesuffix("</p>")
-                assert step.sees(unescape(reason))
+                assert tab.sees(unescape(reason))
     assert disabled >= (10 if model else 1)
 
 
 @pytest.mark.usefixtures("marked")
 def test_all_that_is_not_the_users_data_is_translated(opened, user):
     model = opened.getModel()
-    for title in STEPS:
+    for title in TABS:
         user.within(title)
-    own = [*model.surrogates, *model.definitions.named, *model.landmarks.names, "SSM", "years"]
+    names = [*model.surrogates, *model.definitions.named, *model.landmarks.names]
+    own = [*map(model.label, names), "SSM", "years"]
     own += [record.id for record in model.training.records]
     own += [each.description for each in model.definitions.named.values() if each.description]
     untranslated = [text for text in user.untranslated() if not any(name in text for name in own)]
@@ -75,12 +133,12 @@ def test_a_damaged_model_is_said_once_and_can_be_replaced(opened, user, small_fe
     add("Text")
     assert user.sees("damaged")
     user.answer(small_femur_file)
-    user.click("Open a model")
+    user.within("Patient").click("Open a model")
     assert not user.sees("damaged")
 
 
 def test_a_reopened_scene_brings_back_the_entries_and_the_following(opened, user, reopen):
-    step = user.within("3. Patient")
+    step = user.within("Patient")
     step.choose("sex", "M")
     step.click("Draw it")
     step.click_in_view([0, 0, 0])
@@ -94,13 +152,12 @@ def test_a_reopened_scene_brings_back_the_entries_and_the_following(opened, user
 
 def test_closing_the_scene_leaves_no_observer_and_no_model(panel, user, small_femur_model, scene):
     model = weakref.ref(panel.logic.setModel(replace(small_femur_model)))
-    for title in STEPS:
-        user.within(title)
+    user.within("Landmarks")
     user.click("Draw it")
     nodes = [user.click_in_view([0, 0, 0]), panel.logic.getLandmarksNode()]
     assert all(node.HasObserver(node.PointEndInteractionEvent) for node in nodes)
     scene.Clear()
-    assert user.within("3. Patient").texts() == ["Open or build a model first."]
+    assert user.within("Patient").sees("none yet")
     assert not any(node.HasObserver(node.PointEndInteractionEvent) for node in nodes)
     gc.collect()
     assert model() is None

@@ -1,1 +1,1 @@
-"""Step 4: fitting to an image, and measuring the result."""
+"""Fitting to an image, and measuring the result."""

@@ -5,57 +5,84 @@ from __future__ import annotations
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel import dialogs, views
+from surrogate_ssm.shape_model import ShapeModel
+from SurrogateSSMLib.panel import dialogs, icons, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.widgets import set_visible
 
 _VOLUMES = ["vtkMRMLScalarVolumeNode"]
 
 
 class Images(Section):
-    """Chooses the inputs that nearly every fit needs."""
+    """Chooses the patient's image. Until anything is entered, it is the one in the views."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        self.add_buttons(
+        help = _("The patient's scan, as loaded with Add Data or the DICOM module.")
+        self._volume = self.add_nodes(
+            _("Image:"), _VOLUMES, lambda: self._choose(self._volume.currentNode()), help
+        )
+        self._last_shown: str | None = None
+        self.add_beside(
+            self._volume,
             Button(
                 _("New patient"),
                 lambda: self._offer_to_forget(_("Go on to another patient?")),
                 _("Forgets all that was entered for this one. Their segments stay, hidden."),
+                context.runner.missing,
+                icon=icons.PATIENT,
+            ),
+        )
+        self._mismatch = self.add_note("failure")
+        self._take_shown = self.add_buttons(
+            Button(
+                _("Go on with the image in the views"),
+                lambda: self._choose(views.shown_image()),
+                _("Chooses it here, and asks whether it is of another patient."),
+                context.runner.missing,
             )
         )
-        self._volume = self.add_nodes(_("Image:"), _VOLUMES, self._choose_image)
-        self._side = self.add_choice(
-            _("Side:"),
-            Choice({None: _("From the points"), "left": _("Left"), "right": _("Right")}),
-            lambda: self.logic.setFitInputs(side=self._side.value),
-            _("The patient's side. With it, one landmark gives a first shape."),
-        )
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self._last_shown = None
+
+    def watched(self) -> list[slicer.vtkMRMLNode | None]:
+        return [views.image_layers()]
+
+    def follow(self) -> None:
+        shown, chosen = views.shown_image(), self.logic.getFitInputs().volume
+        before, self._last_shown = self._last_shown, shown and shown.GetID()
+        was_in_step = chosen is None or chosen.GetID() == before
+        if shown and self._last_shown != before and was_in_step and not self._is_bound():
+            self.logic.setFitInputs(volume=shown)
+            if chosen not in (None, shown):
+                self.logic.place(None)
 
     def refresh(self) -> None:
-        inputs = self.logic.getFitInputs()
+        inputs, shown = self.logic.getFitInputs(), views.shown_image()
         self._volume.setCurrentNode(inputs.volume)
-        self._side.show(inputs.side)
-        self.show_field(self._side.widget, bool(self.context.model and self.context.model.side))
+        self._volume.enabled = not self.context.runner.missing()
+        astray = shown and shown not in inputs.volumes and (inputs.volume or self._is_bound())
+        text = _("The views show '{name}'. Nothing in this panel is of that image.")
+        self._mismatch.say(text.format(name=shown.GetName()) if shown and astray else "")
+        set_visible(self._take_shown, bool(astray))
 
-    def _choose_image(self) -> None:
-        """The first image of a patient may follow their values, but not a result."""
-        volume, before = self._volume.currentNode(), self.logic.getFitInputs()
-        entered = self.logic.getDistribution().given or before.side or before.surface
-        earlier = self.logic.getResult() or any(map(views.placed, before.pointLists))
-        if volume not in (None, before.volume) and (earlier or (before.volume and entered)):
+    def _is_bound(self) -> bool:
+        return bool(self.logic.hasPatient() or self.context.runner.missing())
+
+    def _choose(self, volume: slicer.vtkMRMLScalarVolumeNode | None) -> None:
+        if volume not in (None, self.logic.getFitInputs().volume):
             self._offer_to_forget(_("Is this image of another patient?"))
         self.logic.setFitInputs(volume=volume)
         if volume:
             views.show_image(volume)
 
     def _offer_to_forget(self, question: str) -> None:
-        effect = _("Yes forgets the known values, the points, the other inputs and the fit.")
-        if dialogs.confirm(f"{question} {effect}"):
-            views.stop_placing()
-            self.logic.newPatient()
+        effect = _("Yes forgets the known values, the points, the other inputs and the results.")
+        if not self.logic.hasPatient() or dialogs.confirm(f"{question} {effect}"):
+            self.context.new_patient()
 
 
 class MoreInputs(Section):

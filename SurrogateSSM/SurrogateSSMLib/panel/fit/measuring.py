@@ -6,9 +6,8 @@ import slicer
 from slicer.i18n import tr as _
 
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
-from SurrogateSSMLib.panel.fit.findings import FindingsView
+from SurrogateSSMLib.panel.fit.results import Results
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.section import Button, Section
 
@@ -16,13 +15,14 @@ from SurrogateSSMLib.panel.section import Button, Section
 class Measuring(Section):
     """Measures a chosen shape. The segment of each new fit takes the place of the last choice."""
 
-    def __init__(self, context: PanelContext) -> None:
+    def __init__(self, context: PanelContext, results: Results) -> None:
         super().__init__(context, _("Measure a segment or model"), folded=True)
         self._shape = ShapeChoice(self, _("Shape:"), _("Whole or cut, as it is now."))
         help = _("Finds the model's landmarks on the shape, and measures it.")
         self.add_buttons(Button(_("Measure"), self._measure, help, self._missing))
-        self._findings = FindingsView(self, "Measured")
+        self._results = results
         self._offered: object = None, None
+        context.on_new_patient.append(self._shape.clear)
 
     def adopt(self, model: ShapeModel | None) -> None:
         self._offered = None, None
@@ -35,9 +35,6 @@ class Measuring(Section):
         latest = fit.segments[0][:2] if fit and fit.segments else (None, None)
         self._shape.show(*(chosen if chosen[0] and latest == self._offered else latest))
         self._offered = latest
-        measured = self.logic.getMeasured()
-        title = _("Of {shape}.").format(shape=measured.evidence[0]) if measured else ""
-        self._findings.show(measured, title)
 
     def _missing(self) -> str:
         if self._shape.node is None:
@@ -47,4 +44,4 @@ class Measuring(Section):
     def _measure(self) -> None:
         with slicer.util.WaitCursor():
             job = self.logic.measureJob(self._shape.node, segment=self._shape.segment)
-        self.context.runner.start(_("Measuring"), job, lambda found: views.frame(found.surfaceNode))
+        self.context.runner.start(_("Measuring"), job, self._results.look_at)

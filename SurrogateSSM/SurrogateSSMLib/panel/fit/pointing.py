@@ -7,11 +7,13 @@ from typing import NamedTuple
 import slicer
 from slicer.i18n import tr as _
 
+from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
-from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel import icons, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.wording import side_names
 from SurrogateSSMLib.scene.nodes.markups import CORRECTION
 from SurrogateSSMLib.scene.patient.fit_inputs import Question
 from SurrogateSSMLib.scene.patient.preview import Preview
@@ -28,11 +30,23 @@ class Pointing(Section):
     """Asks for points one after another until there is a shape, and then lets them be dragged."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("Landmarks on the patient"))
+        super().__init__(context, _("Help or correct with clicks"), folded=True)
         self.preview = Preview()
         self._seen: _Basis | None = None
         self._previewed: _Basis | None = None
         self._awaited: str | None = None
+        self.add_note("hint").say(
+            _(
+                "If the bone is not found, place three or four landmarks. If the outline misses "
+                "its edge, place points on the true edge."
+            )
+        )
+        self._side = self.add_choice(
+            _("Side:"),
+            Choice[Side | None]({None: _("Whichever is there")} | side_names()),
+            lambda: self.logic.setFitInputs(side=self._side.value),
+            _("The patient's side, to fit only that one or to overrule the search."),
+        )
         self._point = self.add_choice(
             _("Point:"),
             Choice[str | None](),
@@ -42,14 +56,20 @@ class Pointing(Section):
         self._where = self.add_note()
         self.add_buttons(
             Button(
-                _("Place"), self._place, _("Then click in a view."), self._no_landmarks, "place"
+                _("Place"),
+                self._place,
+                _("Names a point to place. Then click it in a slice view."),
+                self._no_landmarks,
+                "place",
+                icons.PLACE,
             ),
             Button(_("Skip"), self._skip, _("Asks for another landmark."), self._none_asked),
             Button(
                 _("Clear points"),
                 self._clear,
-                _("Removes the points placed here and every result, but no segment."),
+                _("Removes the points placed here. The results stay until you fit again."),
                 self._untouched,
+                icon=icons.DELETE,
             ),
         )
         self._show = self.add_check(
@@ -71,10 +91,6 @@ class Pointing(Section):
     def adopt(self, model: ShapeModel | None) -> None:
         self.preview = Preview()
         self._seen = self._previewed = self._awaited = None
-
-    def enter(self) -> None:
-        self.logic.showFit()
-        self.frame_shapes()
 
     def watched(self) -> list[slicer.vtkMRMLNode]:
         return self.logic.getFitInputs().pointLists
@@ -100,18 +116,20 @@ class Pointing(Section):
         placed = {name for node in inputs.pointLists for name, _at in views.placed(node)}
         choices: dict[str | None, str] = {None: _("The most useful one")}
         for name in self.logic.getPointChoices():
-            choices[name] = f"{name} ✓" if name in placed - {CORRECTION} else name
+            choices[name] = self._label(name) + (" ✓" if name in placed - {CORRECTION} else "")
+        self._side.show(inputs.side)
+        sided = self.context.model and self.context.model.side
+        self.show_field(self._side.widget, bool(sided) and not self.logic.getOtherSide())
         self._point.offer(choices)
         self._point.show(question.name if question else None)
-        self._where.say(
-            *_instructions(question), "" if self._no_landmarks() else self.preview.message
-        )
+        unshaped = placed - {CORRECTION} or (question and question.name != CORRECTION)
+        self._where.say(*self._instructions(question), self.preview.message if unshaped else "")
         self._show.checked = inputs.showPreview
 
     def _no_landmarks(self) -> str:
         if self.context.model and self.context.model.landmarks.names:
             return ""
-        return _("The model has no landmarks. Place some in step 2.")
+        return _("The model has no landmarks. Place some on the Model tab.")
 
     def _none_asked(self) -> str:
         if self.logic.getAskedPoint():
@@ -120,8 +138,7 @@ class Pointing(Section):
 
     def _untouched(self) -> str:
         own = self.logic.getFitInputs().ownPoints
-        begun = (own and views.placed(own)) or self.logic.getResult()
-        return "" if begun else self._no_landmarks() or _("No point was placed here yet.")
+        return "" if own and views.placed(own) else _("No point is placed yet.")
 
     def _place(self) -> None:
         self._await(self.logic.getAskedPoint() or self.logic.askForPoint())
@@ -132,7 +149,6 @@ class Pointing(Section):
     def _clear(self) -> None:
         self.leave()
         self.logic.clearPoints()
-        self.logic.clearResults()
 
     def _await(self, question: Question | None, *, click: bool = True) -> None:
         self._awaited = question.name if question else None
@@ -142,13 +158,16 @@ class Pointing(Section):
             views.stop_placing()
         self.frame_shapes()
 
+    def _label(self, name: str) -> str:
+        assert self.context.model
+        return _("Any point on the edge") if name == CORRECTION else self.context.model.label(name)
 
-def _instructions(question: Question | None) -> list[str]:
-    if question is None:
-        return []
-    if views.is_placing(question.pointsNode):
-        action = _("Click {name} in a slice view.")
-    else:
-        action = _("{name} would help most. Place it, drag a point, or fit.")
-    where = f"{question.description}." if question.description else ""
-    return [action.format(name=question.name), where]
+    def _instructions(self, question: Question | None) -> list[str]:
+        if question is None:
+            return []
+        if views.is_placing(question.pointsNode):
+            action = _("Click in a slice view: {name}.")
+        else:
+            action = _("This would help most: {name}. Place it, drag a point, or fit.")
+        where = f"{question.description}." if question.description else ""
+        return [action.format(name=self._label(question.name)), where]

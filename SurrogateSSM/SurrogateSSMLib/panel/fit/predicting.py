@@ -9,7 +9,7 @@ from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import Choice, set_visible
+from SurrogateSSMLib.panel.widgets import Choice
 from SurrogateSSMLib.scene.results.predicted import Predicted
 
 
@@ -17,8 +17,12 @@ class Predicting(Section):
     """Predicts the other parts from one. It is shown only for a model of several parts."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("One organ from another"))
-        self._part = self.add_choice(_("Known organ:"), Choice[str]())
+        super().__init__(context, _("One organ from another"), folded=True)
+        self._part = self.add_choice(
+            _("Known organ:"),
+            Choice[str](),
+            help=_("The part of the model that you have a shape of."),
+        )
         self._shape = ShapeChoice(self, _("Its shape:"), _("Whole, in any pose, of either side."))
         help = _("Shows the other organs beside it, from its shape and the known values.")
         self.add_buttons(Button(_("Predict the others"), self._predict, help, self._missing))
@@ -30,13 +34,16 @@ class Predicting(Section):
         )
         self._failure, self._figures = self.add_note("failure"), self.add_note()
         self._warnings = self.add_note("warning")
+        context.on_new_patient.append(self._shape.clear)
+
+    def applies(self) -> bool:
+        return bool(self.context.model and len(self.context.model.parts) > 1)
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self._shape.node]
 
     def refresh(self) -> None:
         parts = self.context.model.parts if self.context.model else {}
-        set_visible(self.widget, len(parts) > 1)
         self._part.offer({name: name for name in parts})
         self._shape.show(self._shape.node, self._shape.segment)
         found = self.logic.getPredicted()

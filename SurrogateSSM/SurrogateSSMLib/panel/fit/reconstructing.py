@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
+import qt
 import slicer
 from slicer.i18n import tr as _
 
@@ -13,10 +15,11 @@ from SurrogateSSMLib.panel.fit.shape_choice import ShapeChoice
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Table, node_box
 from SurrogateSSMLib.scene.nodes.shapes import shape_sources
+from SurrogateSSMLib.scene.patient.rows import Row, suffix
 
 
 class Reconstructing(Section):
-    """Reconstructs a damaged bone. The solids are saved as any shape is, in step 5."""
+    """Reconstructs a damaged bone. The solids are saved as any shape is, under Export."""
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Reconstruct a damaged bone"), folded=True)
@@ -31,16 +34,26 @@ class Reconstructing(Section):
         )
         self._damage = ShapeChoice(self, _("Damaged part:"), _("The bone gives no evidence here."))
         self._rois = self.add_field(
-            _("Or ROIs:"), node_box("vtkMRMLMarkupsROINode", several=True), _("Nor in these.")
+            _("Or ROIs:"),
+            node_box("vtkMRMLMarkupsROINode", several=True),
+            _("Boxes drawn with Markups round the damage."),
         )
-        self._use_image = self.add_check(_("Also use the image and points above"))
+        self._use_image = self.add_check(
+            _("Also use the image and points above"),
+            help=_("They count as further evidence of the healthy bone."),
+        )
         help = _("Finds the healthy shape, the missing piece and how to put the pieces back.")
         self.add_buttons(Button(_("Reconstruct"), self._reconstruct, help, self._missing))
         self._failure, self._notes = self.add_note("failure"), self.add_note()
         headers = [_("Measurement"), _("Healthy"), _("As found"), _("Opposite")]
-        self._table = Table("Reconstruction", headers)
+        self._table = Table(
+            "Reconstruction",
+            headers,
+            _("The reconstructed bone against the damaged and the opposite one."),
+        )
         self.add_row(self._table.widget)
         self._warnings = self.add_note("warning")
+        context.on_new_patient.append(self._forget)
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [self._opposite.node, self._damage.node]
@@ -54,8 +67,15 @@ class Reconstructing(Section):
         self._failure.say(_("Do not trust this result.") if reasons else "", *reasons)
         self._warnings.say(*(x for x in fit.get("warnings", ()) if x not in reasons))
         self._notes.say(*(_described(fit["reconstruction"]) if fit else ()))
-        self._table.show(rows := _rows(fit) if fit else [])
+        self._table.show(rows := _rows(fit, self.logic.getRows()) if fit else [])
         self._table.widget.visible = bool(rows)
+
+    def _forget(self) -> None:
+        for choice in (self._opposite, self._damage):
+            choice.clear()
+        for box in (self._pieces, self._rois):
+            for node in box.checkedNodes():
+                box.setCheckState(node, qt.Qt.Unchecked)
 
     def _missing(self) -> str:
         if not (self._pieces.checkedNodes() or self._opposite.node or self._use_image.checked):
@@ -82,11 +102,15 @@ class Reconstructing(Section):
         )
 
 
-def _rows(fit: dict[str, Any]) -> list[list[str]]:
+def _rows(fit: dict[str, Any], rows: Mapping[str, Row]) -> list[list[str]]:
     columns = (fit["measurements"], *map(fit["reconstruction"].get, ("as_found", "opposite")))
     return [
-        [name, *(f"{each[name]:.1f}" if name in each else "" for each in columns)]
+        [
+            rows[name].label,
+            *(f"{x[name]:.1f}{suffix(rows[name].unit)}" if name in x else "" for x in columns),
+        ]
         for name in fit["measurements"]
+        if name in rows
     ]
 
 

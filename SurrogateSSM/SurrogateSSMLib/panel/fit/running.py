@@ -1,89 +1,73 @@
-"""Fitting, correcting, and going on in Segment Editor."""
+"""The one button that finds and fits a patient's bones."""
 
 from __future__ import annotations
+
+from collections.abc import Sequence
 
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel import icons, views
 from SurrogateSSMLib.panel.context import PanelContext
-from SurrogateSSMLib.panel.fit.findings import FindingsView
 from SurrogateSSMLib.panel.fit.pointing import Pointing
+from SurrogateSSMLib.panel.fit.results import Results
+from SurrogateSSMLib.panel.patient.values import demographics
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.wording import known_values, out_of_date
-from SurrogateSSMLib.scene.nodes.markups import CORRECTION
+from SurrogateSSMLib.panel.wording import known_values
+from SurrogateSSMLib.scene.results.fitted import Fitted
 
 
 class Fitting(Section):
-    """Runs the fit, and lists the findings of the preview while it is shown, or else the fit's."""
+    """Runs the fit, and names the inputs that are folded away. If it fails, it offers clicks."""
 
-    def __init__(self, context: PanelContext, pointing: Pointing) -> None:
+    def __init__(self, context: PanelContext, pointing: Pointing, results: Results) -> None:
         super().__init__(context)
-        self._pointing, self._also = pointing, self.add_note()
-        self.add_buttons(
-            Button(
-                _("Fit"), self._fit, _("Fits to all inputs and known values."), self._missing, "fit"
-            ),
-            Button(
-                _("Correct"),
-                lambda: pointing.ask(CORRECTION),
-                _("Click the true surface where the fit misses it, and fit again."),
-                self._unfitted,
-            ),
-            Button(
-                _("Open in Segment Editor"),
-                self._edit,
-                _("A segment that you edit is never overwritten."),
-                self._no_segment,
-            ),
+        self._pointing, self._results = pointing, results
+        help = _(
+            "Finds the model's bone in the image, on both sides if both are in view, then segments "
+            "and measures it. Known values and any points that you placed are used too. Once both "
+            "sides are there, it fits the one that is shown."
         )
-        self._stale = self.add_note("warning")
-        self._findings = FindingsView(self, "Results")
+        button = Button(_("Find and fit"), self._fit, help, self._missing, "fit", icons.FIND)
+        row = self.add_buttons(button)
+        row.styleSheet = "QPushButton { font-weight: bold; padding: 6px }"
+        self._also = self.add_note()
+        help = _("Fits again, to the image and these points together.")
+        pointing.add_buttons(Button(_("Fit with the points"), self._fit, help, self._no_points))
+
+    def enter(self) -> None:
+        self.logic.placeOnResult()
+        self.logic.showFit()
+        self.frame_shapes()
 
     def refresh(self) -> None:
-        preview, fit, inputs = (
-            self._pointing.preview,
-            self.logic.getFit(),
-            self.logic.getFitInputs(),
-        )
-        folded = filter(None, (inputs.secondVolume, inputs.points, inputs.surface))
-        also = [*known_values(self.logic.getRows()), *(f"'{node.GetName()}'" for node in folded)]
+        inputs, rows = self.logic.getFitInputs(), self.logic.getRows()
+        folded = {name: row for name, row in rows.items() if name not in demographics(rows)}
+        nodes = filter(None, (inputs.secondVolume, inputs.points, inputs.surface))
+        also = [*known_values(folded), *(f"'{node.GetName()}'" for node in nodes)]
+        if count := inputs.ownPoints and len(views.placed(inputs.ownPoints)):
+            also.append(_("your points ({count})").format(count=count))
+        if inputs.side and not self.logic.getOtherSide():
+            also.append(_("left side only") if inputs.side == "left" else _("right side only"))
         self._also.say(_("Also uses: {inputs}.").format(inputs=", ".join(also)) if also else "")
-        self._stale.say(out_of_date(self.logic))
-        if inputs.showPreview and not preview.message:
-            self._findings.show(preview, _("From the points, not yet from the image."))
-        elif fit:
-            title = _("Fitted to {evidence}. {share:.0f} % of the surface was observed.")
-            evidence = ", ".join(fit.evidence)
-            self._findings.show(fit, title.format(evidence=evidence, share=100 * fit.shareSeen))
-        else:
-            self._findings.show(None)
 
     def _missing(self) -> str:
-        inputs, model = self.logic.getFitInputs(), self.context.model
-        learned = inputs.volumes and model and model.appearance
-        if not (learned or inputs.surface or any(map(views.placed, inputs.pointLists))):
-            return _("To fit, place landmarks or give a partial bone.")
+        inputs = self.logic.getFitInputs()
+        if not (inputs.volumes or inputs.surface or any(map(views.placed, inputs.pointLists))):
+            return _("Load the patient's CT, and choose it above.")
         return self.context.runner.missing()
 
-    def _unfitted(self) -> str:
-        return "" if self.logic.getFit() else _("There is no fit yet.")
-
-    def _no_segment(self) -> str:
-        fit = self.logic.getFit()
-        return (
-            _("Only a fit to an image has a segment.")
-            if fit and not fit.segments
-            else self._unfitted()
-        )
+    def _no_points(self) -> str:
+        placed = any(map(views.placed, self.logic.getFitInputs().pointLists))
+        return self.context.runner.missing() if placed else _("No point is placed yet.")
 
     def _fit(self) -> None:
         self._pointing.leave()
         with slicer.util.WaitCursor():
-            job = self.logic.fitJob(**self.logic.getFitInputs().arguments)
-        self.context.runner.start(_("Fitting"), job, lambda fit: views.frame(fit.surfaceNode))
+            job = self.logic.findOrFitJob()
+        self.context.runner.start(_("Finding and fitting"), job, self._show, self._pointing.open)
 
-    def _edit(self) -> None:
-        if fit := self.logic.getFit():
-            self._pointing.leave()
-            views.edit_segment(fit.segments[0])
+    def _show(self, fits: Sequence[Fitted]) -> None:
+        if not all(fit.trusted for fit in fits):
+            self._pointing.open()
+        self._results.look_at(fits[0])

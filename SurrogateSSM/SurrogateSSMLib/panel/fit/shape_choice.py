@@ -19,7 +19,7 @@ class ShapeChoice:
 
         kinds = ["vtkMRMLSegmentationNode", "vtkMRMLModelNode"]
         self._section, self._nodes = section, section.add_nodes(label, kinds, choose_node, help)
-        self._segments = section.add_choice(_("Segment:"), Choice[str | None](), action)
+        self._segments = section.add_choice(_("Segment:"), Choice[str | None](), action, help)
 
     @property
     def node(self) -> slicer.vtkMRMLNode | None:
@@ -30,6 +30,10 @@ class ShapeChoice:
     def segment(self) -> str | None:
         """The ID of the chosen segment."""
         return self._segments.value
+
+    def clear(self) -> None:
+        """Choose nothing."""
+        self.show(None, None)
 
     def show(self, node: slicer.vtkMRMLNode | None, segment: str | None) -> None:
         """Choose a node. Of several segments, none is chosen unless it is given."""

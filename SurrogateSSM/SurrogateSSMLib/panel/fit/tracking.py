@@ -19,7 +19,11 @@ class Tracking(Section):
         super().__init__(context, _("Fit a series of frames"), folded=True)
         help = _("Images, models or segmentations. The points above are in its first frame.")
         self._frames = self.add_nodes(_("Sequence:"), ["vtkMRMLSequenceNode"], help=help)
-        self._first = self.add_field(_("Phase of the first:"), qt.QDoubleSpinBox())
+        self._first = self.add_field(
+            _("Phase of the first:"),
+            qt.QDoubleSpinBox(),
+            _("Where in the cycle the first frame lies."),
+        )
         self._first.maximum = 1e6
         help = _("Also fits each frame alone, which takes longer.")
         self._compare = self.add_check(_("Count the iterations saved"), help=help)
@@ -27,11 +31,16 @@ class Tracking(Section):
         self.add_buttons(Button(_("Fit the frames"), self._fit, help, self._missing))
         self._result, self._failure = self.add_note(), self.add_note("failure")
         self._warnings = self.add_note("warning")
+        context.on_new_patient.append(self._forget)
 
     def adopt(self, model: ShapeModel | None) -> None:
         self.show_field(self._first, any(v.period for v in model.variables) if model else False)
         for note in (self._result, self._failure, self._warnings):
             note.say()
+
+    def _forget(self) -> None:
+        self._frames.setCurrentNode(None)
+        self.adopt(self.context.model)
 
     def _missing(self) -> str:
         return (

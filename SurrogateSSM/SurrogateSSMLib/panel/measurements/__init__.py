@@ -1,1 +1,1 @@
-"""Step 2: landmarks, and what is measured from them."""
+"""Landmarks, and what is measured from them."""

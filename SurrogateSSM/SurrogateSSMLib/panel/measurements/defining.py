@@ -11,7 +11,8 @@ from surrogate_ssm.anatomy.definitions import Definition
 from SurrogateSSMLib.panel import dialogs
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import Choice, side_by_side
+from SurrogateSSMLib.panel.widgets import Choice, side_by_side, tip
+from SurrogateSSMLib.panel.wording import with_labels
 
 _MOST_POINTS = 12
 
@@ -44,24 +45,45 @@ class Defining(Section):
     """Defines a measurement, with only the fields that the chosen type needs."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("Define"), folded=True)
-        self._name = self.add_field(_("Name:"), qt.QLineEdit())
-        self.on(self._name, "textChanged(QString)")
-        self._type = self.add_choice(_("Type:"), Choice(_recipes()))
-        self._points = self._add_choices(_("Point {number}:"), _MOST_POINTS)
-        self._axes = self._add_choices(_("Axis {number}:"), 2)
-        self._about = self.add_choice(_("About:"), Choice[str]())
-        self._ends = [_number(100 * share, 0, 100, " %") for share in Definition.span]
-        self._span = self.add_field(
-            _("Span:"), side_by_side(*self._ends), _("The part between the two points to fit.")
+        super().__init__(context, _("Define a new one"), folded=True)
+        self._name = self.add_field(
+            _("Name:"),
+            qt.QLineEdit(),
+            _("A short name for scripts and tables, such as neck_width."),
         )
-        self._radius = self.add_field(_("Radius:"), _number(Definition.radius, 0.1, 1000, " mm"))
-        help = _("A measurement is a surrogate at once, with no rebuild.")
+        self._label = self.add_field(
+            _("Label:"),
+            qt.QLineEdit(),
+            _("The words for the panel and the report. By default, the name."),
+        )
+        self.on(self._name, "textChanged(QString)")
+        self._type = self.add_choice(
+            _("Type:"), Choice(_recipes()), help=_("What is measured or constructed.")
+        )
+        self._points = self._add_choices(
+            _("Point {number}:"), _MOST_POINTS, _("A landmark, or a point that you defined.")
+        )
+        self._axes = self._add_choices(_("Axis {number}:"), 2, _("An axis that you defined."))
+        self._about = self.add_choice(
+            _("About:"), Choice[str](), help=_("The axis along which the angle is seen.")
+        )
+        self._ends = [_number(100 * share, 0, 100, " %") for share in Definition.span]
+        help = _("The part between the two points to fit.")
+        self._span = self.add_field(_("Span:"), side_by_side(*self._ends), help)
+        for end in self._ends:
+            end.toolTip = tip(help)
+        self._radius = self.add_field(
+            _("Radius:"),
+            _number(Definition.radius, 0.1, 1000, " mm"),
+            _("Of the patch of surface round the point."),
+        )
+        help = _("It is measured on every training shape at once, with no rebuild.")
         self.add_buttons(Button(_("Add"), self._define, help, self._missing))
 
     def refresh(self) -> None:
-        _offer(self._points, self.logic.getNames("points"))
-        _offer([*self._axes, self._about], self.logic.getNames("axes"))
+        model = self.logic.getDistribution().model
+        _offer(self._points, with_labels(model, self.logic.getNames("points")))
+        _offer([*self._axes, self._about], with_labels(model, self.logic.getNames("axes")))
         options, needed = self._options(), [*self._point_choices(), *self._axis_choices()]
         for choice in (*self._points, *self._axes, self._about):
             self.show_field(choice.widget, choice in needed)
@@ -117,18 +139,22 @@ class Defining(Section):
             about=self._about.value if "about" in options else None,
             span=(low, high) if "span" in options else None,
             radius=self._radius.value if "radius" in options else None,
+            label=self._label.text,
         )
         for choice in (*self._points, *self._axes, self._about):
             choice.show(None)
-        self._name.text = ""
+        self._name.text = self._label.text = ""
 
-    def _add_choices(self, label: str, count: int) -> list[Choice[str]]:
-        return [self.add_choice(label.format(number=n + 1), Choice[str]()) for n in range(count)]
+    def _add_choices(self, label: str, count: int, help: str) -> list[Choice[str]]:
+        return [
+            self.add_choice(label.format(number=n + 1), Choice[str](), help=help)
+            for n in range(count)
+        ]
 
 
-def _offer(choices: list[Choice[str]], names: list[str]) -> None:
+def _offer(choices: list[Choice[str]], names: dict[str, str]) -> None:
     for choice in choices:
-        choice.offer({name: name for name in ("", *names)})
+        choice.offer({"": ""} | names)
 
 
 def _chosen(choices: list[Choice[str]]) -> list[str]:

@@ -8,28 +8,34 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel import icons, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
+from SurrogateSSMLib.panel.wording import with_labels
 
 
 class Landmarks(Section):
     """Edits the logic's list of landmarks, as Markups can. Each edit applies at once."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("Landmarks"))
+        super().__init__(context, _("Landmarks"), folded=True)
         self._applied: object = None
         self._note = self.add_note("hint")
-        self._name = self.add_field(_("New name:"), qt.QLineEdit())
+        self._name = self.add_field(
+            _("New name:"), qt.QLineEdit(), _("For a new landmark, or to rename the chosen one.")
+        )
         self.on(self._name, "textChanged(QString)")
-        self._chosen = self.add_choice(_("Landmark:"), Choice[str]())
+        self._chosen = self.add_choice(
+            _("Landmark:"), Choice[str](), help=_("The one to rename or delete.")
+        )
         self.add_buttons(
             Button(
                 _("Place new"),
                 self._place,
                 _("Then click on the mean shape."),
                 self._unnamed,
+                icon=icons.PLACE,
             ),
             Button(
                 _("Rename"),
@@ -37,17 +43,26 @@ class Landmarks(Section):
                 _("Gives the chosen landmark the new name, in all definitions too."),
                 lambda: self._unnamed() or self._unchosen(),
             ),
-            Button(_("Delete"), self._delete, _("Deletes the chosen landmark."), self._unchosen),
+            Button(
+                _("Delete"),
+                self._delete,
+                _("Deletes the chosen landmark."),
+                self._unchosen,
+                icon=icons.DELETE,
+            ),
         )
 
     def adopt(self, model: ShapeModel | None) -> None:
-        self._chosen.offer({name: name for name in model.landmarks.names} if model else {})
+        self._chosen.offer(with_labels(model, model.landmarks.names) if model else {})
 
     def enter(self) -> None:
+        if self.logic.getResult():  # or a click on the mean could land on the patient's surface
+            self.logic.place(None)
         self.logic.editLandmarks()
         views.frame(self.logic.showMean())
 
     def leave(self) -> None:
+        views.stop_placing()
         if node := self.logic.getLandmarksNode():
             node.SetDisplayVisibility(False)
 

@@ -18,9 +18,13 @@ class Listing(Section):
     """Lists the definitions. A ticked row is drawn on the shape."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("Definitions (tick to draw)"))
+        super().__init__(context, _("Measurement definitions"), folded=True)
         self._files = dialogs.Files()
-        self._table = Table("Measurements", [_("Name"), _("Value"), _("In the population")])
+        self._table = Table(
+            "Measurements",
+            [_("Name"), _("Value"), _("In the population")],
+            _("Tick a row to draw it on the mean shape."),
+        )
         self.add_row(self._table.widget)
         self.on(self._table.widget, "cellChanged(int,int)", self._draw)
         self.on(self._table.widget, "itemSelectionChanged()")
@@ -32,6 +36,8 @@ class Listing(Section):
                 _("Adds the femur's lengths and angles, from landmarks with the usual names."),
             ),
             Button(_("Load..."), self._open, _("Adds the definitions in a JSON file.")),
+        )
+        self.add_buttons(
             Button(_("Save..."), self._save, _("Writes them for another model."), self._empty),
             Button(_("Remove"), self._remove, _("Removes the selected one."), self._unchosen),
         )
@@ -41,17 +47,18 @@ class Listing(Section):
 
     def refresh(self) -> None:
         patient, rows = self.logic.getDistribution(), self.logic.getRows()
-        cells = [
-            [
-                name,
+        model = patient.model
+        cells = {
+            name: [
+                row.label,
                 quantity(value, row.unit, row.scale),
                 interval(row.scale.low, row.scale.high, row.scale),
             ]
             for name, value in patient.model.measure(patient.mean_shape()).items()
             if (row := rows[name]).scale
-        ]
-        cells += [[name, _("axis"), ""] for name in patient.model.definitions.of("axes")]
-        cells += [[name, _("point"), ""] for name in patient.model.definitions.of("points")]
+        }
+        cells |= {n: [model.label(n), _("axis"), ""] for n in model.definitions.of("axes")}
+        cells |= {n: [model.label(n), _("point"), ""] for n in model.definitions.of("points")}
         self._table.show(cells, ticked=self.logic.getShown().measurements)
 
     def _empty(self) -> str:

@@ -1,1 +1,1 @@
-"""Step 1: getting a model, judging it and exploring it."""
+"""Getting a model, judging it, exploring it and saving it."""

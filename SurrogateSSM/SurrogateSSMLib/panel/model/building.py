@@ -50,7 +50,11 @@ class Building(Section):
         self._table_file = self.add_field(
             _("Table file:"), path_box(), _("Patient variables, with a column of the shapes' IDs.")
         )
-        self._table_node = self.add_nodes(_("Or table node:"), ["vtkMRMLTableNode"])
+        self._table_node = self.add_nodes(
+            _("Or table node:"),
+            ["vtkMRMLTableNode"],
+            help=_("The same table, if it is loaded in Slicer."),
+        )
         self._landmarks = self.add_field(
             _("Landmarks:"), path_box(), _("A file of points on some of the shapes. Optional.")
         )
@@ -149,7 +153,9 @@ class _Options(Section):
             _("The IDs of shapes that would be left out, such as copies. Or type all."),
         )
         self.on(self._keep, "textEdited(QString)")
-        self._vertices = self.add_field(_("Vertices:"), qt.QSpinBox())
+        self._vertices = self.add_field(
+            _("Vertices:"), qt.QSpinBox(), _("How many points the model's mesh has.")
+        )
         self._vertices.maximum, self._vertices.singleStep = MOST_VERTICES, 1000
         self._vertices.specialValueText = _("Automatic")
         methods = {
@@ -166,8 +172,16 @@ class _Options(Section):
             "keep": _("Keep as they are"),
         }
         self._choices: dict[str, Choice[Any]] = {
-            "correspondence": self.add_choice(_("Correspondence:"), Choice(methods)),
-            "align": self.add_choice(_("Alignment:"), Choice(alignments)),
+            "correspondence": self.add_choice(
+                _("Correspondence:"),
+                Choice(methods),
+                help=_("How the same spot is found on every shape."),
+            ),
+            "align": self.add_choice(
+                _("Alignment:"),
+                Choice(alignments),
+                help=_("Whether differences in size are part of the model."),
+            ),
             "side": self.add_choice(_("Side:"), Choice(sides), help=_("The model's own side.")),
             "cut": self.add_choice(
                 _("Cut shapes:"), Choice(cuts), help=_("Those that end at the edge of a scan.")

@@ -19,7 +19,11 @@ class Matches(Section):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
         self._inputs: object = None
-        self._table = Table("Matches", [_("Shape"), _("Person"), _("Side"), _("Row"), _("Use")])
+        self._table = Table(
+            "Matches",
+            [_("Shape"), _("Person"), _("Side"), _("Row"), _("Use")],
+            _("Whose each shape is, and its row of the table."),
+        )
         self.add_row(self._table.widget)
         self._files: dict[str | None, str] = {}
         self._file, self._about = self.add_note("hint"), self.add_note()

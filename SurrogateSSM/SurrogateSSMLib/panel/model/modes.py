@@ -32,7 +32,12 @@ class Modes(Section):
             "ica": _("Independent (ICA)"),
             "anatomy": _("Keeping the measurements"),
         }
-        self._kind = self.add_choice(_("Kind of modes:"), Choice[Basis](), self._choose)
+        self._kind = self.add_choice(
+            _("Kind of modes:"),
+            Choice[Basis](),
+            self._choose,
+            _("A mode is one way in which the shapes differ."),
+        )
         self._sliders = [self._add_slider(number) for number in range(1, BROWSED + 1)]
         self._count = 0
         self._described: Basis | None = None
@@ -40,7 +45,9 @@ class Modes(Section):
         self._chart = views.ChartView()
         help = _("Charts each principal mode's share of the variance, beside the 3D view.")
         self._plotted = self.add_check(_("Variance plot"), self._plot, help)
-        self._kept = self.add_field(_("Modes to keep:"), qt.QSpinBox())
+        self._kept = self.add_field(
+            _("Modes to keep:"), qt.QSpinBox(), _("Fewer modes make a smaller and stiffer model.")
+        )
         self._kept.minimum = 1
         self.add_buttons(
             Button(
@@ -93,7 +100,11 @@ class Modes(Section):
         self._described = self._basis
 
     def _add_slider(self, number: int) -> ctk.ctkSliderWidget:
-        slider = self.add_field(_("Mode {number}:").format(number=number), ctk.ctkSliderWidget())
+        slider = self.add_field(
+            _("Mode {number}:").format(number=number),
+            ctk.ctkSliderWidget(),
+            _("Moves the mean along this mode, in standard deviations."),
+        )
         slider.decimals, slider.suffix = 1, " σ"
         slider.minimum, slider.maximum = -_LIMIT, _LIMIT
         slider.singleStep, slider.pageStep = 0.1, 1.0
@@ -121,10 +132,10 @@ class Modes(Section):
     def _move(self) -> None:
         if not self._is_usable():
             return
-        replaces_a_training_shape = self.logic.getShownTrainingShape() is not None
+        is_new = self.logic.getModeWeights() is None
         weights = [each.value for each in self._sliders[: self._count]]
         shape = self.logic.setModeWeights(weights, self._basis)
-        if replaces_a_training_shape:
+        if is_new:
             views.frame(shape)
 
     def _plot(self) -> None:

@@ -6,50 +6,134 @@ from pathlib import Path
 
 from slicer.i18n import tr as _
 
+from surrogate_ssm.errors import InputError
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.workflows.download import notice
-from SurrogateSSMLib.panel import dialogs, views
+from surrogate_ssm.workflows.download import notice, usual_cache
+from SurrogateSSMLib.panel import dialogs, icons, views
 from SurrogateSSMLib.panel.context import PanelContext
+from SurrogateSSMLib.panel.remembered import last_model, remember
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import set_visible
+from SurrogateSSMLib.panel.widgets import Note, set_visible
 from SurrogateSSMLib.scene.model.example import Example
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 
-class Opening(Section):
-    """Opens a model's file, the example or the public femurs, and describes the scene's model."""
+class _Sources(Section):
+    """The ways to get a finished model."""
 
     NEEDS_MODEL = False
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context)
-        self._files = dialogs.Files()
-        self.add_buttons(
-            Button(
-                _("Open a model..."),
-                self._open,
-                _("A Statismo or Scalismo model, or a .ssm file, which you can also drop here."),
-                context.runner.missing,
-            ),
-            Button(
-                _("Try the example"),
-                self._try_example,
-                _("Builds a model of synthetic femurs, and adds a simulated CT to try it on."),
-                context.runner.missing,
-                name="example",
-            ),
+        self._files, busy = dialogs.Files(), context.runner.missing
+        self._opening = Button(
+            _("Open a model..."),
+            self._open,
+            _("A .ssm file, or a Statismo or Scalismo model. It is opened again next time."),
+            busy,
+            icon=icons.OPEN,
         )
+        self._example = Button(
+            _("Try the example"),
+            self._try_example,
+            _("Builds a model of synthetic femurs, and shows it on a simulated CT."),
+            busy,
+            "example",
+        )
+        self._femurs = Button(
+            _("Download real femurs..."),
+            self._download,
+            _("Builds a model of 35 public femurs, for non-commercial use."),
+            busy,
+        )
+
+    def _open(self) -> None:
+        path = self._files.to_open(_("Open a model"), dialogs.model_kinds())
+        if path and dialogs.has_model_format(path) and self.may_replace_model():
+            self.logic.loadModel(path)
+            remember(path)
+            views.frame(self.logic.showMean())
+
+    def _download(self, source: Path | None = None) -> None:
+        question = _("{notice}\n\nBuild this model?").format(notice=notice())
+        agreed = dialogs.confirm(question) and self.may_replace_model()
+        if agreed and dialogs.installed("openpyxl", _("Reading their table")):
+            job = self.logic.downloadJob(source=source)
+            self.context.runner.start(_("Fetching the femurs"), job, self._keep)
+
+    def _keep(self, _femurs: ShapeModel) -> None:
+        """Save the public femurs' model beside their files, so that it is built only once."""
+        self.frame_shapes()
+        self.logic.saveModel(path := usual_cache() / "vsd-femur.ssm")
+        remember(path)
+
+    def _try_example(self) -> None:
+        if self.may_replace_model():
+            self.context.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
+
+    def _show(self, example: Example) -> None:
+        self.logic.setFitInputs(volume=example.volumeNode)
+        self.logic.place(example.pointsNode)
+        views.show_image(example.volumeNode)
+        views.frame(mean := self.logic.showMean())
+        views.jump_to_bone(mean)
+
+
+class CurrentModel(_Sources):
+    """Names the model for the patient. A scene without one gets the one that was used last."""
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        self._name, self._tried = Note(), False
+        self.add_field(_("Model:"), self._name.widget, _("The bone that is looked for."))
+        self.add_beside(self._name.widget, self._opening)
+        self._welcome, self._lost = self.add_note(), self.add_note("warning")
+        self._others = self.add_buttons(self._example, self._femurs)
+
+    def adopt(self, model: ShapeModel | None) -> None:
+        self._tried = False
+        self._lost.say("")
+
+    def follow(self) -> None:
+        idle = self.widget.visible and not self.context.runner.missing()
+        if idle and not (self._tried or self.logic.hasModel()) and (path := last_model()):
+            self._tried = True
+            try:
+                self.logic.loadModel(path)
+            except InputError as error:
+                text = _("The last model could not be opened. {reason}")
+                self._lost.say(text.format(reason=for_slicer(error.diagnostic)))
+
+    def refresh(self) -> None:
+        model = self.context.model
+        self._name.say(self._named(model) if model else _("none yet"))
+        welcome = _(
+            "A model knows the shapes that a bone can have. With one, this module finds that bone "
+            "in a CT, segments it and measures it. Open one, or:"
+        )
+        self._welcome.say("" if model else welcome)
+        set_visible(self._others, model is None)
+
+    def _named(self, model: ShapeModel) -> str:
+        if file := self.logic.getModelFile():
+            return file.stem
+        if count := model.training.count:
+            return _("of {count} shapes").format(count=count)
+        return _("imported")
+
+
+class Opening(_Sources):
+    """Opens a model's file, the example or the public femurs, and describes the scene's model."""
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        self.add_buttons(self._opening, self._example)
+        self.add_buttons(self._femurs)
         self.add_buttons(
-            Button(
-                _("Download real femurs..."),
-                self._download,
-                _("Builds a model of 35 public femurs, for non-commercial use."),
-                context.runner.missing,
-            ),
             Button(
                 _("Build from downloaded files..."),
                 self._use_copy,
-                _("The same without a network, from a folder of the files fetched by hand."),
+                _("The real femurs without a network, from a folder of the files fetched by hand."),
                 context.runner.missing,
             ),
         )
@@ -65,31 +149,9 @@ class Opening(Section):
         self._warnings.say(*map(for_slicer, model.warnings if model else ()))
         set_visible(self._finding.widget, bool(model) and self.logic.getIDsPlace() == "missing")
 
-    def _open(self) -> None:
-        path = self._files.to_open(_("Open a model"), dialogs.model_kinds())
-        if path and dialogs.has_model_format(path) and self.may_replace_model():
-            self.logic.loadModel(path)
-            views.frame(self.logic.showMean())
-
-    def _download(self, source: Path | None = None) -> None:
-        question = _("{notice}\n\nBuild this model?").format(notice=notice())
-        agreed = dialogs.confirm(question) and self.may_replace_model()
-        if agreed and dialogs.installed("openpyxl", _("Reading their table")):
-            job = self.logic.downloadJob(source=source)
-            self.context.runner.start(_("Fetching the femurs"), job, lambda _m: self.frame_shapes())
-
     def _use_copy(self) -> None:
         if folder := self._files.folder(_("The folder that holds Bones and ManualLandmarks")):
             self._download(folder)
-
-    def _try_example(self) -> None:
-        if self.may_replace_model():
-            self.context.runner.start(_("Making the example"), self.logic.exampleJob(), self._show)
-
-    def _show(self, example: Example) -> None:
-        self.logic.setFitInputs(volume=example.volumeNode)
-        views.show_image(example.volumeNode)
-        views.frame(self.logic.showMean())
 
 
 class _Finding(Section):

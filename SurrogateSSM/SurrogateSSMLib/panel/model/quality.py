@@ -22,13 +22,20 @@ class Quality(Section):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Training shapes"), folded=True)
         headers = [_("Shape"), _("Error (mm)"), _("Folds"), _("Mirrored"), "⚠"]
-        self._table, self._files = Table("Quality", headers), dialogs.Files()
+        self._table, self._files = (
+            Table("Quality", headers, _("Click a shape to see how well the model's mesh fits it.")),
+            dialogs.Files(),
+        )
         self._remarks: dict[str | None, list[str]] = {}
         self._absent: dict[str | None, str] = {}  # why the shown shape's original is not there
         self.add_row(self._table.widget)
         self.on(self._table.widget, "itemSelectionChanged()", self._show)
         self._note = self.add_note("warning")
-        self._side = self.add_choice(_("Its side:"), Choice[ShapeSide | None]())
+        self._side = self.add_choice(
+            _("Its side:"),
+            Choice[ShapeSide | None](),
+            help=_("To refit a shape that was taken for the wrong side."),
+        )
         pairing = _("Click three points on the shape, and the same three on the mean beside it.")
         self.add_buttons(
             Button(_("Points on it"), partial(self._pair, False), pairing, self._unchosen),
@@ -49,11 +56,6 @@ class Quality(Section):
             ),
             Button(_("Show the mean"), self._end, _("Puts the training shape away.")),
         )
-        self.on(self.widget, "toggled(bool)", self.leave)
-
-    def open(self) -> None:
-        """Unfold the section, as after a build."""
-        self.widget.collapsed = False
 
     def adopt(self, model: ShapeModel | None) -> None:
         shapes = self.logic.getQuality() if model else []

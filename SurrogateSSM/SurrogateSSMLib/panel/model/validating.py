@@ -26,7 +26,11 @@ class Validating(Section):
         super().__init__(context, _("Validation"), folded=True)
         self._files = dialogs.Files()
         self._levels: dict[str | None, tuple[str, ...]] = {}
-        self._inputs = Table("Inputs", [_("Also predict from these together")])
+        self._inputs = Table(
+            "Inputs",
+            [_("Also predict from these together")],
+            _("Tick values to test how well they predict the shape together."),
+        )
         self.add_row(self._inputs.widget)
         self._patient = self.add_check(
             _("Condition on this patient's values"),
@@ -43,13 +47,16 @@ class Validating(Section):
             _("Adds a map of the difference between two groups, and a permutation test."),
         )
         self._groups = [
-            self.add_choice(label, Choice[str]()) for label in (_("Group:"), _("Against:"))
+            self.add_choice(label, Choice[str](), help=_("One of the two groups to compare."))
+            for label in (_("Group:"), _("Against:"))
         ]
         self._equal_size = self.add_check(
             _("At equal size"), help=_("Scales every shape to one size before comparing.")
         )
         formats = Choice[FigureFormat]({"svg": _("SVG"), "png": _("PNG, 300 dpi")})
-        self._format = self.add_choice(_("Figures for a paper:"), formats)
+        self._format = self.add_choice(
+            _("Figures for a paper:"), formats, help=_("The format of the figures' own files.")
+        )
         self.add_buttons(
             Button(
                 _("Validate..."),
@@ -68,9 +75,14 @@ class Validating(Section):
 
     def adopt(self, model: ShapeModel | None) -> None:
         surrogates = model.surrogates if model and not model.training.summary else {}
-        self._inputs.show([[name] for name in surrogates], ticked=self._inputs.ticked)
+        self._inputs.show(
+            {name: [model.label(name)] for name in surrogates} if model else {},
+            ticked=self._inputs.ticked,
+        )
         self._levels = {n: x for n, each in surrogates.items() if len(x := levels_of(each)) > 1}
-        self._category.offer({None: _("No comparison")} | {n: str(n) for n in self._levels})
+        self._category.offer(
+            {None: _("No comparison")} | {n: model.label(str(n)) for n in self._levels if model}
+        )
         self._offer_groups()
         self._outcome.say("")
         self._warnings.say("")

@@ -1,1 +1,1 @@
-"""Step 3: what is known of the patient, and the shapes that remain."""
+"""What is known of the patient, and the shapes that remain."""

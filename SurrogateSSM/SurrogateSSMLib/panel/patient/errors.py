@@ -8,8 +8,8 @@ from slicer.i18n import tr as _
 from surrogate_ssm.model.values import error_of
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Section
-from SurrogateSSMLib.panel.widgets import Choice, assign, side_by_side
-from SurrogateSSMLib.panel.wording import suffix
+from SurrogateSSMLib.panel.widgets import Choice, assign, side_by_side, tip
+from SurrogateSSMLib.scene.patient.rows import suffix
 
 _SUGGESTED = 3
 _WORTHWHILE = 0.01
@@ -28,15 +28,17 @@ class Errors(Section):
         self._row = self.add_field(
             _("Known to within:"), side_by_side(self._name.widget, self._box), help
         )
+        self._box.toolTip, self._name.widget.toolTip = tip(help), tip(_("A value that is known."))
         self.on(self._name.widget, "activated(int)")
         self.on(self._box, "valueChanged(double)", self._set)
 
     def refresh(self) -> None:
         patient = self.logic.getDistribution()
+        label = patient.model.label
         best = [x for x in patient.next_measurements().items() if x[1] > _WORTHWHILE][:_SUGGESTED]
-        names = ", ".join(f"{name} (−{100 * share:.0f} %)" for name, share in best)
+        names = ", ".join(f"{label(name)} (−{100 * share:.0f} %)" for name, share in best)
         self._next.say(_("Most worth measuring next: {names}").format(names=names) if best else "")
-        self._name.offer({n: n for n, x in patient.given.items() if not isinstance(x, str)})
+        self._name.offer({n: label(n) for n, x in patient.given.items() if not isinstance(x, str)})
         self.show_field(self._row, self._name.value is not None)
         if name := self._name.value:
             error = round(error_of(patient.given[name]), self._box.decimals)

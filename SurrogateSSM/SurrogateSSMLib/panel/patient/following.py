@@ -5,7 +5,7 @@ from __future__ import annotations
 import slicer
 from slicer.i18n import tr as _
 
-from SurrogateSSMLib.panel import views
+from SurrogateSSMLib.panel import icons, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
 from SurrogateSSMLib.panel.widgets import Choice
@@ -17,7 +17,9 @@ class Following(Section):
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Take a value from the image"), folded=True)
-        self._name = self.add_choice(_("Value:"), Choice[str]())
+        self._name = self.add_choice(
+            _("Value:"), Choice[str](), help=_("The length or angle that you measure on the image.")
+        )
         self._markup = self.add_nodes(
             _("Follows:"),
             ["vtkMRMLMarkupsLineNode", "vtkMRMLMarkupsAngleNode"],
@@ -31,7 +33,7 @@ class Following(Section):
             _("A Markups angle has no sign of its own."),
         )
         help = _("Click the two ends of a length, or the three points of an angle.")
-        self.add_buttons(Button(_("Draw it"), self._draw, help, self._missing))
+        self.add_buttons(Button(_("Draw it"), self._draw, help, self._missing, icon=icons.LINE))
 
     def watched(self) -> list[slicer.vtkMRMLNode | None]:
         return [row.followed for row in self.logic.getRows().values()]
@@ -40,7 +42,9 @@ class Following(Section):
         self.logic.updateFollowed()
 
     def refresh(self) -> None:
-        self._name.offer({n: n for n, row in self.logic.getRows().items() if row.markupsClass})
+        self._name.offer(
+            {n: row.label for n, row in self.logic.getRows().items() if row.markupsClass}
+        )
         row = self._row()
         self._markup.enabled = row is not None
         self._markup.setCurrentNode(row and row.followed)

@@ -19,14 +19,19 @@ class Remaining(Section):
     """Shows samples and a remaining mode, which follow the values as the mean does."""
 
     def __init__(self, context: PanelContext) -> None:
-        super().__init__(context, _("The shapes that remain"))
+        super().__init__(context, _("Other shapes that the values allow"), folded=True)
         methods: dict[tuple[Method, Bandwidth], str] = {
             ("auto", None): _("Automatic"),
             ("gaussian", None): _("Gaussian"),
             ("kde", None): _("Kernel density"),
             ("kde", "each"): _("Kernels, a bandwidth for each value"),
         }
-        self._method = self.add_choice(_("Method:"), Choice(methods), self._set_method)
+        self._method = self.add_choice(
+            _("Method:"),
+            Choice(methods),
+            self._set_method,
+            _("How the shape is predicted from the known values. Automatic suits most models."),
+        )
         self._exact = self.add_check(
             _("Meet the measurements exactly"),
             lambda: self.logic.setExact(self._exact.checked),
@@ -40,6 +45,13 @@ class Remaining(Section):
         self.on(self._mode, "valueChanged(int)", self._show_mode)
         self.on(self._samples, "valueChanged(int)", self._show_samples)
         self.add_buttons(Button(_("Draw samples"), self._draw, _("Draws new random shapes.")))
+
+    def enter(self) -> None:
+        self.logic.showMean()
+        self.frame_shapes()
+
+    def leave(self) -> None:
+        self.logic.showFit()
 
     def refresh(self) -> None:
         patient, shown = self.logic.getDistribution(), self.logic.getShown()

@@ -15,7 +15,9 @@ class Sweeping(Section):
 
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Sweep a value"), folded=True)
-        self._name = self.add_choice(_("Sweep:"), Choice[str]())
+        self._name = self.add_choice(
+            _("Sweep:"), Choice[str](), help=_("The value that runs through its range.")
+        )
         self.add_buttons(
             Button(
                 _("Make a sequence"),
@@ -26,4 +28,4 @@ class Sweeping(Section):
         )
 
     def adopt(self, model: ShapeModel | None) -> None:
-        self._name.offer({name: name for name in model.surrogates} if model else {})
+        self._name.offer({name: model.label(name) for name in model.surrogates} if model else {})

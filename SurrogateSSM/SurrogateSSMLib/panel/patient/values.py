@@ -1,8 +1,10 @@
-"""A row for each surrogate: whether it is known, its value, and what is predicted if not."""
+"""A row for each surrogate: a field that is empty until its value is known, and the prediction."""
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
 from functools import partial
 
 import ctk
@@ -11,34 +13,33 @@ from slicer.i18n import tr as _
 
 from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.shape_model import ShapeModel
-from SurrogateSSMLib.panel import views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import Choice, Note, assign, side_by_side, tip
-from SurrogateSSMLib.panel.wording import interval, quantity, suffix
+from SurrogateSSMLib.panel.widgets import Choice, Note, assign, set_visible, side_by_side, tip
+from SurrogateSSMLib.panel.wording import interval, quantity
 from SurrogateSSMLib.scene.patient.following import is_finished
-from SurrogateSSMLib.scene.patient.rows import Row, Scale
+from SurrogateSSMLib.scene.patient.rows import Row, Scale, suffix
 
-_MOVED, _ANY = "valueChanged(double)", 1e12
-_BOX_LINES = 7  # its width, in heights of a line
+_DEMOGRAPHICS = ("sex|gender", "age", "(body.?)?height|stature")
+_FIELD_LINES = 5  # its width, in heights of a line
+
+Setter = Callable[[Value | None], None]
 
 
-class Values(Section):
-    """A row for each surrogate. Moving a slider makes its value known."""
+def demographics(rows: Mapping[str, Row]) -> list[str]:
+    """The names of the model's sex, age and height, in that order, as far as it has them."""
+    return [name for each in _DEMOGRAPHICS for name in rows if re.fullmatch(each, name.casefold())]
 
-    def __init__(self, context: PanelContext) -> None:
-        super().__init__(context)
+
+class _Values(Section, ABC):
+    """Rows for some of the surrogates. Over a result, a change shows the shape that is expected."""
+
+    def __init__(self, context: PanelContext, title: str = "") -> None:
+        super().__init__(context, title)
         self._holder = side_by_side()
         self._sheet: Section | None = None
         self._entries: dict[str, _Entry] = {}
-        help = _("The share of the population's variability that the known values leave.")
-        self._share = self.add_field(_("Remaining variability:"), qt.QProgressBar(), help)
         self.add_row(self._holder)
-        self._empty, self._warnings = self.add_note("hint"), self.add_note("warning")
-        help = _("Makes every value unknown, for the next patient.")
-        self.add_buttons(
-            Button(_("Forget all values"), self.logic.forgetValues, help, self._none_known)
-        )
 
     def adopt(self, model: ShapeModel | None) -> None:
         if self._sheet:
@@ -46,48 +47,98 @@ class Values(Section):
             self._sheet.widget.deleteLater()
         self._sheet, self._entries = None, {}
 
-    def enter(self) -> None:
-        views.frame(self.logic.showMean())
-
     def refresh(self) -> None:
         rows = self.logic.getRows()
         if self._sheet is None:
             self._sheet = sheet = Section(self.context)
-            sheet.form.setVerticalSpacing(2)
+            sheet.form.setVerticalSpacing(0)
             self._holder.layout().addWidget(sheet.widget)
-            self._entries = {
-                name: _Number(sheet, row, row.scale) if row.scale else _Category(sheet, row)
-                for name, row in rows.items()
-            }
+            for name in self._names(rows):
+                row, enter = rows[name], partial(self._set, name)
+                self._entries[name] = (
+                    _Number(sheet, row, row.scale, enter)
+                    if row.scale
+                    else _Category(sheet, row, enter)
+                )
         for name, entry in self._entries.items():
             entry.show(rows[name])
-        self._empty.say("" if rows else _("Define a measurement, or build the model with a table."))
-        patient = self.logic.getDistribution()
-        self._share.value = percent = round(100 * patient.remaining_variability)
+
+    @abstractmethod
+    def _names(self, rows: Mapping[str, Row]) -> list[str]: ...
+
+    def _set(self, name: str, value: Value | None) -> None:
+        self.logic.setValue(name, value)
+        if self.logic.getResult() and not self.logic.getFitInputs().showPreview:
+            self.logic.showMean()
+
+
+class Demographics(_Values):
+    """Sex, age and height, and what holds for all known values together."""
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        self._expected = self.add_check(
+            _("Show the shape expected from the values"),
+            lambda: self.logic.showMean() if self._expected.checked else self.logic.showFit(),
+            _("Lays the model's prediction over the fitted bone. It follows the values you enter."),
+        )
+        self._warnings = self.add_note("warning")
+
+    def refresh(self) -> None:
+        super().refresh()
+        set_visible(self._expected, self.logic.getResult() is not None)
+        self._expected.checked = self.logic.getShown().mean
+        self._warnings.say(*self.logic.getDistribution().warnings)
+
+    def _names(self, rows: Mapping[str, Row]) -> list[str]:
+        return demographics(rows)
+
+
+class MoreValues(_Values):
+    """The other variables, and then the measurements."""
+
+    def __init__(self, context: PanelContext) -> None:
+        super().__init__(context)
+        help = _("The share of the population's variability that the known values leave.")
+        self._share = self.add_field(_("Remaining variability:"), qt.QProgressBar(), help)
+        self._empty = self.add_note("hint")
+        help = _("Makes every value unknown, also sex, age and height.")
+        self.add_buttons(
+            Button(
+                _("Forget all values"), self.logic.forgetValues, help, self._none_known, "forget"
+            )
+        )
+
+    def refresh(self) -> None:
+        super().refresh()
+        advice = _("On the Model tab, define a measurement or build the model with a table.")
+        self._empty.say("" if self.logic.getRows() else advice)
+        self._share.value = percent = round(
+            100 * self.logic.getDistribution().remaining_variability
+        )
         self._share.format = f"{percent} %"
-        self._warnings.say(*patient.warnings)
+
+    def _names(self, rows: Mapping[str, Row]) -> list[str]:
+        measurements = [name for name in self.logic.getNames("measurements") if name in rows]
+        others = [name for name in rows if name not in measurements]
+        return [name for name in (*others, *measurements) if name not in demographics(rows)]
 
     def _none_known(self) -> str:
-        return (
-            "" if self.logic.getDistribution().given else _("Tick or move a value that you know.")
-        )
+        return "" if self.logic.getDistribution().given else _("No value is known yet.")
 
 
 class _Entry(ABC):
     def __init__(self, sheet: Section, row: Row, editor: qt.QWidget) -> None:
-        self._known, self._note = qt.QCheckBox(row.name.replace("&", "&&")), Note("hint")
-        self._known.objectName, self._known.toolTip = row.name, tip(row.description)
-        sheet.add_row(editor, self._known)
+        unit = suffix(row.unit).strip()
+        sheet.add_field(f"{row.label} ({unit}):" if unit else f"{row.label}:", editor, _help(row))
+        editor.objectName = row.name
+        self._note = Note("hint")
         sheet.add_row(self._note.widget)
         self._note.widget.alignment = qt.Qt.AlignRight | qt.Qt.AlignTop
         self._note.widget.wordWrap = False  # a row that grew would move the slider in use
-        self._note.widget.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
-        self._set = partial(sheet.logic.setValue, row.name)
-        sheet.on(self._known, "clicked()", self._tick)
 
     def show(self, row: Row) -> None:
-        self._known.checked = row.value is not None
-        self._put(row.predicted if row.value is None else row.value)
+        self._put(row)
         if row.followed:
             refused = row.value is None and is_finished(row.followed)
             text = _("'{markup}' gives no possible value") if refused else _("follows '{markup}'")
@@ -100,44 +151,44 @@ class _Entry(ABC):
             )
             self._note.say(self._prediction(row) if row.value is None else known)
 
-    def _tick(self) -> None:
-        self._set(self._value() if self._known.checked else None)
-
     @abstractmethod
-    def _value(self) -> Value | None: ...
-
-    @abstractmethod
-    def _put(self, value: Value) -> None: ...
+    def _put(self, row: Row) -> None: ...
 
     @abstractmethod
     def _prediction(self, row: Row) -> str: ...
 
 
 class _Number(_Entry):
-    """A slider with a separate box, since its own would drop digits that lead beyond its ends."""
+    """A field for text, which unlike a spin box can be empty, and a slider."""
 
-    def __init__(self, sheet: Section, row: Row, scale: Scale) -> None:
-        self._scale = scale
+    def __init__(self, sheet: Section, row: Row, scale: Scale, enter: Setter) -> None:
+        self._scale, self._enter = scale, enter
+        self._field = field = qt.QLineEdit()
+        field.placeholderText, field.toolTip = _("unknown"), tip(_help(row))
+        field.setFixedWidth(_FIELD_LINES * field.fontMetrics().height())
         self._slider = slider = ctk.ctkSliderWidget()
         slider.spinBoxVisible, slider.decimals = False, scale.decimals
         slider.maximum, slider.minimum = scale.maximum, scale.minimum
         slider.singleStep, slider.pageStep = scale.step, 10 * scale.step
-        seen = interval(scale.low, scale.high, scale)
-        slider.toolTip = _("In the population: {range}").format(range=seen)
-        self._box = box = qt.QDoubleSpinBox()
-        box.decimals, box.suffix, box.singleStep = scale.decimals + 1, suffix(row.unit), scale.step
-        box.minimum, box.maximum, box.keyboardTracking = -_ANY, _ANY, False
-        box.setFixedWidth(_BOX_LINES * box.fontMetrics().height())
-        super().__init__(sheet, row, side_by_side(slider, box))
-        sheet.on(slider, _MOVED, lambda: self._set(round(slider.value, scale.decimals)))
-        sheet.on(box, _MOVED, lambda: self._set(self._value()))
+        seen = interval(scale.low, scale.high, scale, row.unit)
+        slider.toolTip = tip(_("In the model's population: {range}").format(range=seen))
+        super().__init__(sheet, row, side_by_side(field, slider))
+        sheet.on(slider, "valueChanged(double)", self._slide)
+        sheet.on(field, "editingFinished()", self._take_typed)
 
-    def _value(self) -> float:
-        return float(self._box.value)
+    def _slide(self) -> None:
+        self._field.modified = False
+        self._enter(round(self._slider.value, self._scale.decimals))
 
-    def _put(self, value: Value) -> None:
-        self._slider.value = float(value)
-        assign(self._box, value=round(float(value), self._box.decimals))
+    def _take_typed(self) -> None:
+        if self._field.modified:
+            self._field.modified = False
+            self._enter(self._field.text.strip() or None)
+
+    def _put(self, row: Row) -> None:
+        self._slider.value = float(row.predicted if row.value is None else row.value)
+        if not self._field.modified:
+            assign(self._field, text="" if row.value is None else f"{float(row.value):g}")
 
     def _prediction(self, row: Row) -> str:
         assert row.interval95
@@ -148,17 +199,19 @@ class _Number(_Entry):
 
 
 class _Category(_Entry):
-    def __init__(self, sheet: Section, row: Row) -> None:
-        self._choice = Choice({level: level for level in row.probabilities})
+    def __init__(self, sheet: Section, row: Row, enter: Setter) -> None:
+        self._choice = Choice({None: _("unknown")} | {x: x for x in row.probabilities})
         super().__init__(sheet, row, self._choice.widget)
-        sheet.on(self._choice.widget, "activated(int)", lambda: self._set(self._value()))
+        sheet.on(self._choice.widget, "activated(int)", lambda: enter(self._choice.value))
 
-    def _value(self) -> str | None:
-        return self._choice.value
-
-    def _put(self, value: Value) -> None:
-        self._choice.show(str(value))
+    def _put(self, row: Row) -> None:
+        self._choice.show(None if row.value is None else str(row.value))
 
     def _prediction(self, row: Row) -> str:
         chance = 100 * row.probabilities[str(row.predicted)]
         return _("predicted {value} ({chance:.0f} %)").format(value=row.predicted, chance=chance)
+
+
+def _help(row: Row) -> str:
+    advice = _("Optional. Enter it only if you know it. In scripts it is called {name}.")
+    return f"{row.description}{'. ' if row.description else ''}{advice.format(name=row.name)}"

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
+from itertools import chain, count
 
 import numpy as np
 import slicer
@@ -86,11 +88,12 @@ def write_segment(
     mask: Volume,
     volume: slicer.vtkMRMLScalarVolumeNode,
     name: str,
+    replaces: Sequence[str] | None = None,
 ) -> str:
     """Put a mask, on the volume's grid or a crop of it, into the node. Returns the segment's ID.
 
-    It replaces the segment last written, unless that was edited or renamed since.
-    Then, like every other segment, that one stays as it is.
+    It ``replaces`` the segments with these IDs, by default all that were written here. One that was
+    edited or renamed since stays as it is, and if it has the name, the new one gets a number.
     """
     image = _labelmap(node, mask)
     node.CreateDefaultDisplayNodes()
@@ -107,10 +110,15 @@ def write_segment(
         )
     if segmentation.GetSourceRepresentationName() != LABELMAP:
         node.SetSourceRepresentationToBinaryLabelmap()
-    segment_id = next(
-        (i for i in segmentation.GetSegmentIDs() if _untouched(segmentation.GetSegment(i))),
-        None,
-    ) or segmentation.AddEmptySegment("", name)
+    segments = {i: segmentation.GetSegment(i) for i in segmentation.GetSegmentIDs()}
+    offered = dict.fromkeys(segments if replaces is None else replaces)
+    spare = [i for i in offered if i in segments and _untouched(segments[i])]
+    taken = {each.GetName() for i, each in segments.items() if i not in spare}
+    numbered = (f"{name} ({number})" for number in count(2))
+    name = next(each for each in chain([name], numbered) if each not in taken)
+    segment_id, *surplus = spare or [segmentation.AddEmptySegment("", name)]
+    for each in surplus:
+        segmentation.RemoveSegment(each)
     segmentation.SeparateSegmentLabelmap(segment_id)  # on a shared layer it would erase others
     logic = slicer.vtkSlicerSegmentationsModuleLogic
     logic.SetBinaryLabelmapToSegment(image, node, segment_id, logic.MODE_REPLACE)
@@ -135,6 +143,11 @@ def stamp_of_segment(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> S
         return PREDICTED
     loaded = None if node.GetModifiedSinceRead() else stamp_of_file(node)
     return loaded or stamp_in(segment.GetRepresentation(SURFACE))
+
+
+def voxels_id(node: slicer.vtkMRMLSegmentationNode, segment_id: str) -> str:
+    """A hash that changes with any edit of a segment's voxels."""
+    return _fingerprint(node.GetSegmentation().GetSegment(segment_id), named=False)
 
 
 def _labelmap(node: slicer.vtkMRMLSegmentationNode, mask: Volume) -> slicer.vtkOrientedImageData:

@@ -16,10 +16,14 @@ from SurrogateSSMLib.scene.appearance import labels_in_3d
 from SurrogateSSMLib.scene.nodes.markups import write_points
 from SurrogateSSMLib.scene.nodes.surfaces import write_lines
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.rows import Scale
+from SurrogateSSMLib.scene.patient.rows import Scale, suffix
 
 FIGURE_PARTS = FIGURES, _LEADERS, _LABELS = "Figures", "FigureLeaders", "FigureLabels"
+ON_RESULT = _OWN_LINES, _OWN_LABEL = "ResultFigure", "ResultFigureLabel"
+"""The roles of the one measurement that is drawn on the patient's own bone."""
 
+_NAME = "SurrogateSSM.Measurement"
+_YELLOW = (1.0, 0.9, 0.1)  # shows on bone, on a segment and on black
 _CRIMSON = (0.55, 0.0, 0.2)  # shows through the surface, and on a light or a black background
 _GAP = 0.06  # between labels, and from them to the shape, as a share of its diagonal
 
@@ -43,19 +47,47 @@ def draw_figures(
     write_points(labels, dict(zip(texts, places, strict=True)))
 
 
+def draw_on_result(
+    outputs: Outputs, model: ShapeModel, shape: Floats, name: str, value: float
+) -> Floats:
+    """Draw one measurement in 3D and on every slice. Return where its label is, in world LPS."""
+    drawn = figure(model.measurement_set, shape, name)
+    node = _lines_node(outputs, _OWN_LINES, "SSM measurement", width=4)
+    write_lines(node, drawn.lines or [np.array([drawn.label_at] * 2)])
+    node.SetAttribute(_NAME, name)
+    display = node.GetDisplayNode()
+    display.SetColor(_YELLOW)
+    display.SetSliceDisplayModeToProjection()  # a line would cut a slice in one point at most
+    display.SetSliceIntersectionThickness(2)
+    display.SetVisibility2D(True)
+    (label,) = outputs.provide(
+        _OWN_LABEL, "vtkMRMLMarkupsFiducialNode", ["SSM measurement label"], _dress_labels
+    )
+    write_points(label, {_label(model, name, value, "\n"): drawn.label_at})
+    label.GetDisplayNode().SetVisibility2D(True)
+    return drawn.label_at
+
+
+def drawn_on_result(outputs: Outputs) -> str | None:
+    """The name of the measurement that `draw_on_result` drew, while it is there."""
+    node = outputs.only(_OWN_LINES)
+    return None if node is None else str(node.GetAttribute(_NAME))
+
+
 def remove_figures(outputs: Outputs) -> None:
     """Remove the drawn measurements and their labels."""
     for role in FIGURE_PARTS:
         outputs.remove(role)
 
 
-def _label(model: ShapeModel, name: str, value: float | None) -> str:
+def _label(model: ShapeModel, name: str, value: float | None, gap: str = " ") -> str:
     if value is None:
-        return name
+        return model.label(name)
     surrogate = model.surrogates[name]
     scale = Scale.of(surrogate)
     population = f"{scale.text(scale.low)} to {scale.text(scale.high)}"
-    return f"{name}: {scale.text(value)} {surrogate.unit} ({population})"
+    quantity = scale.text(value) + suffix(surrogate.unit)
+    return f"{model.label(name)}: {quantity}{gap}(population: {population})"
 
 
 def _beside(shape: Floats, targets: Floats) -> Floats:

@@ -17,6 +17,12 @@ from surrogate_ssm.shape_model import ShapeDistribution
 from SurrogateSSMLib.scene.patient.following import Followed, default_sign, markups_class
 
 _MARGIN = 0.5  # beyond the population on each side, as a share of its range
+_SYMBOLS = {"deg": "°", "mm2": " mm²", "mm3": " mm³", "": ""}
+
+
+def suffix(unit: str) -> str:
+    """A unit, ready to follow a number."""
+    return _SYMBOLS.get(unit, f" {unit}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,6 +75,7 @@ class Row:
     """
 
     name: str
+    label: str
     unit: str
     description: str
     value: Value | None
@@ -96,6 +103,7 @@ def _row(patient: ShapeDistribution, surrogate: Surrogate, followed: Followed | 
     sign, possible = default_sign(patient.model, name), possible_range(patient.model, name)
     return Row(
         name=name,
+        label=patient.model.label(name),
         unit=surrogate.unit,
         description=definition.description if definition else "",
         value=patient.given.get(name),

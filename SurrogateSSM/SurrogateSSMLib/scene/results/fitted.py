@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import slicer
 
+from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
@@ -18,7 +19,7 @@ from surrogate_ssm.geometry.warp import Warp
 from surrogate_ssm.reports.findings import Findings
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
-from SurrogateSSMLib.scene.appearance import colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
 from SurrogateSSMLib.scene.nodes.segments import stamp_segment, write_segment
 from SurrogateSSMLib.scene.nodes.surfaces import stamp_of_mesh
 from SurrogateSSMLib.scene.nodes.tables import write_table
@@ -42,7 +43,7 @@ FITTED = FITTED_SURFACE, _LANDMARKS, _TABLE, _TRANSFORM = (
 """The roles of the nodes that each fit overwrites."""
 
 _SEGMENTATIONS, _BETWEEN, _VOLUME = "FittedSegmentations", "BetweenFits", "SurrogateSSM.Volume"
-_LAST_SEGMENTATIONS, _SEGMENT = "LastFitSegmentations", "SurrogateSSM.Segment"
+LAST_SEGMENTATIONS, _SEGMENT = "LastFitSegmentations", "SurrogateSSM.Segment"
 _GRID = "SurrogateSSM.Grid"
 _GREEN, _RED = (0.5, 0.8, 0.5), (1.0, 0.1, 0.1)
 
@@ -105,19 +106,34 @@ def show_fitted(
         modelID=sha256(model.space.mean.astype("<f4").tobytes()).hexdigest(),
         **known,
     )
+    replaced = LastFit.read(outputs.parameters).side
     surface = _surface(outputs, model, fit, folder / SURFACE)
     show_landmarks(outputs, _LANDMARKS, "SSM fitted landmarks", fit, summary["landmarks"])
     _table(outputs, fit)
     node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
     load_transform(node, folder / TRANSFORM)
-    outputs.parameters.RemoveNodeReferenceIDs(_LAST_SEGMENTATIONS)
+    outputs.parameters.RemoveNodeReferenceIDs(LAST_SEGMENTATIONS)
     for volume in volumes:
         node = _segmentation(outputs, volume)
-        _segment(node, fit, surface, volume)
-        outputs.parameters.AddNodeReferenceID(_LAST_SEGMENTATIONS, node.GetID())
+        _segment(node, fit, surface, volume, replaced)
+        outputs.parameters.AddNodeReferenceID(LAST_SEGMENTATIONS, node.GetID())
     fit.write(outputs.parameters)
     Latest().write(outputs.parameters)
+    emphasise(outputs, True)
     return _fitted(outputs, surface)
+
+
+def emphasise(outputs: Outputs, shown: bool) -> None:
+    """Give a fit its colours and landmarks, or leave it plain while the other side is shown."""
+    trusted = LastFit.read(outputs.parameters).trusted
+    for node in outputs.nodes(FITTED_SURFACE):
+        # The uncertainty of a failed fit means nothing, so its plain red shows instead.
+        node.GetDisplayNode().SetColor(BONE if trusted else _RED)
+        node.GetDisplayNode().SetScalarVisibility(shown and trusted)
+        if legend := slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node):
+            legend.SetVisibility(shown and trusted)
+    for node in outputs.nodes(_LANDMARKS):
+        node.SetDisplayVisibility(shown)
 
 
 def fitted_images(fit: Fitted) -> list[Volume]:
@@ -142,17 +158,18 @@ def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkM
 
 
 def _fitted(outputs: Outputs, surface: slicer.vtkMRMLModelNode) -> Fitted:
+    fit = LastFit.read(outputs.parameters)
     return Fitted(
-        **vars(LastFit.read(outputs.parameters)),
+        **vars(fit),
         mesh=own_mesh(surface),
         surfaceNode=surface,
         landmarksNode=outputs.only(_LANDMARKS),
         tableNode=outputs.only(_TABLE),
         transformNode=outputs.only(_TRANSFORM),
         segments=tuple(
-            Segment(node, node.GetAttribute(_SEGMENT), node.GetNodeReference(_VOLUME))
-            for node in outputs.nodes(_LAST_SEGMENTATIONS)
-            if node.GetAttribute(_SEGMENT) in node.GetSegmentation().GetSegmentIDs()
+            Segment(node, segment, node.GetNodeReference(_VOLUME))
+            for node in outputs.nodes(LAST_SEGMENTATIONS)
+            if (segment := _segment_id(node, fit.side)) in node.GetSegmentation().GetSegmentIDs()
         ),
     )
 
@@ -166,8 +183,6 @@ def _surface(
     if new:
         outline(node, _RED, opacity=1, width=2)
         colour_by_uncertainty(node, model)
-    # The uncertainty of a failed fit means nothing, so its plain red shows instead.
-    node.GetDisplayNode().SetScalarVisibility(fit.trusted)
     node.GetDisplayNode().SetVisibility(True)
     return node
 
@@ -196,15 +211,29 @@ def _segment(
     fit: Findings,
     surface: slicer.vtkMRMLModelNode,
     volume: slicer.vtkMRMLScalarVolumeNode,
+    replaced: Side | None,
 ) -> None:
+    """Write a side's segment, in place of its last one and that of the fit that is ``replaced``."""
     mask = rasterise(own_mesh(surface), read_grid(volume))
-    segment_id = write_segment(node, mask, volume, marked("SSM fit", fit.trusted))
+    name = marked(f"SSM fit, {fit.side}" if fit.side else "SSM fit", fit.trusted)
+    earlier = [_segment_id(node, side) for side in (fit.side, replaced)]
+    segment_id = write_segment(node, mask, volume, name, earlier)
+    for side in (replaced, None):
+        node.RemoveAttribute(_attribute(side))
     segment = node.GetSegmentation().GetSegment(segment_id)
     segment.SetColor(_GREEN if fit.trusted else _RED)
     stamp_segment(segment, stamp_of_mesh(surface))
     node.SetAttribute(_GRID, _described(mask))
-    node.SetAttribute(_SEGMENT, segment_id)
+    node.SetAttribute(_attribute(fit.side), segment_id)
     node.SetDisplayVisibility(True)
+
+
+def _segment_id(node: slicer.vtkMRMLSegmentationNode, side: Side | None) -> str:
+    return str(node.GetAttribute(_attribute(side)) or node.GetAttribute(_SEGMENT) or "")
+
+
+def _attribute(side: Side | None) -> str:
+    return f"{_SEGMENT}.{side}" if side else _SEGMENT
 
 
 def _described(grid: Volume) -> str:

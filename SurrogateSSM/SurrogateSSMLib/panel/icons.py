@@ -1,0 +1,12 @@
+"""Where Slicer keeps its own icons for what the panel's buttons do."""
+
+FIND = ":/Icons/Search.png"
+OPEN = ":/Icons/Small/SlicerLoadData.png"
+SAVE = ":/Icons/Small/SlicerSave.png"
+PATIENT = ":/Icons/Patient.png"
+TABLE = ":/Icons/Table.png"
+FOLDER = ":/Icons/Folder.png"
+PLACE = ":/Icons/MarkupsFiducialMouseModePlace.png"
+LINE = ":/Icons/MarkupsLineMouseModePlace.png"
+DELETE = ":/Icons/MarkupsDelete.png"
+PREVIOUS, NEXT = ":/Icons/pqVcrBack24.png", ":/Icons/pqVcrForward24.png"

@@ -1,0 +1,76 @@
+"""The patient's other bone, whose inputs and results wait in a second parameter node.
+
+Both nodes have the same roles and entries, so all that reads the one can read the other.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import slicer
+
+from SurrogateSSMLib.scene.outputs import Outputs
+from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES, OWN_POINTS, FitChoices
+from SurrogateSSMLib.scene.patient.state import State
+from SurrogateSSMLib.scene.results.common import Latest
+from SurrogateSSMLib.scene.results.fitted import FITTED, LAST_SEGMENTATIONS, LastFit, emphasise
+from SurrogateSSMLib.scene.results.measured import (
+    MEASURED_LANDMARKS,
+    MEASURED_SURFACE,
+    LastMeasured,
+)
+
+OTHER_SIDE = "OtherSide"
+
+_HIDDEN = MEASURED_SURFACE, MEASURED_LANDMARKS, OWN_POINTS
+_OWNED = *FITTED, *_HIDDEN
+_ROLES = *_OWNED, LAST_SEGMENTATIONS, INPUT_ROLES["points"], INPUT_ROLES["surface"]
+_ENTRIES = LastFit, LastMeasured, Latest, FitChoices
+
+
+def other_side(outputs: Outputs) -> Outputs | None:
+    """The nodes and entries of the side that is not shown, if the patient has two."""
+    node = outputs.only(OTHER_SIDE)
+    return None if node is None else Outputs(node, outputs.synthetic)
+
+
+def swap_sides(outputs: Outputs, measured: State) -> State:
+    """Put the shown side away with its known measurements. Return those of the other."""
+    other = other_side(outputs) or _add_other_side(outputs)
+    for role in _ROLES:
+        ours, theirs = outputs.nodes(role), other.nodes(role)
+        _refer(outputs, role, theirs)
+        _refer(other, role, ours)
+    for kind in _ENTRIES:
+        shown, waiting = kind.read(outputs.parameters), kind.read(other.parameters)
+        waiting.write(outputs.parameters)
+        shown.write(other.parameters)
+    for side in (other, outputs):
+        emphasise(side, side is outputs)
+        for role in _HIDDEN:
+            for node in side.nodes(role):
+                node.SetDisplayVisibility(side is outputs)
+    known = State.read(other.parameters)
+    measured.write(other.parameters)
+    return known
+
+
+def remove_other_side(outputs: Outputs) -> None:
+    """Remove the other side's results and the points placed for it. Its segments stay."""
+    if other := other_side(outputs):
+        for role in _OWNED:
+            other.remove(role)
+        outputs.remove(OTHER_SIDE)
+
+
+def _add_other_side(outputs: Outputs) -> Outputs:
+    scene = outputs.parameters.GetScene()
+    node = scene.AddNewNodeByClass("vtkMRMLScriptedModuleNode", "SSM other side")
+    outputs.parameters.SetNodeReferenceID(OTHER_SIDE, node.GetID())
+    return Outputs(node, outputs.synthetic)
+
+
+def _refer(outputs: Outputs, role: str, nodes: Sequence[slicer.vtkMRMLNode]) -> None:
+    outputs.parameters.RemoveNodeReferenceIDs(role)
+    for node in nodes:
+        outputs.parameters.AddNodeReferenceID(role, node.GetID())
