@@ -62,7 +62,7 @@ def test_points_are_asked_for_one_at_a_time_and_the_third_gives_a_shape(logic, t
         marked = read_points(getNode("SSM point to place"))
         assert [*marked] == [logic.getModel().label(question.name)]
         located = logic.getModel().locate(shape().vertices)
-        assert marked[question.name] == pytest.approx(located[question.name], abs=1e-3)
+        assert next(iter(marked.values())) == pytest.approx(located[question.name], abs=1e-3)
         assert not getNode("SSM preview").GetDisplayNode().GetVisibility2D()
         for name, position in read_points(question.pointsNode).items():
             assert length(located[name] - position) < 30
@@ -201,7 +201,10 @@ def test_the_mean_and_all_on_it_make_way_and_come_back(logic, truth, visible, re
 
     logic.askForPoint("LT")
     assert visible() == fitted | {"SSM point to place"}
-    assert off(logic.getFit().mesh, read_points(getNode("SSM point to place"))["Lesser trochanter"]) < 0.01
+    assert (
+        off(logic.getFit().mesh, read_points(getNode("SSM point to place"))["Lesser trochanter"])
+        < 0.01
+    )
     logic.clearPoints()
     logic.clearResults()
     assert (logic.getResult(), visible()) == (None, patients | {"SSM points"})

@@ -49,7 +49,9 @@ def test_predicted_values_are_marked_in_table_and_picture(page, small_femur_mode
     rows = re.findall(r'<tr class="(\w+)">(.*?)</tr>', text)
     assert [status for status, _ in rows] == [row.status for row in findings.rows]
     assert all(("PREDICTED" in cells) == (status == "predicted") for status, cells in rows)
-    inks = dict(re.findall(r'background: (#\w+)">\d+</span>(\w+)', text))
+    names = {small_femur_model.label(name): name for name in findings.measurements}
+    keys = re.findall(r'background: (#\w+)">\d+</span>([^<]+)', text)
+    inks = {ink: names[label] for ink, label in keys}
     for status in ("observed", "predicted"):
         drawn = {inks[path.get("stroke")] for path in paths(text, f"line {status}")}
         assert drawn == {name for name in inks.values() if findings.status[name] == status}

@@ -6,16 +6,21 @@ Those on a patient return the summary of their command, and write into ``out`` w
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
 
 import surrogate_ssm
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.correspondence.shape_set import ShapeSource
-from surrogate_ssm.diagnostics import Option
+from surrogate_ssm.diagnostics import Diagnostic, Option
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.images.files import read_volumes
+from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.progress import Progress, afresh
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
@@ -25,11 +30,24 @@ from surrogate_ssm.workflows.building.plan import Plan
 from surrogate_ssm.workflows.building.revise import refitted
 from surrogate_ssm.workflows.damage import write_reconstruction
 from surrogate_ssm.workflows.fit import write_in_space
-from surrogate_ssm.workflows.inputs import Input, ModelLike, Shapes
+from surrogate_ssm.workflows.inputs import Input, ModelLike, Shapes, model_of
 from surrogate_ssm.workflows.measure import measure_files, summarise, write_measured
+from surrogate_ssm.workflows.measured_shape import MeasuredShape, as_written
+from surrogate_ssm.workflows.results import Fit
 from surrogate_ssm.workflows.sources import one_source
+from surrogate_ssm.workflows.studying.folder import Study
 
 Summary = dict[str, Any]
+
+SAVED_FIT = "fit.zip"
+
+
+class Surface(NamedTuple):
+    """A result as the scene has it: the model's mesh, its stamp and the values at its vertices."""
+
+    mesh: Mesh
+    stamp: Stamp | None
+    scalars: dict[str, Floats]
 
 
 def check(shapes: Shapes, *, progress: Progress, **options: Any) -> Summary:
@@ -72,6 +90,8 @@ def fit(patient: ShapeDistribution, *, out: Path, solids: bool = False, **eviden
     write_in_space(result, out)
     if solids:
         write_reconstruction(result.reconstruction, out)
+    else:
+        result.save(out / SAVED_FIT)
     return result.summary()
 
 
@@ -89,6 +109,7 @@ def find(patient: ShapeDistribution, *, out: Path, **options: Any) -> list[Summa
         )
     for number, each in enumerate(fits):
         write_in_space(each, out / str(number))
+        each.save(out / str(number) / SAVED_FIT)
     return [each.summary() for each in fits]
 
 
@@ -100,3 +121,41 @@ def predict(patient: ShapeDistribution, parts: Mapping[str, Input], **options: A
 def track(patient: ShapeDistribution, frames: list[Input], **options: Any) -> Summary:
     """Fit the frames of a series."""
     return surrogate_ssm.track(patient, frames, **options).summary()
+
+
+def read_scans(
+    paths: Sequence[Path], series: Sequence[str], *, progress: Progress
+) -> tuple[list[Volume], list[Diagnostic]]:
+    """Read the images of a study's case, or say why not. Its results can be shown without them."""
+    try:
+        (images,) = (read_volumes(each, series) for each in progress([paths], "Reading the scan"))
+    except InputError as error:
+        return [], [error.diagnostic]
+    return images, []
+
+
+def add_rows(
+    model: ModelLike,
+    folder: Path,
+    case: str,
+    bones: Sequence[bytes | Surface],
+    images: Sequence[Path | Volume],
+    *,
+    progress: Progress,
+) -> Study:
+    """Add one patient's bones to a study. Each is the content of a saved fit, or a surface."""
+    results = [_recalled(model_of(model), case, each) for each in bones]
+    for each in progress(results, "Writing the rows"):
+        study = surrogate_ssm.add_to_study(folder, each, case, model=model, image=images)
+    return study
+
+
+def _recalled(model: ShapeModel, case: str, bone: bytes | Surface) -> Fit | MeasuredShape:
+    if isinstance(bone, bytes):
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, SAVED_FIT)).write_bytes(bone)
+            return Fit.load(file, model)
+    source = ShapeSource(case, lambda: bone.mesh, case)
+    if not (bone.stamp and (shape := as_written(model, source, bone.stamp))):
+        raise InputError("A result's surface or its definitions were edited. Fit or measure again.")
+    return replace(shape, scalars=bone.scalars, remarks=())

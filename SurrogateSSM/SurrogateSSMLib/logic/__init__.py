@@ -17,6 +17,7 @@ from SurrogateSSMLib.logic.pointing import PointingController
 from SurrogateSSMLib.logic.results import ResultController
 from SurrogateSSMLib.logic.session import Session
 from SurrogateSSMLib.logic.sides import SideController
+from SurrogateSSMLib.logic.study import StudyController
 from SurrogateSSMLib.scene.importing import watch_imports
 from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES
 from SurrogateSSMLib.scene.results.fitted import hide_segmentations
@@ -50,12 +51,18 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
         results = ResultController(session, pointing)
         models = ModelController(session, exploring, pointing, results)
         sides = SideController(session, pointing, results)
+        patient, fitting = (
+            PatientController(session),
+            FitController(session, pointing, results, sides),
+        )
+        self._study = StudyController(
+            session, patient, pointing, results, sides, fitting, self.newPatient
+        )
         controllers = (
             *(session, exploring, pointing, results, models, sides),
             BuildController(session, models),
             MeasurementController(session, models),
-            PatientController(session),
-            FitController(session, pointing, results, sides),
+            *(patient, fitting, self._study),
         )
         self._controllers = {type(each).__name__: each for each in controllers}
         watch_imports(slicer.mrmlScene)
@@ -177,11 +184,21 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     exportTransform = _delegated(ResultController.exportTransform)
     exportReport = _delegated(ResultController.exportReport)
 
+    study = _delegated(StudyController.study)
+    studyJob = _delegated(StudyController.studyJob)
+    openStudy = _delegated(StudyController.openStudy)
+    getStudy = _delegated(StudyController.getStudy)
+    getCase = _delegated(StudyController.getCase)
+    caseJob = _delegated(StudyController.caseJob)
+    hasUnsavedResults = _delegated(StudyController.hasUnsavedResults)
+    addToStudyJob = _delegated(StudyController.addToStudyJob)
+
     def hasPatient(self) -> bool:
         """Whether anything is entered or found that `newPatient` would forget, but for an image."""
         inputs, results = self.getFitInputs(), (self.getResult, self.getPredicted)
         return bool(
             self.getDistribution().given
+            or self.getCase()
             or any((inputs.side, inputs.surface, inputs.secondVolume, self.getOtherSide()))
             or any(node.GetNumberOfDefinedControlPoints() for node in inputs.pointLists)
             or any(read() for read in (*results, self.getReconstructed))
@@ -190,6 +207,7 @@ class SurrogateSSMLogic(ScriptedLoadableModuleLogic):  # type: ignore[misc]
     def newPatient(self) -> None:
         """Forget the values, the fit's inputs and points, and the results. Segments are hidden."""
         with self._session.changing():
+            self._study.forget_case()
             self.forgetValues()
             self.place(None)
             self.setFitInputs(**dict.fromkeys([*INPUT_ROLES, "segment", "side"]))

@@ -90,7 +90,8 @@ class FitController:
     ) -> None:
         self._session, self._pointing = session, pointing
         self._results, self._sides = results, sides
-        self._edit: tuple[object, bool] = None, False  # the last answer of `isSegmentEdited`
+        self._edit: tuple[object, bool] = None, False  # the last answer of `_is_edited`
+        self._saved: dict[int, bytes] = {}  # the fits' files, by `_written_at`
 
     def find(self, /, volumes: Any, *, progress: Progress = silent, **options: Any) -> list[Fitted]:
         """Do a `findJob` in this process, and wait. Read each result's ``trusted``."""
@@ -207,16 +208,12 @@ class FitController:
 
     def isSegmentEdited(self) -> bool:
         """Whether the fit's segment was edited, and not measured since."""
-        fit, result = self._results.getFit(), self._results.getResult()
-        if not (fit and fit.segments and result):
-            return False
-        node, segment, _ = fit.segments[0]
-        image = node.GetSegmentation().GetSegment(segment).GetRepresentation(LABELMAP)
-        measured = result.surfaceNode.GetAttribute(_MEASURED_VOXELS)
-        if (state := (image, image and image.GetMTime(), measured)) != self._edit[0]:
-            edited = not stamp_of_segment(node, segment) and measured != voxels_id(node, segment)
-            self._edit = state, edited
-        return self._edit[1]
+        return self._is_edited(self._results.getFit(), self._results.getResult())
+
+    def has_edits(self) -> bool:
+        """`isSegmentEdited`, for either side."""
+        results = {each.side: each for each in self._sides.results()}
+        return any(self._is_edited(fit, results.get(fit.side)) for fit in self._sides.getFits())
 
     def measure(
         self, shape: slicer.vtkMRMLNode, *, segment: str | None = None, progress: Progress = silent
@@ -390,7 +387,30 @@ class FitController:
             fitted = show_fitted(session.outputs, session.model, summary, files, images, **known)
             self._sides.settle(fitted.side, images)
             self._pointing.end_preview()
+        shown = [_written_at(each.surfaceNode) for each in self._sides.getFits()]
+        self._saved = {time: fit for time, fit in self._saved.items() if time in shown}
+        if (file := files / tasks.SAVED_FIT).exists():
+            self._saved[_written_at(fitted.surfaceNode)] = file.read_bytes()
         return fitted
+
+    def saved_fit(self, surface: slicer.vtkMRMLModelNode) -> bytes | None:
+        """What `Fit.save` wrote of this surface's fit. It is too large to be saved with a scene."""
+        return None if surface.GetParentTransformNode() else self._saved.get(_written_at(surface))
+
+    def inputs_id(self) -> str:
+        """What a fit to the `getFitInputs` as they are now would be known by."""
+        return self._inputs_id(**self._pointing.getFitInputs().arguments)
+
+    def _is_edited(self, fit: Fitted | None, result: Fitted | Measured | None) -> bool:
+        if not (fit and fit.segments and result):
+            return False
+        node, segment, _ = fit.segments[0]
+        image = node.GetSegmentation().GetSegment(segment).GetRepresentation(LABELMAP)
+        measured = result.surfaceNode.GetAttribute(_MEASURED_VOXELS)
+        if (state := (image, segment, image and image.GetMTime(), measured)) != self._edit[0]:
+            edited = not stamp_of_segment(node, segment) and measured != voxels_id(node, segment)
+            self._edit = state, edited
+        return self._edit[1]
 
     def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
         checks = self._session.guard(nodes), self._sides.guard()
@@ -440,6 +460,11 @@ def _evidence(
         "surface": [each.as_evidence() for each in surfaces],
         "image": [Input(image, f"'{node.GetName()}'", "image") for node, image in images.items()],
     }, warnings
+
+
+def _written_at(surface: slicer.vtkMRMLModelNode) -> int:
+    """VTK's clock tells a surface's points from all others, and from what they were before."""
+    return int(surface.GetMesh().GetPoints().GetMTime())
 
 
 def _listed(shapes: Any) -> list[Any]:

@@ -76,7 +76,7 @@ from SurrogateSSMLib.scene.results.reconstructed import (
     read_reconstructed,
 )
 from SurrogateSSMLib.scene.results.sequences import BROWSER, remove_sequence
-from SurrogateSSMLib.scene.results.sides import other_side, remove_other_side
+from SurrogateSSMLib.scene.results.sides import other_side, read_latest, remove_other_side
 
 _SHAPES = MEAN, SAMPLES, MODE, FITTED_SURFACE, MEASURED_SURFACE, PREVIEW, BAND, EXPLORED, *TRAINING
 
@@ -97,10 +97,7 @@ class ResultController:
 
     def getResult(self) -> Fitted | Measured | None:
         """The later of the last fit and the last measured shape."""
-        fit, measured = self.getFit(), self.getMeasured()
-        if Latest.read(self._session.parameters).measured:
-            return measured or fit
-        return fit or measured
+        return read_latest(Outputs(self._session.parameters))
 
     def getPredicted(self) -> Predicted | None:
         """The last prediction of parts, if there is one."""

@@ -17,7 +17,13 @@ from SurrogateSSMLib.scene.patient.fit_inputs import FitChoices
 from SurrogateSSMLib.scene.patient.following import Following
 from SurrogateSSMLib.scene.patient.state import Placement, State
 from SurrogateSSMLib.scene.results.fitted import Fitted, read_fitted
-from SurrogateSSMLib.scene.results.sides import other_side, remove_other_side, swap_sides
+from SurrogateSSMLib.scene.results.measured import Measured
+from SurrogateSSMLib.scene.results.sides import (
+    other_side,
+    read_latest,
+    remove_other_side,
+    swap_sides,
+)
 
 
 class SideController:
@@ -59,6 +65,11 @@ class SideController:
             self._pointing.preview()
             self._results.placeOnResult()
             self._pointing.showFit()
+
+    def results(self) -> list[Fitted | Measured]:
+        """The latest result of each side that has one."""
+        sides = filter(None, [Outputs(self._session.parameters), self._other()])
+        return [*filter(None, map(read_latest, sides))]
 
     def settle(self, side: Side | None, volumes: Sequence[slicer.vtkMRMLNode]) -> None:
         """After a fit, drop the other side if it is that side, or was fitted to other images."""

@@ -95,6 +95,10 @@ class PanelContext:
         """Forget the patient, in the logic and in the controls that it knows nothing of."""
         views.stop_placing()
         self.logic.newPatient()
+        self.clear_choices()
+
+    def clear_choices(self) -> None:
+        """Clear what sections hold of the last patient."""
         for forget in self.on_new_patient:
             forget()
 

@@ -39,6 +39,7 @@ from SurrogateSSMLib.panel.patient.sweeping import Sweeping
 from SurrogateSSMLib.panel.patient.values import Demographics, MoreValues
 from SurrogateSSMLib.panel.player import Player
 from SurrogateSSMLib.panel.section import Section
+from SurrogateSSMLib.panel.study import Studying, Worklist
 from SurrogateSSMLib.panel.widgets import Note, set_visible
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
@@ -46,18 +47,20 @@ from SurrogateSSMLib.scene.vocabulary import for_slicer
 def _patient(context: PanelContext) -> list[Section]:
     """What every patient needs comes first, and all else is folded."""
     pointing = Pointing(context)
-    results = Results(context, pointing)
+    results, study = Results(context, pointing), Studying(context)
     return [
         CurrentModel(context),
+        Worklist(context),
         Images(context),
         Demographics(context),
         Fitting(context, pointing, results),
         results,
-        NextSteps(context, pointing),
+        NextSteps(context, pointing, study),
         pointing,
         Section(context, _("More known values"), folded=True).holding(
             MoreValues(context), Errors(context), Following(context)
         ),
+        study,
         Section(context, _("More tools"), folded=True).holding(
             MoreInputs(context),
             Export(context, pointing),

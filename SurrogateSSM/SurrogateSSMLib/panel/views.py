@@ -12,7 +12,8 @@ from SurrogateSSMLib.scene.nodes.markups import indices_with
 from SurrogateSSMLib.scene.nodes.surfaces import read_surface
 from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, ras_bounds
 from SurrogateSSMLib.scene.results.common import point_values
-from SurrogateSSMLib.scene.results.fitted import Segment
+from SurrogateSSMLib.scene.results.fitted import Fitted, Segment
+from SurrogateSSMLib.scene.results.measured import Measured
 
 _TOP = 0.05  # of a bone's vertices
 
@@ -37,8 +38,8 @@ def is_shown(node: slicer.vtkMRMLModelNode) -> bool:
     return bool(node.GetDisplayNode() and node.GetDisplayNode().GetVisibility())
 
 
-def show_image(volume: slicer.vtkMRMLScalarVolumeNode) -> None:
-    """Show a volume in all slice views."""
+def show_image(volume: slicer.vtkMRMLScalarVolumeNode | None) -> None:
+    """Show a volume in all slice views, or with None no volume."""
     slicer.util.setSliceViewerLayers(background=volume, fit=True)
 
 
@@ -134,6 +135,13 @@ def jump_to_bone(node: slicer.vtkMRMLModelNode) -> None:
     seen = point_values(node.GetMesh()).get("seen", np.zeros(len(points))) > 0.5
     points = points[seen] if seen.any() else points
     jump_to(points[points[:, 2] >= np.quantile(points[:, 2], 1 - _TOP)].mean(axis=0).tolist())
+
+
+def look_at(result: Fitted | Measured | None) -> None:
+    """Bring a result into all views."""
+    if result:
+        frame(result.surfaceNode)
+        jump_to_bone(result.surfaceNode)
 
 
 def image_layers() -> slicer.vtkMRMLSliceCompositeNode | None:

@@ -207,3 +207,8 @@ def side_by_side(*widgets: qt.QWidget) -> qt.QWidget:
     for widget in widgets:
         layout.addWidget(widget)
     return row
+
+
+def path_in(box: ctk.ctkPathLineEdit) -> str:
+    """Read a path without the quotes that Windows copies around it."""
+    return str(box.currentPath).strip().strip('"')

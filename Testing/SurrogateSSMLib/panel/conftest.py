@@ -45,3 +45,11 @@ def scanned(opened, user, scans):
     step = user.within("Patient")
     step.choose("Image", volume_node(image))
     return femur, step
+
+
+@pytest.fixture
+def _no_child(monkeypatch):
+    """Jobs run at once in this process, for a test that is not about the child."""
+    from SurrogateSSMLib.panel.runner import Runner
+
+    monkeypatch.setattr(Runner, "start", lambda _, _title, job, done, *_more: done(job.run_here()))

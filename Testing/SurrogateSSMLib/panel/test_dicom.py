@@ -40,6 +40,7 @@ def test_slices_that_make_no_volume_are_refused(heights, cause):
         read_volume(node)
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_an_uneven_tilted_series_is_fitted_in_the_panel(opened, user, small_femurs, clicks, reopen):
     femur = small_femurs[0]
     truth = phantom_ct(femur.mesh, spacing=(PIXEL, PIXEL, PIXEL))

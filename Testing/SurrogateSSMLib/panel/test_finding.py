@@ -55,6 +55,7 @@ def test_two_actions_give_both_segments_and_four_a_report(
 
     slicer.util.selectModule("SurrogateSSM")  # 1
     user.click("Find and fit")  # 2
+    assert not user.widget("Find and fit").enabled
     user.wait()
     assert user.sees("Left side. The fit passed its checks.")
     fits = panel.logic.getFits()

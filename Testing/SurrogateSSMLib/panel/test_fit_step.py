@@ -45,6 +45,7 @@ def statuses(step):
     return {name: status for name, *_, status in step.rows("Results")}
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans, reopen, tmp_path):
     femur, step = scanned
     points = truth(femur)
@@ -70,7 +71,6 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     assert statuses(step)["Epicondylar width"] == "observed"
 
     step.click("Fit with the points")
-    assert not step.widget("Find and fit").enabled
     step.wait()
     assert set(statuses(step).values()) == {"observed"}
     assert step.sees("Left side. The fit passed its checks.")
@@ -126,6 +126,7 @@ def test_from_clicks_to_an_edited_segment_and_files(opened, user, scanned, scans
     assert values == pytest.approx(opened.getFit().measurements, abs=0.01)
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_of_several_segments_none_is_taken_unasked(opened, user, scans):
     femur, image = scans["left"]
     labels = rasterise(femur.mesh, image)
@@ -140,6 +141,7 @@ def test_of_several_segments_none_is_taken_unasked(opened, user, scans):
     assert user.sees("Measured on 'bone' of 'knee'.")
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_an_empty_image_gives_a_fit_that_says_so(opened, user, scanned, tmp_path):
     femur, step = scanned
     clicks = {name: femur.landmarks[name] for name in ("SFH", "SGT", "MEC", "LEC")}
@@ -217,6 +219,7 @@ def test_the_preview_follows_a_drag_and_the_values_and_is_exported(
     assert "4 points" in (tmp_path / "r.html").read_text("utf-8")
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_a_partial_bone_alone_is_completed(opened, user, new_femur):
     step, mesh = user.within("Patient"), new_femur.mesh
     heights = mesh.triangle_centres[:, 2]

@@ -83,6 +83,7 @@ def test_the_panel_says_where_the_ids_are(opened, user, tmp_path):
     assert [row[0] for row in user.rows("Quality")] == ids
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_a_copy_is_shown_as_left_out_and_can_be_kept(panel, user, folder, small_femurs):
     shutil.copy(folder / f"{small_femurs[0].id}.ply", folder / "the first again.ply")
     build = user.within("Build a model")
@@ -166,6 +167,7 @@ def test_building_from_a_folder_then_mending_the_model(panel, user, folder, smal
     assert visible(logic) == ["SSM mean"]
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_building_from_nodes_and_a_table_node(panel, user, small_femurs):
     femurs = small_femurs[:4]
     nodes = [model_node(femur.mesh, femur.id) for femur in femurs]

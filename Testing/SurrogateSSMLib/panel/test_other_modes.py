@@ -43,11 +43,8 @@ def test_ica_asks_before_it_installs(opened, user, monkeypatch):
         assert user.widget("Kind of modes").currentText == kind
 
 
-def test_reducing_keeps_the_patient(opened, user, monkeypatch):
-    monkeypatch.setattr(
-        "SurrogateSSMLib.panel.runner.Runner.start",
-        lambda _, _title, job, done: done(job.run_here()),
-    )
+@pytest.mark.usefixtures("_no_child")
+def test_reducing_keeps_the_patient(opened, user):
     opened.condition({"height": 180})
     user.choose("Kind of modes", "Keeping the measurements")
     user.type("Modes to keep", "3")

@@ -20,6 +20,7 @@ def toy(panel, user):
     return model
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_a_file_of_the_users_own_is_replaced_only_if_they_were_asked(user, toy, tmp_path):
     (own := tmp_path / "validation.html").write_text("mine")
     part = user.within("Validation")

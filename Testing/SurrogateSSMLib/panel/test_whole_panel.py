@@ -15,9 +15,9 @@ import slicer
 import SurrogateSSM
 from slicer_rig import desktop
 from slicer_rig.nodes import add, volume_node
+from slicer_rig.user import User
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
-from slicer_rig.user import User
 
 TABS = ("Patient", "Model")
 CONTROLS = (
@@ -37,7 +37,10 @@ def unfolded(panel, user, title):
 def test_the_first_screen_is_the_patients_and_is_short(opened, user):
     texts = user.texts()
     order = ["Open a model", "Image:", "Sex:", "Age (years):", "Height (cm):", "Find and fit"]
-    tops = [each.mapToGlobal(each.rect.topLeft()).y() for each in map(user.within("Patient").widget, order)]
+    tops = [
+        each.mapToGlobal(each.rect.topLeft()).y()
+        for each in map(user.within("Patient").widget, order)
+    ]
     assert tops == sorted(tops)
     assert not {"Remove", "Build", "Place", "Femur length (mm):"} & {*texts}
 

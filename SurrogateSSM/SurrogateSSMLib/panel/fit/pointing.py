@@ -122,7 +122,8 @@ class Pointing(Section):
         self.show_field(self._side.widget, bool(sided) and not self.logic.getOtherSide())
         self._point.offer(choices)
         self._point.show(question.name if question else None)
-        unshaped = placed - {CORRECTION} or (question and question.name != CORRECTION)
+        names = [*placed, *([question.name] if question else [])]
+        unshaped = any(not name.startswith(CORRECTION) for name in names)
         self._where.say(*self._instructions(question), self.preview.message if unshaped else "")
         self._show.checked = inputs.showPreview
 

@@ -15,6 +15,7 @@ from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.fit.export import Writer
 from SurrogateSSMLib.panel.fit.pointing import Pointing
 from SurrogateSSMLib.panel.section import Button, Section
+from SurrogateSSMLib.panel.study import Studying
 from SurrogateSSMLib.panel.widgets import Note, Table, set_visible, side_by_side, tip
 from SurrogateSSMLib.panel.wording import interval, out_of_date, quantity, side_names
 from SurrogateSSMLib.scene.nodes.markups import CORRECTION
@@ -66,9 +67,7 @@ class Results(Section):
 
     def look_at(self, result: Fitted | Measured | None) -> None:
         """Bring a new result into the views, and its verdict into sight."""
-        if result:
-            views.frame(result.surfaceNode)
-            views.jump_to_bone(result.surfaceNode)
+        views.look_at(result)
         self.context.update()
         self.scroll_into_sight()
 
@@ -171,7 +170,7 @@ class Results(Section):
 class NextSteps(Section):
     """What is done with a result: correcting it, editing its segment, or writing it down."""
 
-    def __init__(self, context: PanelContext, pointing: Pointing) -> None:
+    def __init__(self, context: PanelContext, pointing: Pointing, study: Studying) -> None:
         super().__init__(context)
         self._pointing, self._written = pointing, Note("hint")
         self._subject: object = None
@@ -207,6 +206,21 @@ class NextSteps(Section):
                 icon=icons.SAVE,
                 name="report",
             ),
+            Button(
+                _("Add to a study..."),
+                study.ask_for_id,
+                _("Makes this patient one more row in a study's table."),
+                icon=icons.TABLE,
+            ),
+        )
+        self._unsaved = self.add_buttons(
+            Button(
+                _("Save to the study"),
+                self._save,
+                _("Replaces this case's rows, reports and segmentations in the open study."),
+                context.runner.missing,
+                icon=icons.SAVE,
+            )
         )
         self.add_row(self._written.widget)
 
@@ -215,6 +229,7 @@ class NextSteps(Section):
 
     def refresh(self) -> None:
         set_visible(self._edited, self.logic.isSegmentEdited())
+        set_visible(self._unsaved, self.logic.hasUnsavedResults())
         result = self.logic.getResult()
         if (subject := result and result.measurements) != self._subject:
             self._subject = subject
@@ -231,6 +246,12 @@ class NextSteps(Section):
     def _correct(self) -> None:
         self._pointing.open()
         self._pointing.ask(CORRECTION)
+
+    def _save(self) -> None:
+        with slicer.util.WaitCursor():
+            job = self.logic.addToStudyJob()
+        saved = _("Saved to the study.")
+        self.context.runner.start(_("Saving"), job, lambda _study: self._written.say(saved))
 
     def _edit(self) -> None:
         if fit := self.logic.getFit():

@@ -22,7 +22,7 @@ from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.context import PanelContext
 from SurrogateSSMLib.panel.model.matches import Matches
 from SurrogateSSMLib.panel.section import Button, Section
-from SurrogateSSMLib.panel.widgets import Choice, node_box, path_box
+from SurrogateSSMLib.panel.widgets import Choice, node_box, path_box, path_in
 
 T = TypeVar("T")
 
@@ -80,7 +80,7 @@ class Building(Section):
 
     def _chosen(self) -> tuple[object, ...]:
         """Return the inputs that decide how shapes are matched to rows."""
-        paths = map(_path, (self._folder, self._table_file, self._landmarks))
+        paths = map(path_in, (self._folder, self._table_file, self._landmarks))
         return (
             *paths,
             *self._nodes.checkedNodes(),
@@ -89,9 +89,9 @@ class Building(Section):
         )
 
     def _missing(self) -> str:
-        if not (_path(self._folder) or self._nodes.checkedNodes()):
+        if not (path_in(self._folder) or self._nodes.checkedNodes()):
             return _("Choose a folder of shapes, or nodes.")
-        if _path(self._table_file) and self._table_node.currentNode():
+        if path_in(self._table_file) and self._table_node.currentNode():
             return _("Choose a table file or a table node, not both.")
         return self.context.runner.missing()
 
@@ -106,7 +106,9 @@ class Building(Section):
             self.context.runner.start(_("Building the model"), job, lambda _model: self._show())
 
     def _readable(self) -> bool:
-        suffixes = {Path(_path(box)).suffix.lower() for box in (self._table_file, self._landmarks)}
+        suffixes = {
+            Path(path_in(box)).suffix.lower() for box in (self._table_file, self._landmarks)
+        }
         return dialogs.has_model_format(Path(self._more.arguments()["template"])) and (
             suffixes.isdisjoint(WORKBOOK_SUFFIXES)
             or dialogs.installed("openpyxl", _("Reading an Excel workbook"))
@@ -115,9 +117,9 @@ class Building(Section):
     def _job(self, make: Callable[..., Job[T]]) -> Job[T]:
         with slicer.util.WaitCursor():
             return make(
-                [*filter(None, [_path(self._folder)]), *self._nodes.checkedNodes()],
-                table=_path(self._table_file) or self._table_node.currentNode(),
-                landmarks=_path(self._landmarks),
+                [*filter(None, [path_in(self._folder)]), *self._nodes.checkedNodes()],
+                table=path_in(self._table_file) or self._table_node.currentNode(),
+                landmarks=path_in(self._landmarks),
                 **self._more.arguments(),
             )
 
@@ -200,8 +202,8 @@ class _Options(Section):
         return {
             "labels": [*map(int, labels)],
             "segments": self._segment.text.strip() or (),
-            "template": _path(self._template),
-            "images": _path(self._images),
+            "template": path_in(self._template),
+            "images": path_in(self._images),
             "periodic": named_values(
                 re.findall(r"[^;]*\S[^;]*", self._periodic.text), Option("periodic")
             ),
@@ -209,8 +211,3 @@ class _Options(Section):
             "vertices": self._vertices.value or None,
             **{name: choice.value for name, choice in self._choices.items()},
         }
-
-
-def _path(box: qt.QWidget) -> str:
-    """Read a path without the quotes that Windows copies around it."""
-    return str(box.currentPath).strip().strip('"')

@@ -21,13 +21,16 @@ from surrogate_ssm.workflows.building.training_images import ImageSources, check
 from SurrogateSSMLib.scene.nodes.kinds import require
 from SurrogateSSMLib.scene.nodes.shapes import shape_id
 from SurrogateSSMLib.scene.nodes.transforms import (
+    LPS_TO_RAS,
     from_matrix,
     is_warped,
     linear_to_lps,
     points_to_lps,
+    to_matrix,
 )
 
 _PROBES = 9  # along each side of a slice
+_BONE_WINDOW, _BONE_LEVEL = 1500, 350  # HU
 
 
 def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
@@ -36,6 +39,15 @@ def read_volume(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:
     if is_warped(node):
         return _restacked(node, voxels.shape, voxels.__getitem__)
     return Volume(voxels, linear_to_lps(node) @ index_to_ras(node))
+
+
+def write_ct(node: slicer.vtkMRMLScalarVolumeNode, image: Volume) -> None:
+    """Put the node on an image in world LPS, and show it in a window for bone."""
+    node.SetAndObserveTransformNodeID(None)
+    node.SetIJKToRASMatrix(to_matrix(LPS_TO_RAS @ image.index_to_lps))
+    slicer.util.updateVolumeFromArray(node, image.voxels)
+    node.GetDisplayNode().AutoWindowLevelOff()
+    node.GetDisplayNode().SetWindowLevel(_BONE_WINDOW, _BONE_LEVEL)
 
 
 def read_grid(node: slicer.vtkMRMLScalarVolumeNode) -> Volume:

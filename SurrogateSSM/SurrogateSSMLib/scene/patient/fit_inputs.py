@@ -167,6 +167,13 @@ def ask(outputs: Outputs, name: str | None) -> None:
     taken.write(outputs.parameters)
 
 
+def put_points(outputs: Outputs, points: Mapping[str, Floats]) -> None:
+    """Make these points, in world LPS, the module's own, as if they had been clicked."""
+    if points:
+        (node,) = outputs.provide(OWN_POINTS, "vtkMRMLMarkupsFiducialNode", ["SSM points"])
+        write_points(node, points)
+
+
 def relabel(outputs: Outputs, names: Mapping[str, str | None]) -> None:
     """Give the module's points other labels, by their present ones. None removes a point."""
     for node in outputs.nodes(OWN_POINTS):

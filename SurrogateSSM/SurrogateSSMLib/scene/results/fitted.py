@@ -25,7 +25,7 @@ from SurrogateSSMLib.scene.nodes.surfaces import stamp_of_mesh
 from SurrogateSSMLib.scene.nodes.tables import write_table
 from SurrogateSSMLib.scene.nodes.transforms import is_warped, load_transform, write_transform
 from SurrogateSSMLib.scene.nodes.volumes import read_grid, read_volume
-from SurrogateSSMLib.scene.outputs import Outputs, marked
+from SurrogateSSMLib.scene.outputs import Outputs, marked, remove_node
 from SurrogateSSMLib.scene.results.common import (
     Latest,
     StoredFindings,
@@ -146,6 +146,13 @@ def hide_segmentations(outputs: Outputs) -> None:
     """Hide the fits' segmentations. Each shows again with the next fit to its volume."""
     for node in outputs.nodes(_SEGMENTATIONS):
         node.SetDisplayVisibility(False)
+
+
+def remove_segmentations(outputs: Outputs, volumes: Sequence[slicer.vtkMRMLNode]) -> None:
+    """Remove the segmentations of the fits to these volumes."""
+    for node in outputs.nodes(_SEGMENTATIONS):
+        if node.GetNodeReference(_VOLUME) in volumes:
+            remove_node(node)
 
 
 def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:

@@ -13,11 +13,20 @@ from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.patient.fit_inputs import INPUT_ROLES, OWN_POINTS, FitChoices
 from SurrogateSSMLib.scene.patient.state import State
 from SurrogateSSMLib.scene.results.common import Latest
-from SurrogateSSMLib.scene.results.fitted import FITTED, LAST_SEGMENTATIONS, LastFit, emphasise
+from SurrogateSSMLib.scene.results.fitted import (
+    FITTED,
+    LAST_SEGMENTATIONS,
+    Fitted,
+    LastFit,
+    emphasise,
+    read_fitted,
+)
 from SurrogateSSMLib.scene.results.measured import (
     MEASURED_LANDMARKS,
     MEASURED_SURFACE,
     LastMeasured,
+    Measured,
+    read_measured,
 )
 
 OTHER_SIDE = "OtherSide"
@@ -32,6 +41,12 @@ def other_side(outputs: Outputs) -> Outputs | None:
     """The nodes and entries of the side that is not shown, if the patient has two."""
     node = outputs.only(OTHER_SIDE)
     return None if node is None else Outputs(node, outputs.synthetic)
+
+
+def read_latest(side: Outputs) -> Fitted | Measured | None:
+    """The later of a side's last fit and its last measured shape."""
+    fit, measured = read_fitted(side), read_measured(side)
+    return (measured or fit) if Latest.read(side.parameters).measured else (fit or measured)
 
 
 def swap_sides(outputs: Outputs, measured: State) -> State:
