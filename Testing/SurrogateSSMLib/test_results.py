@@ -56,7 +56,11 @@ def test_a_child_fits_as_this_process_does_and_an_edited_segment_is_measured(
     ours = logic.fit(**scan, **options)
     assert_agree(ours, theirs, LastFit)
     assert length(ours.mesh.vertices - theirs.mesh.vertices).max() < 0.1
-    assert ours.evidence == ["CT", "4 points (SFH, SGT, MEC and LEC)"]
+    assert ours.evidence == [
+        "CT",
+        "4 points (Top of the head, Tip of the greater trochanter, Medial epicondyle and "
+        "Lateral epicondyle)",
+    ]
     assert ours.segments[0].segmentID != segment.segmentID
     assert np.array_equal(arrayFromSegmentBinaryLabelmap(*segment), edited)
 

@@ -185,7 +185,7 @@ class FitController:
         names = [*(node.GetName() for node in images), *(each.origin for each in shapes)]
         known = {
             "given": patient.used,
-            "evidence": evidence_of(names, evidence["points"]),
+            "evidence": evidence_of(names, evidence["points"], patient.model),
             "inputsID": self._inputs_id(points, surface, segment, volumes, side, freeForm),
         }
 

@@ -203,7 +203,9 @@ class PointingController:
         except InputError as error:
             return None, Preview(message=for_slicer(error.diagnostic))
         summary = warned(for_slicer(fit.summary()), warnings)
-        return fit, Preview.of(summary, given=fit.patient.used, evidence=evidence_of((), points))
+        return fit, Preview.of(
+            summary, given=fit.patient.used, evidence=evidence_of((), points, patient.model)
+        )
 
     def _suggestion(self, inputs: FitInputs, *skipped: str) -> str | None:
         patient, images = self._session.getDistribution(), [*map(read_grid, inputs.volumes)]

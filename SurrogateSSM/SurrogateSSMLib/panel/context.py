@@ -13,7 +13,7 @@ from SurrogateSSMLib.logic import SurrogateSSMLogic
 from SurrogateSSMLib.panel import dialogs, views
 from SurrogateSSMLib.panel.runner import Runner
 
-_PAUSE = 250  # ms
+_PAUSE, _LAYOUT = 250, 100  # ms
 _Markups, _Scene = slicer.vtkMRMLMarkupsNode, slicer.vtkMRMLScene
 _SCENE_CHANGES = (_Scene.NodeAddedEvent, _Scene.NodeRemovedEvent, _Scene.EndBatchProcessEvent)
 _NODE_CHANGES = (
@@ -65,6 +65,9 @@ class PanelContext:
         for timer in (self._timer, self._pause):
             timer.setSingleShot(True)
             timer.connect("timeout()", self.update)
+        self._laid_out, self._after_layout = qt.QTimer(), lambda: None
+        self._laid_out.setSingleShot(True)
+        self._laid_out.connect("timeout()", lambda: self._after_layout())
         self._nodes = Observers(
             dict.fromkeys(_NODE_CHANGES, self.update_soon)
             | {
@@ -110,6 +113,11 @@ class PanelContext:
         """Ask for an update once a slider rests. Each call starts the pause anew."""
         self._pause.start(_PAUSE)
 
+    def once_laid_out(self, action: Callable[[], None]) -> None:
+        """Do something when Qt has given the controls their new sizes. The last request counts."""
+        self._after_layout = action
+        self._laid_out.start(_LAYOUT)
+
     @property
     def pausing(self) -> bool:
         """Whether the update after a pause is still to come."""
@@ -132,8 +140,8 @@ class PanelContext:
         """Cancel any job, and stop observing the scene for good."""
         self._let_go()
         self._scene.observe(())
-        self._timer.stop()
-        self._pause.stop()
+        for timer in (self._timer, self._pause, self._laid_out):
+            timer.stop()
         self.model = None
 
     def _let_go(self) -> None:

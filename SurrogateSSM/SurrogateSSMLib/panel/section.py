@@ -198,11 +198,16 @@ class Section:
         return self.context.model is None or dialogs.may_replace_model(self.logic)
 
     def scroll_into_sight(self) -> None:
-        """Scroll the tab to this section."""
+        """Scroll the tab just far enough to show all of this section, or else its top."""
         area = self.widget
         while not isinstance(area, qt.QScrollArea):
             area = area.parentWidget()
-        qt.QTimer.singleShot(0, lambda: area.ensureWidgetVisible(self.widget))  # once laid out
+
+        def scroll() -> None:
+            bar, top = area.verticalScrollBar(), self.widget.y  # the section lies on the tab's page
+            bar.value = min(max(bar.value, top + self.widget.height - bar.pageStep), top)
+
+        self.context.once_laid_out(scroll)
 
     def frame_shapes(self) -> None:
         """Bring the module's visible shapes into the 3D views."""

@@ -54,8 +54,7 @@ def _patient(context: PanelContext) -> list[Section]:
         Images(context),
         Demographics(context),
         Fitting(context, pointing, results),
-        results,
-        NextSteps(context, pointing, study),
+        results.holding(NextSteps(context, pointing, study)),
         pointing,
         Section(context, _("More known values"), folded=True).holding(
             MoreValues(context), Errors(context), Following(context)

@@ -10,7 +10,7 @@ import slicer
 
 from SurrogateSSMLib.scene.nodes.markups import indices_with
 from SurrogateSSMLib.scene.nodes.surfaces import read_surface
-from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, ras_bounds
+from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, from_matrix, ras_bounds
 from SurrogateSSMLib.scene.results.common import point_values
 from SurrogateSSMLib.scene.results.fitted import Fitted, Segment
 from SurrogateSSMLib.scene.results.measured import Measured
@@ -134,7 +134,11 @@ def jump_to_bone(node: slicer.vtkMRMLModelNode) -> None:
     points = LPS_TO_RAS(read_surface(node).vertices)
     seen = point_values(node.GetMesh()).get("seen", np.zeros(len(points))) > 0.5
     points = points[seen] if seen.any() else points
-    jump_to(points[points[:, 2] >= np.quantile(points[:, 2], 1 - _TOP)].mean(axis=0).tolist())
+    place = points[points[:, 2] >= np.quantile(points[:, 2], 1 - _TOP)].mean(axis=0)
+    for view in slicer.util.getNodesByClass("vtkMRMLSliceNode"):
+        pixel = from_matrix(view.GetXYToRAS()).inverse()(place)[:2]
+        in_view = ((pixel >= 0) & (pixel < view.GetDimensions()[:2])).all()
+        (view.JumpSliceByOffsetting if in_view else view.JumpSliceByCentering)(*place.tolist())
 
 
 def look_at(result: Fitted | Measured | None) -> None:

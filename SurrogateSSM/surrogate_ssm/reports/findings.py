@@ -15,7 +15,7 @@ from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.stamps import Stamp
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.model.values import Value
-from surrogate_ssm.shape_model import ShapeDistribution
+from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import counted, listed
 
 UNCERTAINTY = "uncertainty_mm"
@@ -102,9 +102,10 @@ class Findings:
         return rows
 
 
-def evidence_of(names: Iterable[str], points: Collection[str]) -> list[str]:
+def evidence_of(names: Iterable[str], points: Collection[str], model: ShapeModel) -> list[str]:
     """Name the evidence for a report: the images and surfaces, and then the points."""
-    return [*names, f"{counted(len(points), 'point')} ({listed(points)})"] if points else [*names]
+    which = listed(map(model.label, points))
+    return [*names, f"{counted(len(points), 'point')} ({which})"] if points else [*names]
 
 
 def scalars_of(fit: FittedShape) -> dict[str, Floats]:

@@ -178,7 +178,7 @@ def fit(
             findings = Findings.of(
                 result.summary(),
                 given=patient.used,
-                evidence=evidence_of(called, placed),
+                evidence=evidence_of(called, placed, patient.model),
                 reconstruction=" ".join(sentences_on(result)),
             )
             stamp = stamp_of_fit(result)

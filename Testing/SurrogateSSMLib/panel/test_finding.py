@@ -65,6 +65,7 @@ def test_two_actions_give_both_segments_and_four_a_report(
         assert Locator(legs[fit.side][0]).closest(segment).distances.mean() < 1
     assert user.rows("Results")[0][:2] == ["Femur length", length_of(fits[0])]
     assert not user.dialogs
+    assert user.in_sight("report")
 
     user.answer(tmp_path / "report.html")  # 4, in the dialog that the next one opens
     user.click("report")  # 3

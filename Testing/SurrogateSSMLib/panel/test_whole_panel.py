@@ -74,16 +74,18 @@ def test_nothing_needs_more_than_a_narrow_dock(panel, user, small_femur_model, c
     )
     panel.logic.fit(points=points)
     for title in TABS:
-        unfolded(panel, user, title)
+        assert unfolded(panel, user, title).cut_off() == []
+    slicer.util.selectModule("SegmentEditor")
+    slicer.util.selectModule("SurrogateSSM")
+    assert (user.dock_width(), user.within("Patient").cut_off()) == (420, [])
     pages = [area.widget() for area in panel.parent.findChildren(qt.QScrollArea)]
     assert max(each.minimumSizeHint.width() for each in (panel.parent, *pages)) <= 420 - 40
 
 
-def test_progress_is_outside_what_scrolls(panel, user):
-    user.within("Model").click("Try the example")
-    cancel = user.widget("Cancel")
-    assert cancel.visible
-    assert not any(area.isAncestorOf(cancel) for area in panel.parent.findChildren(qt.QScrollArea))
+def test_progress_stays_in_sight_of_a_button_far_down(panel, opened, user):
+    unfolded(panel, user, "Model").click("Reduce the model")
+    assert not user.in_sight("Build")
+    assert user.in_sight("Cancel")
     user.click("Cancel")
 
 

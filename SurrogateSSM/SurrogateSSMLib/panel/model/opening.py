@@ -118,7 +118,7 @@ class CurrentModel(_Sources):
         if file := self.logic.getModelFile():
             return file.stem
         if count := model.training.count:
-            return _("of {count} shapes").format(count=count)
+            return _("built from {count} shapes").format(count=count)
         return _("imported")
 
 

@@ -135,6 +135,7 @@ class _Entry(ABC):
         self._note = Note("hint")
         sheet.add_row(self._note.widget)
         self._note.widget.alignment = qt.Qt.AlignRight | qt.Qt.AlignTop
+        self._note.widget.setContentsMargins(0, 0, 0, 5)  # nearer to its own row than to the next
         self._note.widget.wordWrap = False  # a row that grew would move the slider in use
 
     def show(self, row: Row) -> None:

@@ -136,7 +136,7 @@ class Bone:
             segment=as_folder_name(segment) if is_solid else "",
             **{key: summary[key] for key in _BY_NAME},
         )
-        seen_by = evidence_of(evidence, self.fit.clicks.points if self.fit else ())
+        seen_by = evidence_of(evidence, self.fit.clicks.points if self.fit else (), self.model)
         findings = Findings.of(summary, side=self.side, given=self.given, evidence=seen_by)
         segmentation = f"{case.segment}.seg.nrrd"
         names = [*files_of_fit(self.images), OUTLINES, segmentation]
