@@ -35,14 +35,11 @@ def unfolded(panel, user, title):
 
 
 def test_the_first_screen_is_the_patients_and_is_short(opened, user):
-    texts = user.texts()
-    order = ["Open a model", "Image:", "Sex:", "Age (years):", "Height (cm):", "Find and fit"]
-    tops = [
-        each.mapToGlobal(each.rect.topLeft()).y()
-        for each in map(user.within("Patient").widget, order)
-    ]
-    assert tops == sorted(tops)
-    assert not {"Remove", "Build", "Place", "Femur length (mm):"} & {*texts}
+    tab = user.within("Patient")
+    order = ["Image:", "Sex:", "Age (years):", "Height (cm):", "Find and fit", "More tools"]
+    assert [text for text in tab.texts() if text in order] == order
+    assert not {"Remove", "Build", "Place", "Femur length (mm):"} & {*tab.texts()}
+    assert tab.in_sight("Find and fit")
 
 
 def test_every_control_has_a_tool_tip(panel, opened, user):

@@ -78,6 +78,11 @@ class Pointing(Section):
             _("The thin outlines lie two standard deviations inside and outside it."),
         )
 
+    @property
+    def shows_estimate(self) -> bool:
+        """Whether the views show the shape that the points give, which is not fitted yet."""
+        return bool(self.logic.getFitInputs().showPreview and self.preview.evidence)
+
     def ask(self, name: str | None) -> None:
         """Ask for this point, or else for the most useful one."""
         self._await(self.logic.askForPoint(name))

@@ -106,9 +106,7 @@ class Results(Section):
         self._warnings.say(*found.remarks)
 
     def _found(self) -> Findings | None:
-        preview = self._pointing.preview
-        drawn = self.logic.getFitInputs().showPreview and preview.evidence and not preview.message
-        return preview if drawn else self.logic.getResult()
+        return self._pointing.preview if self._pointing.shows_estimate else self.logic.getResult()
 
     def _show_sides(self) -> None:
         fits, shown = {fit.side: fit for fit in self.logic.getFits()}, self.logic.getSide()
@@ -225,7 +223,7 @@ class NextSteps(Section):
         self.add_row(self._written.widget)
 
     def applies(self) -> bool:
-        return self.logic.getResult() is not None
+        return self.logic.getResult() is not None and not self._pointing.shows_estimate
 
     def refresh(self) -> None:
         set_visible(self._edited, self.logic.isSegmentEdited())
