@@ -7,11 +7,9 @@ import slicer
 from slicer_rig.nodes import flip, point_list, ras_mesh, volume_node
 from surrogate_ssm import InputError
 from surrogate_ssm.geometry.affine import Affine
-from surrogate_ssm.geometry.mesh import joined
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
-from surrogate_ssm.samples.phantom import phantom_ct
 from SurrogateSSMLib.panel.remembered import remember
 from SurrogateSSMLib.scene.nodes.segments import read_segment
 
@@ -24,10 +22,22 @@ def legs(small_femurs):
     placed = {}
     for femur in small_femurs[:2]:
         there = np.array([90.0 if femur.side == "left" else -90, 0, 0])
-        shift = Affine(translation=there - femur.mesh.centre)
+        shift = Affine(translation=there - femur.landmarks["SFH"])
         points = {name: shift(at) for name, at in femur.landmarks.items()}
         placed[femur.side] = femur.mesh.transformed(shift), points
     return placed
+
+
+def hips(legs, scans):
+    """One CT of the upper 16 cm of both legs."""
+    grid = Affine(np.diag([1.5, 1.5, 3]), np.array([-210.0, -70, -140]))
+    places = grid(np.mgrid[:280, :100, :54].T.reshape(-1, 3).astype(float))
+    sampled = {
+        side: image.sample(places + femur.landmarks["SFH"] - legs[side][1]["SFH"])
+        for side, (femur, image) in scans.items()
+    }
+    voxels = np.where(places[:, 0] > 0, sampled["left"], sampled["right"])
+    return Volume(voxels.astype(np.int16).reshape(54, 100, 280), grid)
 
 
 def load(image, name):
@@ -47,11 +57,11 @@ def fit_by_points(logic, legs, side):
 
 
 def test_two_actions_give_both_segments_and_four_a_report(
-    panel, user, small_femur_file, legs, tmp_path, reopen
+    panel, user, small_femur_file, legs, scans, tmp_path, reopen
 ):
     remember(small_femur_file)
     slicer.util.selectModule("SegmentEditor")
-    load(phantom_ct(joined([mesh for mesh, _ in legs.values()]), spacing=(1.5, 1.5, 3)), "Legs")
+    load(hips(legs, scans), "Hips")
 
     slicer.util.selectModule("SurrogateSSM")  # 1
     user.click("Find and fit")  # 2
@@ -62,6 +72,7 @@ def test_two_actions_give_both_segments_and_four_a_report(
     assert [fit.side for fit in fits] == ["left", "right"]
     for fit in fits:
         segment = read_segment(*fit.segments[0][:2]).vertices[::20]
+        segment = segment[segment[:, 2] > -130]  # above its cut face
         assert Locator(legs[fit.side][0]).closest(segment).distances.mean() < 1
     assert user.rows("Results")[0][:2] == ["Femur length", length_of(fits[0])]
     assert not user.dialogs
