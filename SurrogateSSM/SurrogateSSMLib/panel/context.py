@@ -65,7 +65,8 @@ class PanelContext:
         for timer in (self._timer, self._pause):
             timer.setSingleShot(True)
             timer.connect("timeout()", self.update)
-        self._laid_out, self._after_layout = qt.QTimer(), lambda: None
+        self._after_layout: Callable[[], None] = lambda: None
+        self._laid_out = qt.QTimer()
         self._laid_out.setSingleShot(True)
         self._laid_out.connect("timeout()", lambda: self._after_layout())
         self._nodes = Observers(
