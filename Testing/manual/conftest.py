@@ -54,7 +54,7 @@ def _coarse(monkeypatch):
     for level in LEVELS:
         monkeypatch.setitem(vars(level), "points", level.points // 4)
         monkeypatch.setitem(vars(level), "most_steps", level.most_steps // 4)
-    monkeypatch.setattr("surrogate_ssm.fitting.initialisation.landmarks._DEVIATIONS", (1.0,))
+    monkeypatch.setattr("surrogate_ssm.fitting.initialisation.lengths._DEVIATIONS", (1.0,))
     monkeypatch.setattr("surrogate_ssm.fitting.initialisation.surface._POSES_PER_SIDE", 1)
     monkeypatch.setattr(locate, "_HEATS", ((50, 3, 6), (100, 5, 3)))
     monkeypatch.setattr(smooth_fields, "_INDUCING_POINTS", 150)
