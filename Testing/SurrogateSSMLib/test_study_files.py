@@ -5,12 +5,10 @@ import pytest
 import slicer
 
 from dicom_files import write_slices
-from patients import FIVE, clicks
 from slicer_rig.nodes import add
 from surrogate_ssm import study
 from surrogate_ssm.geometry import warp
 from surrogate_ssm.geometry.masks.labelmap import rasterise
-from surrogate_ssm.io.points.files import write_points
 
 NAMED = {"PatientName": "Quillfeather^Ada", "PatientID": "Quillfeather1961"}
 
@@ -26,7 +24,6 @@ def test_a_hip_and_a_knee_series_give_one_named_segment(
         folder = tmp_path / "in" / "p1" / name
         described = tags | {"SeriesDescription": "Quillfeather"}
         write_slices(folder, origins[part], ct.voxels[part], number=number, **described)
-    write_points(tmp_path / "out" / "p1" / "clicks.mrk.json", clicks(femur, FIVE))
 
     (case,) = study(small_femur_file, [tmp_path / "in" / "p1"], out=tmp_path / "out").cases
     assert (case.title, case.trusted, case.whole) == ("p1, left", True, False)

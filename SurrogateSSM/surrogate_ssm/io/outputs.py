@@ -156,7 +156,7 @@ class _Place:
         # Whichever result a failure leaves, the ledger must prove it.
         both = {name: own.get(name, []) + new.get(name, []) for name in own | new}
         write_ledger(self.ledger, ledger | {self.command: both})
-        if len(leaving) > 1:  # one file is replaced in one step
+        if len(leaving) > 1 or not new:  # one file is replaced in one step
             there = [name for name in leaving if (self.folder / name).exists()]
             _move(reversed(_in_order(there)), self.folder, self._hidden("old"))
             staging = staging.rename(self._hidden("ready"))

@@ -3,6 +3,7 @@
 import gzip
 import re
 import shutil
+from dataclasses import replace
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -10,7 +11,7 @@ import numpy as np
 import pytest
 
 import surrogate_ssm
-from studies import PEOPLE, labelled, pair, rows_in, verdicts
+from studies import GRID, PEOPLE, labelled, pair, rows_in, verdicts
 from surrogate_ssm import InputError, add_to_study, read_study, study
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.io.images.files import read_mask, write_volume
@@ -95,6 +96,21 @@ def test_points_redo_their_bone_alone_and_stay(model, written):
     assert written() == []
     points.unlink()
     assert study(model, "in", out="out", labels=[1, 2]).cases[0] == before.cases[0]
+
+
+def test_a_scan_without_the_bone_is_shown_and_points_then_redo_it(model, written):
+    noise = np.random.default_rng(0).normal(-40, 20, GRID.voxels.shape).astype(np.int16)
+    write_volume(Path("ct.nrrd"), replace(GRID, voxels=noise))
+    result = study(model, "ct.nrrd", out="out")
+    assert verdicts(result) == {"ct": "not found"}
+    assert "points file in the case's folder" in rows_in("out")[0]["reasons"]
+    assert 'src="ct/scan.jpg"' in Path("out/index.html").read_text(encoding="utf-8")
+    write_points(
+        points := result.cases[0].folder / "landmarks.mrk.json", clicks_on(model, pair()[1])
+    )
+    (case,) = study(model, "ct.nrrd", out="out").cases
+    assert (case.verdict, written(), points.exists()) == ("not trusted", [case.title], True)
+    assert not Path("out/ct/scan.jpg").exists()
 
 
 @pytest.mark.parametrize(

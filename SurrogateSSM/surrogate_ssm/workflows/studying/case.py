@@ -156,5 +156,6 @@ def _case(entry: dict[str, Any], home: Path) -> Case:
     check_side(entry["side"])
     entry |= {name: tuple(map(Diagnostic.decoded, entry[name])) for name in _SENTENCES}
     entry |= {name: tuple(map(Path, entry[name])) for name in _PATHS}
+    entry["measurements"] = {name: float(x) for name, x in entry["measurements"].items()}
     entry |= {"series": tuple(entry["series"]), "doubt": float(entry["doubt"])}
     return Case(id=home.name, home=home, **entry)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, get_args
 
 from surrogate_ssm.anatomy.side import Side
-from surrogate_ssm.diagnostics import Diagnostic, reported
+from surrogate_ssm.diagnostics import Diagnostic, Option, Part, Term, reported, worded
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.fits import fingerprint
 from surrogate_ssm.io.tables.files import write_table
@@ -33,6 +33,10 @@ MANIFEST, TABLE, SHEET = ".study.json", "measurements.csv", "index.html"
 
 _FORMAT_VERSION = 1
 _PARTS = ("unit", "status", "low95", "high95")
+_AS_FILES = {
+    "points": "a points file in the case's folder",
+    "side": "points in the folder of its side",
+}
 _FIRST = ("id", "side", "found", "trusted", "verdict")
 _LAST = ("reasons", "warnings", "folder", "note")
 
@@ -154,14 +158,14 @@ class Study:
 
     def summary(self) -> dict[str, Any]:
         """What ``surrogate-ssm study`` prints as JSON."""
-        counts = Counter(case.verdict for case in self.cases)
+        counts, cases = Counter(x.verdict for x in self.cases), [*map(_worded, self.cases)]
         return {
             "trusted": self.trusted,
-            "reasons": [x.about(case.title) for case in self.cases for x in case.reasons],
+            "reasons": [x.about(case.title) for case in cases for x in case.reasons],
             "synthetic": self.manifest.synthetic,
             "verdicts": {verdict: counts[verdict] for verdict in reversed(get_args(Verdict))},
             "units": _units(self.cases),
-            "cases": [case.summary() for case in self.cases],
+            "cases": [case.summary() for case in cases],
             "out": str(self.folder),
             **reported(self.warnings),
         }
@@ -194,11 +198,21 @@ def write_overview(study: Study, folder: Path) -> None:
             case.folder.relative_to(study.folder).as_posix(),
             "synthetic" * synthetic,
         ]
-        for case in study.cases
+        for case in map(_worded, study.cases)
     )
     write_table(folder / TABLE, [*_FIRST, *joined, *own, *_LAST], rows)
-    cards = [_card(case, study.folder) for case in study.worklist]
+    cards = [_card(_worded(case), study.folder) for case in study.worklist]
     write_contact_sheet(folder / SHEET, cards, study.warnings, TABLE, synthetic)
+
+
+def _worded(case: Case) -> Case:
+    """A fit's advice names options that a study takes as files in the case's folder."""
+
+    def vocabulary(term: Term) -> Part:
+        return _AS_FILES.get(term.name, term) if isinstance(term, Option) else term
+
+    reasons, warnings = (tuple(worded(x, vocabulary)) for x in (case.reasons, case.warnings))
+    return replace(case, reasons=reasons, warnings=warnings)
 
 
 def _units(cases: Sequence[Case]) -> dict[str, str]:

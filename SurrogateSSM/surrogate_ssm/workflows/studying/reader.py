@@ -23,6 +23,7 @@ from surrogate_ssm.io.meshes.files import read_mesh
 from surrogate_ssm.io.structures import Structure, scan_or_structures, structure_in
 from surrogate_ssm.io.suffixes import MESH_SUFFIXES, suffix_of
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
+from surrogate_ssm.workflows.find import find
 from surrogate_ssm.workflows.fit import fit
 from surrogate_ssm.workflows.fit_input import held_against_names
 from surrogate_ssm.workflows.inputs import Input
@@ -114,10 +115,10 @@ class Reader:
 
     def _in_scan(self) -> list[Bone]:
         images = self._contents.images
-        fits = [fit(self._patient(None), image=images)]
+        fits = find(self._patient(None), images)
         for number, each in enumerate(fits):
             if self._has_own_values(each.side):
-                fits[number] = fit(self._patient(each.side), image=images, side=each.side)
+                fits[number] = find(self._patient(each.side), images, side=each.side)[0]
         names = [self.id] if len(fits) == 1 else []
         return with_sides([Bone.fitted(held_against_names(x, names), images) for x in fits])
 
