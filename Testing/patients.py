@@ -8,6 +8,7 @@ from scipy import ndimage
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.surfaces.locator import Locator, surface_distance
+from surrogate_ssm.geometry.vectors import length, unit
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.samples.phantom import phantom_ct
@@ -15,6 +16,10 @@ from surrogate_ssm.samples.phantom import phantom_ct
 AT_HIP = ("head_centre", "SGT", "LT")
 ALONG_BONE = ("head_centre", "SGT", "LEC", "MEC")
 FIVE = (*AT_HIP, "LEC", "MEC")
+TURNS = {
+    "prone": Affine(np.diag([-1.0, -1, 1])),
+    "on their side": Affine(np.array([[0.0, -1, 0], [1, 0, 0], [0, 0, 1]])),
+}
 
 
 def clicks(femur, names, move=None):
@@ -78,11 +83,53 @@ def padded_below(image, height, value):
     )
 
 
+def between_heights(image, low=-np.inf, high=np.inf):
+    """The axial slices between two heights."""
+    heights = image.index_to_lps(np.outer(np.arange(len(image.voxels)), [0, 0, 1]))[:, 2]
+    kept = np.flatnonzero((low < heights) & (heights < high))
+    return slices(image, kept[0], kept[-1] + 1)
+
+
+def moved(image, motion):
+    return Volume(image.voxels, motion @ image.index_to_lps)
+
+
 def face_down(image, points):
     """The scan and the clicks, turned half a turn about the table's axis."""
-    turn = Affine(np.diag([-1.0, -1, 1]))
-    turned = {name: turn(np.array(at)) for name, at in points.items()}
-    return {"images": [Volume(image.voxels, turn @ image.index_to_lps)], "points": turned}
+    turned = {name: TURNS["prone"](np.array(at)) for name, at in points.items()}
+    return {"images": [moved(image, TURNS["prone"])], "points": turned}
+
+
+def with_prosthesis(image, at):
+    """With the head and neck at these landmarks cut away, a stem, head and cup, and streaks."""
+    head, knee = at["head_centre"], (at["MEC"] + at["LEC"]) / 2
+    down = unit(knee - at["SGT"])
+    shoulder = at["SGT"] + 0.3 * (head - at["SGT"]) + 35 * down
+    reach = np.array([170, 90, 90]) / image.spacing[::-1]
+    middle = image.index_to_lps.inverse()(head)[::-1]
+    corner, end = (middle - reach).clip(0).astype(int), (middle + reach).astype(int)
+    voxels, box = image.voxels.copy(), tuple(map(slice, corner, end))
+    near = Volume(voxels[box], image.index_to_lps @ Affine(translation=1.0 * corner[::-1]))
+    points, neck = voxel_positions(near), unit(head - shoulder)
+
+    def rod(start, stop, first, last):
+        along = ((points - start) @ (stop - start) / length(stop - start) ** 2).clip(0, 1)
+        off = length(points - start - along[..., None] * (stop - start))
+        return off < first + (last - first) * along
+
+    radii, beyond = length(points - head), (points - head) @ neck
+    values = np.where(rod(head, head - 25 * neck, 25, 22) & (beyond > -32), 40.0, near.voxels)
+    metal = rod(head, shoulder, 6, 9) | rod(shoulder, shoulder + 120 * down, 11, 5)
+    metal |= (radii < 16) | ((abs(radii - 24.5) < 2.5) & (beyond > 0))
+    values += 9000 * ndimage.gaussian_filter(metal * 1.0, 0.6)
+    random = np.random.default_rng(0)
+    for k in np.flatnonzero(metal.any(axis=(1, 2))):
+        x, y, _ = np.moveaxis(points[k] - points[k][metal[k]].mean(axis=0), -1, 0)
+        rays = np.interp(np.arctan2(x, y), np.linspace(-np.pi, np.pi, 60), random.normal(size=60))
+        width = min(np.sqrt(metal[k].sum()) * image.spacing[0], 30)
+        values[k] += 250 * width * rays / (np.hypot(x, y) + 10)
+    voxels[box] = values.clip(-1024, 3071)
+    return Volume(voxels, image.index_to_lps)
 
 
 def voxel_positions(image):

@@ -4,6 +4,7 @@ import csv
 import os
 from collections import defaultdict
 from pathlib import Path
+from typing import NamedTuple
 
 DATA = Path(os.environ.get("SURROGATE_SSM_DATA", Path(__file__).parents[2] / "shared" / "data"))
 
@@ -18,14 +19,38 @@ def real_ct_clicks():
     return cases
 
 
-def clinical_hips():
-    """Each whole hip in a routine CT, by name: its file, its side and its rough centre."""
-    example = DATA / "totalseg-example-ct" / "ct.nii.gz"
-    hips = {"totalseg-example-ct right": (example, "right", [-86.0, -145.0, 128.0])}
+class Bone(NamedTuple):
+    """What a CT shows of one femur, and the head's model-labelled centre if that is known."""
+
+    in_view: str
+    side: str
+    head: list | None
+    note: str = ""
+
+
+def clinical_views():
+    """For each routine CT's file, the femurs in it."""
+    example = [Bone("hip", "left", None, "a nail"), Bone("hip", "right", [-86.0, -145.0, 128.0])]
+    views = {DATA / "totalseg-example-ct" / "ct.nii.gz": example}
     with (DATA / "clinical-ct" / "cases.csv").open(newline="") as file:
         for row in csv.DictReader(file):
-            if row["in_view"] == "hip" and "cut" not in row["note"]:
-                centre = [float(row[f"head_{axis}"]) for axis in "xyz"]
-                name = f"{row['file'].removesuffix('.nii.gz')} {row['side']}"
-                hips[name] = DATA / "clinical-ct" / row["file"], row["side"], centre
-    return hips
+            bones = views.setdefault(DATA / "clinical-ct" / row["file"], [])
+            head = [float(row[f"head_{axis}"]) for axis in "xyz"] if row["head_x"] else None
+            if row["in_view"] != "none":
+                bones.append(Bone(row["in_view"], row["side"], head, row["note"]))
+    return views
+
+
+def name_of(file):
+    """A CT's own name, or its folder's where that says more."""
+    return file.parent.name if file.name == "ct.nii.gz" else file.name.removesuffix(".nii.gz")
+
+
+def clinical_hips():
+    """Each whole hip in a routine CT, by name: its file, its side and its rough centre."""
+    return {
+        f"{name_of(file)} {bone.side}": (file, bone.side, bone.head)
+        for file, bones in clinical_views().items()
+        for bone in bones
+        if bone.head and "cut" not in bone.note
+    }

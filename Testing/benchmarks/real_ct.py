@@ -41,7 +41,9 @@ def run(femurs):
 
 def _overlap(patient, clicked, images):
     """No side is given."""
-    unet = [_dice(case, voxels_in(_WHOLE / f"{case}-unet-prediction.nii.gz")) for case in clicked]
+    unet = [
+        sparse_dice(case, voxels_in(_WHOLE / f"{case}-unet-prediction.nii.gz")) for case in clicked
+    ]
     yield figure("U-Net: mean Dice on the labelled slices", np.mean(unet), decimals=3)
     yield _each(unet)
     for label, names in _CLICKS.items():
@@ -49,7 +51,7 @@ def _overlap(patient, clicked, images):
         for case, image in images.items():
             points = {name: clicked[case][name] for name in names}
             fit = fit_patient(patient, PatientData(points=points, images=[image]))
-            scores.append(_dice(case, rasterise(fit.mesh, image).voxels))
+            scores.append(sparse_dice(case, rasterise(fit.mesh, image).voxels))
             trusted += fit.trusted
         yield at_least(f"{label}: mean Dice", np.mean(scores), 0.945, decimals=4)
         yield at_least("  worst", min(scores), 0.93, decimals=3)
@@ -129,7 +131,8 @@ def _from_label_map(side):
     return {"head_centre": sphere_centre(head), "SGT": trochanter[trochanter[:, 2].argmax()]}
 
 
-def _dice(case, labels):
+def sparse_dice(case, labels):
+    """Against a whole femur's reference, on the slices that it labels."""
     reference = voxels_in(_WHOLE / f"{case}-sparse-reference.nii.gz")
     labelled = reference != _NOT_LABELLED
     return dice(labels[labelled] > 0, reference[labelled] > 0)

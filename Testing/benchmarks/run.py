@@ -33,6 +33,7 @@ TOPICS = (
     "cost",
     "real_ct",
     "hips",
+    "search",
     "mri",
     "simulated_ct",
     "ct_intervals",

@@ -110,7 +110,9 @@ def test_the_demo_needs_no_data_and_says_that_it_is_synthetic(run, monkeypatch):
     monkeypatch.setattr("surrogate_ssm.workflows.example._PEOPLE", 12)  # `.ci/run` runs it whole
     demo = run("demo", "--out", "demo", "--json").json
     assert (demo["synthetic"], demo["warnings"]) == (True, [])
-    assert demo["surface_error"]["conditional"] < demo["surface_error"]["mean"]
+    errors = demo["surface_error"]
+    assert errors["fitted"] < 0.5 < errors["conditional"] < errors["mean"]
+    assert demo["fit"]["trusted"]
     assert Path(demo["picture"]).read_bytes().startswith(b"\x89PNG")
     for command in ("info", "condition"):
         assert run(command, demo["model"]).out.startswith("SYNTHETIC")

@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from surrogate_ssm.cli import condition
-from surrogate_ssm.cli.layout import Result
+from surrogate_ssm.cli.layout import Result, distrust, measurement_table
 from surrogate_ssm.progress import Progress
 
 
@@ -35,10 +35,13 @@ def run(given: Namespace, progress: Progress) -> Result:
 def text(demo: Result) -> str:
     if "picture" not in demo:
         return f"SYNTHETIC example\nModel:  {demo['model']}\nCT:     {demo['image']}"
-    errors = demo["surface_error"]
+    errors, fit = demo["surface_error"], demo["fit"]
+    verdict = "Trusted." if fit["trusted"] else distrust(fit["reasons"])
     return (
         f"{condition.text(demo)}\n\n"
-        f"The predicted surface lies {errors['conditional']:.1f} mm from the patient's on average; "
-        f"the model's mean lies {errors['mean']:.1f} mm from it.\n"
+        f"Found a {fit['side']} femur in the CT, with no clicks. {verdict}\n"
+        f"{measurement_table(fit, fit['units'])}\n\n"
+        f"On average the fit lies {errors['fitted']:.1f} mm from the patient's surface, "
+        f"the prediction {errors['conditional']:.1f} mm, and the mean {errors['mean']:.1f} mm.\n"
         f"Model:   {demo['model']}\nPicture: {demo['picture']}"
     )

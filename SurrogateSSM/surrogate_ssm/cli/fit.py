@@ -1,4 +1,4 @@
-"""Fit a model to a patient's points, partial surface and images."""
+"""Fit a model to a patient's CT, points or partial surface. A CT needs no points."""
 
 from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
@@ -64,7 +64,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="N",
         help="which of a DICOM folder's volumes, by number, description or UID; may be repeated",
     )
-    options.add_side(parser, "the patient's, where the points do not tell it")
+    options.add_side(parser, "the patient's, if a CT shows both or the points do not tell it")
     add("--click-error", type=float, default=2.0, metavar="MM", help="along each axis (default: 2)")
     add("--no-free-form", action="store_true", help="stay within what the model can express")
 

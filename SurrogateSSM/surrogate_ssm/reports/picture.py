@@ -1,4 +1,4 @@
-"""A picture of a distribution over a CT. It is drawn by matplotlib, and needs no display."""
+"""A picture of a distribution and a fit over a CT. Matplotlib draws it, with no display."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -49,6 +49,7 @@ def save_picture(
     title: str,
     image: Volume,
     views: Sequence[View],
+    fitted: Mesh,
     mean: Mesh,
     samples: Sequence[Mesh],
     uncertainty: Floats,
@@ -66,7 +67,8 @@ def save_picture(
             axes[key], view, samples, "Samples", color="#35c4f0", linewidth=0.4, alpha=0.6
         )
         _draw_outlines(axes[key], view, [mean], "Conditional mean", color="#ffb000", linewidth=1.5)
-    figure.legend(*axes["a"].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+        _draw_outlines(axes[key], view, [fitted], "Fit to the CT", color="#ff3b6b", linewidth=1)
+    figure.legend(*axes["a"].get_legend_handles_labels(), loc="outside lower center", ncols=3)
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=110)
 

@@ -17,6 +17,7 @@ from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress
 from surrogate_ssm.reports.picture import View, save_picture
 from surrogate_ssm.workflows.example import MODEL_FILE, example_files, make_example
+from surrogate_ssm.workflows.find import find
 from surrogate_ssm.workflows.measure import measure_from
 
 _KNOWN_MEASUREMENTS = ("femur_length", "neck_shaft_angle", "anteversion")
@@ -25,7 +26,7 @@ _PICTURE = "synthetic-conditional-shape.png"
 
 
 def run_demo(folder: Path, progress: Progress, overwrite: bool) -> dict[str, Any]:
-    """Condition the example's model on its patient, and draw the result over their CT."""
+    """Predict the example's patient from known values, find them in their CT, and draw both."""
     names = [*example_files(folder), _PICTURE]
     with output_folder(folder, "demo", names, overwrite=overwrite) as staging:
         summary = _demo(staging, progress)
@@ -39,24 +40,28 @@ def _demo(folder: Path, progress: Progress) -> dict[str, Any]:
     known: dict[str, Value] = {"sex": patient.sex, "height": round(patient.height)}
     known |= {name: round(measured.measurements[name]) for name in _KNOWN_MEASUREMENTS}
     distribution = model.condition(known)
+    fit = find(model, example.image, progress=progress)[0]
 
     def placed(shape: Floats) -> Mesh:
-        return Mesh(shape, model.triangles).transformed(place(model, shape, example.clicks))
+        return Mesh(shape, model.triangles).transformed(place(model, shape, fit.landmarks))
 
     mean = placed(distribution.mean_shape())
     settings = ", ".join(f"{name} = {value}" for name, value in known.items())
     save_picture(
         folder / _PICTURE,
-        f"SYNTHETIC femur model over a simulated CT, placed by four points\nGiven {settings}",
+        f"SYNTHETIC femur, found in a simulated CT with no clicks\nPredicted from {settings}",
         example.image,
         _views(patient.landmarks),
+        fit.mesh,
         mean,
         [placed(shape) for shape in distribution.sample_shapes(_SAMPLES)],
         distribution.uncertainty(),
     )
     truth = Locator(patient.mesh)
     return distribution.summary() | {
+        "fit": fit.summary(),
         "surface_error": {
+            "fitted": surface_distance(Locator(fit.mesh), truth),
             "conditional": surface_distance(Locator(mean), truth),
             "mean": surface_distance(Locator(placed(model.mean_shape())), truth),
         },

@@ -17,7 +17,7 @@ _IN_OR_ON = np.arange(-20.0, 3)  # mm along the normal
 _STREAKED = np.arange(-14.0, 15, 2)  # likewise
 _SHELL = np.linspace(-0.6, 0.1, 12)  # of a ball's radius; a screw keeps nearer to the middle
 _SMALLEST_HEAD = 22.0  # mm across, of a prosthesis; nails and fillings are thinner
-_GLANCE = 2.0  # mm
+_GLANCE = 3.0  # mm
 
 
 def against_metal(scan: Scan, mesh: Mesh, vertices: Ints) -> Iterator[Diagnostic]:
@@ -49,9 +49,9 @@ def large_implants(ct: Hounsfield) -> list[Position]:
     image = ct.image
     strides = np.rint(_GLANCE / image.spacing).astype(int).clip(1)
     metal = image.voxels[:: strides[2], :: strides[1], :: strides[0]] > _METAL + ct.offset
-    spacing, found = (strides * image.spacing)[::-1], []
-    for box in ndimage.find_objects(ndimage.label(metal)[0]) if metal.any() else ():
-        depths = ndimage.distance_transform_edt(np.pad(metal[box], 1), spacing)
+    spacing, found, lumps = (strides * image.spacing)[::-1], [], ndimage.label(metal)[0]
+    for number, box in enumerate(ndimage.find_objects(lumps), 1):
+        depths = ndimage.distance_transform_edt(np.pad(lumps[box] == number, 1), spacing)
         if depths.max() >= _SMALLEST_HEAD / 2:
             deepest = np.add(
                 np.unravel_index(depths.argmax(), depths.shape), [x.start for x in box]

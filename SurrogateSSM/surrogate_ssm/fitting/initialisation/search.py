@@ -96,10 +96,11 @@ def _doubts(
     problem: Problem, bone: Sighting, bones: Sequence[Sighting], found: Sequence[Sighting]
 ) -> Iterator[Diagnostic]:
     """Doubt a bone that barely passes, or whose place or side has a rival."""
-    if bone.evidence < _CLOSE_CALL:
+    if bone.evidence < _CLOSE_CALL or bone.is_mostly_shaft:
         yield Diagnostic(
             "barely_found",
-            "What is in view only just passes for the model's bone. If it is, place a landmark with ",
+            "Too little in view is typical of the model's bone to be sure that this is one. "
+            "If it is, place a landmark on it with ",
             Option("points"),
             ".",
         )

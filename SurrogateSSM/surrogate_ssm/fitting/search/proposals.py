@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.spatial.transform import Rotation
@@ -36,18 +37,17 @@ class Proposal:
 def proposals(likeness: Likeness, ct: Hounsfield) -> list[Proposal]:
     """Search a CT for every part on both sides, in all poses. The likeliest comes first."""
     bone = BoneMap.of_ct(ct, likeness.step)
-    parts = _Parts.of(likeness, likeness.patches.matches(bone))
-    if not len(parts.sites):
+    first, *later = _ROUNDS
+    regions = [_Parts.of(likeness, x).sifted(bone, *first) for x in likeness.patches.matches(bone)]
+    if not regions:
         return []
-    for reach, times in _ROUNDS:
-        for _ in range(times):
-            parts = parts.settled(bone, reach * bone.step)
-        parts = parts[np.argsort(-parts.scores(bone))[: max(len(parts.sites) // 3, _FEWEST_KEPT)]]
+    parts = _Parts(*map(np.concatenate, zip(*regions, strict=True)))
+    for each in later:
+        parts = parts.sifted(bone, *each)
     return [*_distinct(likeness, parts, parts.scores(bone))]
 
 
-@dataclass(frozen=True, eq=False)
-class _Parts:
+class _Parts(NamedTuple):
     """Many placed parts, whose ``sites``, (n, m), are at ``points`` with ``normals``, (n, m, 3)."""
 
     sites: Ints
@@ -57,13 +57,18 @@ class _Parts:
 
     @classmethod
     def of(cls, likeness: Likeness, matches: Matches) -> _Parts:
-        mesh, sites, linear = likeness.mesh, likeness.sites[matches.patches], matches.linear
-        arms = mesh.vertices[sites] - likeness.patches.points[matches.patches, None]
+        mesh, sites, linear = likeness.mesh, likeness.sites, matches.linear
+        arms = mesh.vertices[sites] - likeness.patches.points[:, None]
         points = arms @ linear.mT + matches.places[:, None]
         return cls(sites, points, unit(mesh.vertex_normals[sites] @ linear.mT), linear)
 
-    def __getitem__(self, some: Ints) -> _Parts:
-        return _Parts(self.sites[some], self.points[some], self.normals[some], self.linear[some])
+    def sifted(self, bone: BoneMap, reach: float, times: int) -> _Parts:
+        """Settle the parts so many times, and keep the best third in order."""
+        parts = self
+        for _ in range(times):
+            parts = parts.settled(bone, reach * bone.step)
+        best = np.argsort(-parts.scores(bone))[: max(len(parts.sites) // 3, _FEWEST_KEPT)]
+        return _Parts(*(each[best] for each in parts))
 
     @property
     def scales(self) -> Floats:

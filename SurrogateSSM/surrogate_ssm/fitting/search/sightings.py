@@ -37,6 +37,7 @@ _BY_CHANCE = 0.4  # the mean strength of edges that a fit finds on the wrong bon
 _NATS = 160.0  # for a whole surface whose strength is greater by one
 _PROMISING, _METAL_BALL = -3.0, 3.0  # nats
 _LEAST_IN_VIEW = 0.15  # of the telling parts; a scrap at the image's border fits anything
+_MOSTLY_SHAFT = 1 / 3  # telling parts are less than this of the view, and of their own whole
 _SITES = 600
 _RARE = 0.01
 _TOUCHING = 0.025  # of the model's size: 6 mm on a femur
@@ -56,6 +57,7 @@ class Sighting:
     evidence: float
     seen: Floats
     has_loose_end: bool
+    is_mostly_shaft: bool
 
     @property
     def position(self) -> Position:
@@ -145,7 +147,9 @@ def _sighting(
     mean, shown = likeness.mesh.vertices, image.scan.contains(posterior.vertices)
     far = cdist(mean, hint.anchors.on(mean)).min(axis=1) > 2 * PART * likeness.step
     loose = likeness.telling & far & (shown | image.scan.contains(first.vertices))
-    return Sighting(hint, posterior, evidence, posterior.vertices[shown][::5], bool(loose.any()))
+    telling, areas = shown & likeness.telling, posterior.latent.areas
+    shaft = areas @ telling < min(areas @ shown, areas @ likeness.telling) * _MOSTLY_SHAFT
+    return Sighting(hint, posterior, evidence, posterior.vertices[shown][::5], loose.any(), shaft)
 
 
 def _evidence(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:

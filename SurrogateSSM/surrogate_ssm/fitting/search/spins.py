@@ -7,6 +7,7 @@ gives their correlation at every spin at once.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -15,7 +16,7 @@ from numpy.typing import NDArray
 from scipy import fft
 from scipy.spatial.transform import Rotation
 
-from surrogate_ssm.arrays import Floats, Ints
+from surrogate_ssm.arrays import Floats
 from surrogate_ssm.fitting.search.bone_map import BoneMap
 from surrogate_ssm.geometry.vectors import length, unit
 
@@ -24,7 +25,7 @@ Spectra: TypeAlias = NDArray[np.complex64]
 _REACH, _RING_STEP, _EDGES_APART = 12.0, 1.5, 3.0  # steps of the bone map
 _SPINS, _HARMONICS = 24, 7
 _BATCH = 50  # edge points at a time
-_REGION = 1200  # edge points, among which each patch finds one match
+_REGION, _FEWEST_REGIONS = 1200, 2  # edge points, among which each patch finds one match
 _USUAL_EDGES = 600
 _RIDGE = 4.0  # times the mean variance
 
@@ -43,9 +44,8 @@ _WAVES = fft.irfft(np.kron([[1], [1j]], np.eye(_HARMONICS)), _SPINS).T.astype(np
 
 
 class Matches(NamedTuple):
-    """Each of these ``patches`` matches with its point at a place, mapped by a ``linear`` part."""
+    """For each patch, where in a scan its point matches, and the ``linear`` part of its pose."""
 
-    patches: Ints
     places: Floats
     linear: Floats
 
@@ -63,32 +63,21 @@ class Patches:
         """Sample the patches in the model's own bone map."""
         return cls(points, frames, _spectra(bone, points, frames))
 
-    def matches(self, bone: BoneMap) -> Matches:
-        """Find each patch's best place and spin, in every region of a scan that has edges."""
+    def matches(self, bone: BoneMap) -> Iterator[Matches]:
+        """Find each patch's best place and spin, in one region of a scan after another."""
         points, normals = bone.edges(_EDGES_APART * bone.step)
-        frames, count = frames_at(normals), len(self.points)
-        if not len(points):
-            return Matches(np.empty(0, int), points, frames)
-        some = slice(None, None, len(points) // _USUAL_EDGES + 1)
+        if len(points) < _FEWEST_REGIONS:
+            return
+        frames, some = frames_at(normals), slice(None, None, len(points) // _USUAL_EDGES + 1)
         filters = self._filters(_spectra(bone, points[some], frames[some]))
-
-        scores = np.empty((len(points), count), np.float32)
-        for start in range(0, len(points), _BATCH):
-            some = slice(start, start + _BATCH)
-            products = _spectra(bone, points[some], frames[some]) @ filters
-            scores[some] = _at_each_spin(products).max(axis=0)
-        # Correlations grow as the root of what is seen, so an edge near the border is not outdone.
-        in_view = bone.density.contains(_places(bone, points, frames[:, None] @ _TURNS[::6]))
-        scores /= np.sqrt(in_view.mean(axis=(1, 2)) + 0.01)[:, None]
-
-        regions = np.array_split(np.arange(len(points)), max(round(len(points) / _REGION), 2))
-        best = np.array([each[scores[each].argmax(axis=0)] for each in regions if len(each)])
-        products = np.stack(
-            [np.sum(_spectra(bone, points[x], frames[x]) * filters.mT, axis=-1) for x in best], 1
-        )
-        spun = frames[best] @ _TURNS[_at_each_spin(products).argmax(axis=0)]
-        linear = (spun @ np.linalg.inv(self.frames)).reshape(-1, 3, 3)
-        return Matches(np.tile(np.arange(count), len(best)), points[best.ravel()], linear)
+        regions = max(round(len(points) / _REGION), _FEWEST_REGIONS)
+        for region in np.array_split(np.arange(len(points)), regions):
+            batches = np.array_split(region, len(region) // _BATCH + 1)
+            scores = np.vstack([_scores(bone, points[x], frames[x], filters) for x in batches])
+            best = region[scores.argmax(axis=0)]
+            products = np.sum(_spectra(bone, points[best], frames[best]) * filters.mT, axis=-1)
+            spun = frames[best] @ _TURNS[_at_each_spin(products).argmax(axis=0)]
+            yield Matches(points[best], spun @ np.linalg.inv(self.frames))
 
     def _filters(self, usual: Spectra) -> Spectra:
         """Weigh each patch against the ``usual`` edges of the scan: (harmonics, features, n).
@@ -107,6 +96,17 @@ def frames_at(normals: Floats) -> Floats:
     """Make a rotation that takes z to each normal, (n, 3, 3)."""
     first = unit(np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)]))
     return np.stack([first, np.cross(normals, first), normals], axis=-1)
+
+
+def _scores(bone: BoneMap, points: Floats, frames: Floats, filters: Spectra) -> Floats:
+    """Each patch's correlation at each edge point, at its best spin: (points, patches).
+
+    Chance correlations grow as the root of what is seen, so each is divided by that. Otherwise no
+    bone at the border of a scan would stand out.
+    """
+    in_view = bone.density.contains(_places(bone, points, frames[:, None] @ _TURNS[::6]))
+    best = _at_each_spin(_spectra(bone, points, frames) @ filters).max(axis=0)
+    return np.asarray(best / np.sqrt(in_view.mean(axis=(1, 2)) + 0.01)[:, None])
 
 
 def _places(bone: BoneMap, points: Floats, spun: Floats) -> Floats:

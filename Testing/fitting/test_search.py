@@ -1,0 +1,125 @@
+"""Finding a bone in a CT with no clicks."""
+
+import numpy as np
+import pytest
+
+import surrogate_ssm
+from patients import TURNS, apart, clicks, hip_series, knee_series, moved, with_prosthesis
+from real_data import clinical_views
+from surrogate_ssm import InputError
+from surrogate_ssm.fitting.appearance.hounsfield import Hounsfield
+from surrogate_ssm.fitting.appearance.metal import large_implants
+from surrogate_ssm.fitting.search.likeness import Likeness
+from surrogate_ssm.geometry.affine import Affine
+from surrogate_ssm.geometry.surfaces.locator import Locator
+from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.geometry.volume import Volume
+from toy_shapes import motion
+
+HALF_A_VOXEL = 0.75
+
+
+def refusal(*arguments, **options):
+    with pytest.raises(InputError) as caught:
+        surrogate_ssm.fit(*arguments, **options)
+    return caught.value.diagnostic
+
+
+def off_where_seen(fit, mesh):
+    return Locator(mesh).closest(fit.mesh.vertices[fit.seen]).distances.mean()
+
+
+@pytest.fixture(scope="module")
+def both_hips(new_femur):
+    """The left hip beside its mirror image, and the plane between them."""
+    left = hip_series(new_femur)
+    shift = Affine(translation=np.array([-left.size[0], 0.0, 0]))
+    voxels = np.concatenate([left.voxels[..., ::-1], left.voxels], axis=2)
+    return Volume(voxels, left.index_to_lps @ shift), left.index_to_lps.translation[0]
+
+
+def test_only_the_ends_of_a_long_bone_tell_what_it_is(small_femur_model):
+    heights = small_femur_model.space.mean[:, 2]
+    from_middle = abs((heights - heights.min()) / np.ptp(heights) - 0.5)
+    telling = Likeness.of(small_femur_model).telling
+    assert not telling[from_middle < 0.2].any()
+    assert telling[from_middle > 0.4].mean() > 0.8
+
+
+def test_two_series_of_a_small_bone_in_any_pose_need_no_point(anyone, new_femur):
+    pose = motion(3) @ Affine(0.85 * np.eye(3))
+    images = [moved(series(new_femur), pose) for series in (hip_series, knee_series)]
+    fit = surrogate_ssm.fit(anyone, image=images)
+    assert (fit.trusted, fit.side, fit.status["femur_length"]) == (True, "left", "observed")
+    assert off_where_seen(fit, new_femur.mesh.transformed(pose)) < HALF_A_VOXEL
+    assert apart(fit.mesh, new_femur.mesh.transformed(pose)) < 1.5
+
+
+def test_with_both_sides_in_view_fit_asks_which(anyone, both_hips):
+    image, middle = both_hips
+    asked = refusal(anyone, image=image)
+    assert (asked.code, asked.options) == ("both_sides", ["side"])
+    left, right = asked.positions
+    assert right[0] < middle < left[0]
+
+
+def test_a_point_on_the_surface_chooses_between_them(anyone, new_femur, both_hips):
+    fit = surrogate_ssm.fit(
+        anyone, image=both_hips[0], points={"surface": new_femur.landmarks["LT"]}
+    )
+    assert (fit.trusted, fit.side) == (True, "left")
+
+
+def test_a_knee_does_not_pass_for_the_other_side(anyone, new_femur):
+    refused = refusal(anyone, image=knee_series(new_femur), side="right")
+    assert refused.code == "not_found"
+    assert "on the right side, only a left one" in refused
+
+
+def test_one_click_serves_a_patient_who_lies_on_their_side(anyone, new_femur):
+    turn = TURNS["on their side"]
+    points = clicks(new_femur, ["head_centre"], turn)
+    fit = surrogate_ssm.fit(anyone, image=moved(hip_series(new_femur), turn), points=points)
+    assert (fit.trusted, fit.side) == (True, "left")
+    assert off_where_seen(fit, new_femur.mesh.transformed(turn)) < HALF_A_VOXEL
+
+
+@pytest.mark.parametrize("size", [(25, 25, 25), (2, 2, 2)])
+@pytest.mark.parametrize("fill", [-1000, 40, np.nan, "noise"])
+def test_an_image_with_no_bone_gives_not_found(anyone, size, fill):
+    noise = np.random.default_rng(0).normal(0, 100, size)
+    voxels = noise if fill == "noise" else np.full(size, fill)
+    assert refusal(anyone, image=Volume(voxels, Affine(2 * np.eye(3)))).code == "not_found"
+
+
+def test_a_prosthesis_is_named_and_not_trusted(anyone, new_femur):
+    at = clicks(new_femur, ["head_centre", "SGT", "MEC", "LEC"])
+    image = with_prosthesis(hip_series(new_femur), at)
+    (fit,) = surrogate_ssm.find(anyone, image)
+    assert fit.side == "left"
+    assert "prosthesis" in [reason.code for reason in fit.reasons]
+    (implant,) = large_implants(Hounsfield(image))
+    assert length(at["head_centre"] - [*vars(implant).values()]) < 5
+
+
+def test_an_implant_with_no_bone_around_it_is_named(anyone):
+    radii = length(np.moveaxis(np.indices((40, 40, 40)), 0, -1) - 20.0)
+    image = Volume(np.where(radii < 8, 3071, 40), Affine(2 * np.eye(3)))
+    refused = refusal(anyone, image=image)
+    assert (refused.code, "prosthesis" in refused) == ("not_found", True)
+    assert length(np.subtract(refused.positions, 40.0)) < 3
+
+
+@pytest.mark.parametrize("name", ["sts-008", "sts-025"])
+def test_a_real_shoulder_and_shank_hold_no_femur(real_femur_model, data, name):
+    assert (
+        refusal(real_femur_model, image=data / "clinical-ct" / f"{name}.nii.gz").code == "not_found"
+    )
+
+
+def test_a_real_scan_with_50_mm_of_each_femur_gives_both(real_femur_model, data):
+    file = data / "totalseg-example-ct" / "ct.nii.gz"
+    left, right = surrogate_ssm.find(real_femur_model, file)
+    assert (left.side, right.side, right.trusted) == ("left", "right", True)
+    assert "metal" in [reason.code for reason in left.reasons]
+    assert length(right.landmarks["head_centre"] - clinical_views()[file][1].head) < 8
