@@ -20,7 +20,7 @@ from surrogate_ssm.workflows.studying.naming import person_of, with_ids
 
 def cases(*inputs, places=None):
     paths = [Path(each).absolute() for each in inputs]
-    found = survey.find_sources(paths, Path("out").absolute(), False, silent)
+    found, _ = survey.find_sources(paths, Path("out").absolute(), False, silent)
     return with_ids(found, places or {}, ["index.html"])
 
 
@@ -89,6 +89,12 @@ def test_what_holds_nothing_is_a_case_with_its_reason():
     assert ["holds no CT" in faults[0], "is no CT" in faults[1], "no such" in faults[2]] == [
         True
     ] * 3
+
+
+def test_an_archive_among_the_scans_is_named():
+    touch("a/p1.ply", "a/more/p2.ZIP", "a/notes.pdf")
+    _, (warning,) = survey.find_sources([Path("a").absolute()], Path("out"), False, silent)
+    assert warning.startswith("Passed over: p2.ZIP.")
 
 
 def test_a_link_back_up_is_not_followed():

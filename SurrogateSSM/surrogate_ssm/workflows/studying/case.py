@@ -100,6 +100,7 @@ class Case:
             "reasons": [*self.reasons],
             **{name: dict(getattr(self, name)) for name in plain},
             **self.details,
+            "series": [*self.series],
             "folder": str(self.folder),
             **reported(self.warnings),
         }

@@ -38,7 +38,7 @@ _AS_FILES = {
     "side": "points in the folder of its side",
 }
 _FIRST = ("id", "side", "found", "trusted", "verdict")
-_LAST = ("reasons", "warnings", "folder", "note")
+_LAST = ("reasons", "warnings", "folder", "series", "note")
 
 
 @dataclass(frozen=True)
@@ -196,6 +196,7 @@ def write_overview(study: Study, folder: Path) -> None:
             " ".join(case.reasons),
             " ".join(_remarks(case)),
             case.folder.relative_to(study.folder).as_posix(),
+            " ".join(case.series),
             "synthetic" * synthetic,
         ]
         for case in map(_worded, study.cases)

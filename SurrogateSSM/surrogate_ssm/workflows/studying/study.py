@@ -85,23 +85,19 @@ def study(
         staging = stack.enter_context(
             output_folder(folder, COMMAND, _OVERVIEW, inputs=others, overwrite=overwrite)
         )
-        found = find_sources(paths, folder, model.appearance is not None, progress)
+        found, warnings = find_sources(paths, folder, model.appearance is not None, progress)
         places = _earlier_places(folder)
         added = [name for name, place in places.items() if not place]
         sources = with_ids(found, places, [*_OVERVIEW, *added])
         _check_apart(sources, folder)
         people = {name: person_of(name, source) for name, source in sources.items()}
-        known, warnings = known_values(rows, people | {name: name for name in added}, model)
+        known, of_table = known_values(rows, people | {name: name for name in added}, model)
         file, digest = stack.enter_context(_for_workers(model, model_file, folder))
         protocol = Protocol(file, digest, labels, segments, overwrite)
         tasks = [_task(protocol, x, folder / name, known[name]) for name, x in sources.items()]
         entries = {task.home.name: task.entry for task in tasks}
-        warnings += [
-            remark
-            for entry in entries.values()
-            for remark in entry.of(None).remarks
-            if remark.code == "points_not_used"
-        ]
+        remarks = (remark for entry in entries.values() for remark in entry.of(None).remarks)
+        warnings += [*of_table, *(each for each in remarks if each.code == "points_not_used")]
         if left := sorted(places.keys() - {*sources, *added}):
             text = f"Cases that are no longer among the inputs keep their folders: {listed(left)}."
             warnings.append(Diagnostic("stale_file", text))

@@ -20,11 +20,13 @@ from surrogate_ssm.io.structures import is_named_as_scan, masks_among
 from surrogate_ssm.io.suffixes import IMAGE_SUFFIXES, MESH_SUFFIXES, suffix_of
 from surrogate_ssm.io.text import read_json
 from surrogate_ssm.progress import Progress
+from surrogate_ssm.wording import listed
 from surrogate_ssm.workflows.studying.case import MALFORMED, RECORD, digest_of, write_json
 from surrogate_ssm.workflows.studying.folder import is_study
 
 _INDEX = ".dicom.json"
 _DETACHED, _VOXEL_FILES = (".nhdr", ".mhd"), (".raw", ".zraw", ".raw.gz")
+_UNREAD = (".zip", ".7z", ".rar", ".tar", ".tgz", ".hdr", ".mnc", ".mgz")
 _MASK_FOLDERS = ("segmentations", "segmentation", "totalsegmentator", "totalseg", "masks", "seg")
 
 Folders = Mapping[Path, Sequence[str] | None]
@@ -92,10 +94,11 @@ def home_at(place: str) -> Path:
 
 def find_sources(
     paths: Sequence[Path], out: Path, any_modality: bool, progress: Progress
-) -> list[Source]:
-    """List the cases in absolute paths. A path that holds none is a case with a fault.
+) -> tuple[list[Source], list[Diagnostic]]:
+    """List the cases in absolute paths, and any warning.
 
-    The folder ``out`` is passed over, and keeps an index of DICOM headers for the next run.
+    A path that holds none is a case with a fault. The folder ``out`` is passed over, and keeps an
+    index of DICOM headers for the next run.
     """
     sources: dict[Path, Source] = {}
     dicom: dict[Path, list[str] | None] = {}
@@ -109,10 +112,9 @@ def find_sources(
     parts = _indexed(dicom, out / _INDEX, progress)
     scans = _scans(parts, dicom, any_modality)
     found = [*sources.values(), *_housed(scans, sources.values(), paths)]
-    reached = {x for each in found for path in each.paths for x in (path, *path.parents)}
-    reached |= {folder / x for folder in parts if parts[folder] for x in dicom[folder] or ()}
-    reached |= {x for folder in parts if parts[folder] for x in (folder, *folder.parents)}
-    reached |= {x for x in paths if x.parent in parts and dicom[x.parent] is None and x.is_file()}
+    held = [x for x in parts if parts[x]] + [path for each in found for path in each.paths]
+    reached = {x for path in held for x in (path, *path.parents)}
+    reached |= {x for x in paths if parts.get(x.parent) and x.is_file()}
     found += [Source("file", x, fault=_unusable(x)) for x in paths if x not in reached]
     order = {path: place for place, path in reversed([*enumerate(paths)])}
 
@@ -120,7 +122,14 @@ def find_sources(
         above = (source.home, *source.home.parents)
         return min(order.get(each, len(paths)) for each in above), source.home
 
-    return sorted(found, key=rank)
+    return sorted(found, key=rank), _about_others(x for x in dicom if dicom[x] is None)
+
+
+def _about_others(folders: Iterable[Path]) -> list[Diagnostic]:
+    """Name the files that may well hold scans, but in a form that is not read."""
+    names = [x.name for each in folders for x in _listed(each)[0] if x.suffix.lower() in _UNREAD]
+    text = f"Passed over: {listed(names)}. Unpack archives, and save images as NIfTI or NRRD."
+    return [Diagnostic("files_left_out", text)] if names else []
 
 
 def _unusable(path: Path) -> Diagnostic:
