@@ -81,7 +81,7 @@ def write_contact_sheet(
 All values are in <a href="{table}">{table}</a>.</p>
 <p>Check that each outline follows the bone's own edge:{seen}seen,{unseen}predicted.
 To correct a case, save points in its folder and run the study again.</p>
-{"".join(f'<p class="small">{escape(each)}</p>' for each in warnings)}</header>
+{_warnings(warnings)}</header>
 <nav><form style="display: contents">
 <input type="search" name="words" placeholder="ID, side or reason" aria-label="Filter">
 {choices}<output></output></form></nav>
@@ -91,6 +91,12 @@ To correct a case, save points in its folder and run the study again.</p>
 """
     with replacing(path) as temporary:
         temporary.write_text(page, encoding="utf-8", errors="replace")
+
+
+def _warnings(warnings: Sequence[str]) -> str:
+    lines = "".join(f'<p class="small">{escape(each)}</p>' for each in warnings)
+    title = counted(len(warnings), "warning")
+    return lines and f"<details><summary>{title} on the study</summary>{lines}</details>"
 
 
 def _card(card: Card) -> str:

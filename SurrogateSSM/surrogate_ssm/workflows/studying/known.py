@@ -25,10 +25,12 @@ from surrogate_ssm.model.quantities import conversion, quantity_of, unit_of
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeModel
-from surrogate_ssm.wording import listed, spelled_as
+from surrogate_ssm.wording import counted, listed, spelled_as
 from surrogate_ssm.workflows.studying.folder import Known
 
 Bone = tuple[str, Side]
+
+_MOST_NAMED = 5
 
 
 @dataclass
@@ -76,7 +78,11 @@ def known_values(
     if spare := [table.line(row) for row in range(len(table.rows)) if row not in of_row]:
         text = f"Rows of {table.source} that match no case were left out: {listed(spare)}."
         warnings.append(Diagnostic("rows_left_out", text))
-    return known, [*warnings, *(remark for each in of_row.values() for remark in each.remarks)]
+    faults = [remark for each in of_row.values() for remark in each.remarks]
+    if more := faults[_MOST_NAMED:]:
+        text = f"And {counted(len(more), 'more cell')}. Each is named in its case's warnings."
+        faults[_MOST_NAMED:] = [Diagnostic("value_not_used", text)]
+    return known, [*warnings, *faults]
 
 
 def _rows(table: Table, people: Mapping[str, str]) -> tuple[int, dict[Bone, int]]:
@@ -184,7 +190,7 @@ def _of_row(table: Table, row: int, columns: list[_Column], model: ShapeModel) -
 
 
 def _not_used(error: InputError) -> Diagnostic:
-    return Diagnostic("value_not_used", "Left blank and not used: ", error.diagnostic)
+    return Diagnostic("value_not_used", "Not used, and blank in the results: ", error.diagnostic)
 
 
 def _common(sides: list[Known]) -> Known:
