@@ -90,7 +90,7 @@ class FitController:
     ) -> None:
         self._session, self._pointing = session, pointing
         self._results, self._sides = results, sides
-        self._edit: tuple[object, bool] = None, False  # the last answer of `_is_edited`
+        self._edits: dict[Side | None, tuple[object, bool]] = {}  # the answers of `_is_edited`
         self._saved: dict[int, bytes] = {}  # the fits' files, by `_written_at`
 
     def find(self, /, volumes: Any, *, progress: Progress = silent, **options: Any) -> list[Fitted]:
@@ -407,10 +407,11 @@ class FitController:
         node, segment, _ = fit.segments[0]
         image = node.GetSegmentation().GetSegment(segment).GetRepresentation(LABELMAP)
         measured = result.surfaceNode.GetAttribute(_MEASURED_VOXELS)
-        if (state := (image, segment, image and image.GetMTime(), measured)) != self._edit[0]:
+        state = segment, image and image.GetMTime(), measured
+        if fit.side not in self._edits or self._edits[fit.side][0] != state:
             edited = not stamp_of_segment(node, segment) and measured != voxels_id(node, segment)
-            self._edit = state, edited
-        return self._edit[1]
+            self._edits[fit.side] = state, edited
+        return self._edits[fit.side][1]
 
     def _guard(self, nodes: Sequence[slicer.vtkMRMLNode]) -> Callable[[], None]:
         checks = self._session.guard(nodes), self._sides.guard()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from dataclasses import replace
 from math import isclose
 from pathlib import Path
@@ -154,20 +153,16 @@ class ResultController:
         return Outputs(self._session.parameters).only(ON_RESULT[0])
 
     def placeOnResult(self) -> None:
-        """`place` the expected shape on the landmarks of `getResult`, if it has enough of them.
-
-        The observed ones alone count, unless they are too few.
-        """
-        result = self.getResult()
-        if result is None or result.landmarksNode is None:
+        """`place` the expected shape on the landmarks of `getResult`, if it has enough of them."""
+        if (result := self.getResult()) is None or result.landmarksNode is None:
             return
         points, patient = read_points(result.landmarksNode), self._session.getDistribution()
-        seen = {name: at for name, at in points.items() if result.status.get(name) == "observed"}
-        for chosen in (seen, points):
-            with suppress(InputError):
-                placement = Placement.of(patient, chosen, result.side)
-                self._session.adopt(replace(self._session.state, placement=placement))
-                return
+        guessed = [name for name in points if result.status.get(name) == "predicted"]
+        try:
+            placement = replace(Placement.of(patient, points, result.side), guessed=guessed)
+        except InputError:
+            return
+        self._session.adopt(replace(self._session.state, placement=placement))
 
     def clearResults(self) -> None:
         """Remove the last fit, measured shape, prediction, reconstruction and sequence.
@@ -266,8 +261,7 @@ class ResultController:
             raise InputError(f"There is no result for '{name}'. Fit or measure first.")
         mesh = read_surface(result.surfaceNode)
         _require_unedited(result, model, mesh)
-        value = result.measurements[name]
-        return draw_on_result(self._session.outputs, model, mesh.vertices, name, value)
+        return draw_on_result(self._session.outputs, model, mesh.vertices, name, result)
 
     def _guess(self) -> tuple[Mesh, Findings]:
         """Predict from the points if they give a shape, and else from the values alone."""

@@ -84,6 +84,11 @@ def test_two_actions_give_both_segments_and_four_a_report(
     assert "left side" in page
     assert "Neck-shaft angle" in page
 
+    user.type("height", 190)
+    mean, hip = (flip(ras_mesh(x).vertices) for x in (panel.logic.showMean(), fits[0].surfaceNode))
+    assert length(mean - hip)[hip[:, 2] > -140].mean() < 10
+    user.type("height", "")
+
     reopen()
     user.click("Right: passed")
     assert user.rows("Results")[0][1] == length_of(fits[1]) != length_of(fits[0])
@@ -133,6 +138,9 @@ def test_a_result_is_drawn_on_its_own_side_and_the_expected_shape_follows(opened
     assert length(ends[0] - ends[1]) == pytest.approx(fit.measurements["epicondylar_width"], 1e-4)
     scale = opened.getRows()["epicondylar_width"].scale
     assert user.sees(f"population ({scale.text(scale.low)} to {scale.text(scale.high)} mm)")
+
+    user.click_row("Results", "Anteversion")
+    assert "PREDICTED" in slicer.util.getNode("SSM measurement label").GetNthControlPointLabel(0)
 
     user.click("Right: passed")
     assert opened.getDrawingOnResult() is None

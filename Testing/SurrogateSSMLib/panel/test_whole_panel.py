@@ -64,6 +64,7 @@ def test_nothing_needs_more_than_a_narrow_dock(panel, user, small_femur_model, c
     long = "a_very_long_name" * 12
     variable = replace(small_femur_model.surrogates["weight"], name=long)
     panel.logic.setModel(small_femur_model.with_variables([variable]))
+    panel.logic.condition({long: "70±2"})
     points = clicks(new_femur)
     points.SetName(long)
     panel.logic.setFitInputs(

@@ -29,6 +29,8 @@ class Errors(Section):
             _("Known to within:"), side_by_side(self._name.widget, self._box), help
         )
         self._box.toolTip, self._name.widget.toolTip = tip(help), tip(_("A value that is known."))
+        for each in (self._name.widget, self._box):  # they share the row, however long a unit is
+            each.setSizePolicy(qt.QSizePolicy.Ignored, qt.QSizePolicy.Fixed)
         self.on(self._name.widget, "activated(int)")
         self.on(self._box, "valueChanged(double)", self._set)
 

@@ -20,7 +20,7 @@ from SurrogateSSMLib.panel.wording import interval, quantity
 from SurrogateSSMLib.scene.patient.following import is_finished
 from SurrogateSSMLib.scene.patient.rows import Row, Scale, suffix
 
-_DEMOGRAPHICS = ("sex|gender", "age", "(body.?)?height|stature")
+_DEMOGRAPHICS = ("sex|gender", "age(.?(y|years))?", "((body.?)?height|stature)(.?[cm]?m)?")
 _FIELD_LINES = 5  # its width, in heights of a line
 
 Setter = Callable[[Value | None], None]

@@ -11,6 +11,7 @@ from scipy.optimize import isotonic_regression
 from surrogate_ssm.anatomy.figures import figure
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.geometry.vectors import length
+from surrogate_ssm.reports.findings import Findings
 from surrogate_ssm.shape_model import ShapeModel
 from SurrogateSSMLib.scene.appearance import labels_in_3d
 from SurrogateSSMLib.scene.nodes.markups import write_points
@@ -48,9 +49,9 @@ def draw_figures(
 
 
 def draw_on_result(
-    outputs: Outputs, model: ShapeModel, shape: Floats, name: str, value: float
+    outputs: Outputs, model: ShapeModel, shape: Floats, name: str, found: Findings
 ) -> Floats:
-    """Draw one measurement in 3D and on every slice. Return where its label is, in world LPS."""
+    """Draw one measurement in 3D and on every slice. Return its middle, in world LPS."""
     drawn = figure(model.measurement_set, shape, name)
     node = _lines_node(outputs, _OWN_LINES, "SSM measurement", width=4)
     write_lines(node, drawn.lines or [np.array([drawn.label_at] * 2)])
@@ -63,9 +64,13 @@ def draw_on_result(
     (label,) = outputs.provide(
         _OWN_LABEL, "vtkMRMLMarkupsFiducialNode", ["SSM measurement label"], _dress_labels
     )
-    write_points(label, {_label(model, name, value, "\n"): drawn.label_at})
+    is_ball = model.definitions.named[name].type == "sphere_diameter"
+    middle = np.vstack(drawn.lines).mean(axis=0) if is_ball else drawn.label_at
+    text, status = _label(model, name, found.measurements[name], "\n"), found.status[name]
+    text += "" if status == "observed" else f"\n{status.upper()}"
+    write_points(label, {text: _clear_of(shape, middle)})
     label.GetDisplayNode().SetVisibility2D(True)
-    return drawn.label_at
+    return middle
 
 
 def drawn_on_result(outputs: Outputs) -> str | None:
@@ -97,6 +102,12 @@ def _beside(shape: Floats, targets: Floats) -> Floats:
     places = np.tile([shape[:, 0].max() + gap / 2, shape[:, 1].mean(), 0], (len(targets), 1))
     places[order, 2] = isotonic_regression(targets[order, 2] - steps).x + steps
     return places
+
+
+def _clear_of(shape: Floats, point: Floats) -> Floats:
+    """Move a point to the patient's left of the shape, within its axial and coronal slices."""
+    level = np.abs(shape[:, 2] - point[2]) < _GAP * length(np.ptp(shape, axis=0))
+    return np.array([shape[level, 0].max(initial=point[0]), *point[1:]])
 
 
 def _lines_node(outputs: Outputs, role: str, name: str, width: int) -> slicer.vtkMRMLModelNode:

@@ -21,16 +21,20 @@ from surrogate_ssm.model.values import Value, error_of
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from SurrogateSSMLib.scene.stored import Stored
 
+_VOTES = 20  # of a point that was seen, against one of a guess
+
 
 @dataclass(frozen=True)
 class Placement:
     """The patient's points in world LPS, if any, and whether theirs is the model's other side.
 
-    The side is settled once, so that neither a sample nor a new value can flip it.
+    The side is settled once, so that neither a sample nor a new value can flip it. Points
+    that are ``guessed`` count so little that they only steady the direction.
     """
 
     points: Mapping[str, Sequence[float]] = field(default_factory=dict)
     mirrored: bool = False
+    guessed: Sequence[str] = ()
 
     @classmethod
     def of(
@@ -64,8 +68,10 @@ class Placement:
         motion = mirroring(self.mirrored)
         if self.points:
             located = model.locate(shape)
-            ours = np.array([located[name] for name in self.points])
-            motion = superimpose(ours, np.array([*self.points.values()]), mirrored=self.mirrored)
+            votes = [1 if name in self.guessed else _VOTES for name in self.points]
+            ours = np.repeat([located[name] for name in self.points], votes, axis=0)
+            theirs = np.repeat(np.array([*self.points.values()]), votes, axis=0)
+            motion = superimpose(ours, theirs, mirrored=self.mirrored)
         return Mesh(shape, model.triangles).transformed(motion)
 
 
@@ -73,7 +79,7 @@ class Placement:
 class State(Stored):
     """The entries that, with the model, decide the shapes shown."""
 
-    VERSION: ClassVar[int] = 2
+    VERSION: ClassVar[int] = 3
 
     given: Mapping[str, Value] = field(default_factory=dict)
     method: Method = "auto"
