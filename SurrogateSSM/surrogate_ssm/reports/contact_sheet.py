@@ -22,13 +22,12 @@ nav {{ position: sticky; top: 0; z-index: 1; background: #f3f3f1; display: flex;
 input {{ font: inherit }} input[type=search] {{ padding: 4px 8px; width: 240px }}
 main {{ display: grid; gap: 12px; grid-template-columns: repeat(auto-fill, minmax(min(100%, 540px),
   1fr)) }}
-article {{ background: #fff; border-top: 4px solid var(--ink); padding: 6px 10px 10px;
+article {{ background: #fff; color: #b3261e; border-top: 4px solid; padding: 6px 10px 10px;
   overflow-wrap: anywhere; content-visibility: auto; contain-intrinsic-size: auto 280px }}
 h2 {{ font-size: 15px; margin: 0 0 4px; display: flex; justify-content: space-between; gap: 8px }}
-h2 b, .reason {{ color: var(--ink) }} h2 b {{ white-space: nowrap }} a {{ color: #14508c }}
+h2 span {{ color: #1b1b1b }} h2 b {{ white-space: nowrap }} a {{ color: #14508c }}
 img {{ display: block; width: 100%; height: auto; aspect-ratio: {TILES}; background: #000 }}
-[data-verdict] {{ --ink: #b3261e }} [data-verdict="trusted"] {{ --ink: #2b6e34 }}
-[data-verdict="not found"] {{ --ink: #7a5b00 }}
+[data-verdict="trusted"] {{ color: #2b6e34 }} [data-verdict="not found"] {{ color: #7a5b00 }}
 .key {{ display: inline-block; width: 18px; height: 4px; margin: 0 4px 3px }}
 """
 _SCRIPT = """

@@ -8,23 +8,34 @@ from PIL import Image, ImageDraw
 
 from surrogate_ssm.arrays import Bools
 from surrogate_ssm.geometry.mesh import Mesh
+from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.disk import replacing
-from surrogate_ssm.reports.slices import PLANES, plane_axes, sites, slice_picture
+from surrogate_ssm.reports.slices import PLANES, Site, plane_axes, sites, slice_picture
 from surrogate_ssm.shape_model import ShapeModel
 
 TILE, TILES = 256, 3
 """A strip has so many square pictures, of so many pixels."""
 
+_WHOLE = 0.95  # of the surface around an end was seen
 _DEPTHS = 80  # samples along each ray of a projection
 
 
 def write_outlines(
     path: Path, model: ShapeModel, mesh: Mesh, seen: Bools, images: Sequence[Volume]
 ) -> None:
-    """Draw three planes through the bone's end, or two through its top and one through its foot."""
-    top, *rest = sites(model, mesh, images)
-    views = [(top, "Coronal"), (top, "Axial"), (rest[0], "Coronal") if rest else (top, "Sagittal")]
+    """Draw three planes through the bone, or two through one end and one through the other.
+
+    Where a scan has cut the bone, the cut is the other end.
+    """
+
+    def is_cut(site: Site) -> bool:
+        around = seen[length(mesh.vertices - site.centre) < site.width / 2]
+        return bool(around.sum() < _WHOLE * len(around))
+
+    main, *rest = sorted(sites(model, mesh, images), key=is_cut)
+    third = (rest[0], "Coronal") if rest else (main, "Sagittal")
+    views = [(main, "Coronal"), (main, "Axial"), third]
     _save(path, [(x, slice_picture(site, x, mesh, seen, TILE)) for site, x in views])
 
 
