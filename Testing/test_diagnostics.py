@@ -44,7 +44,7 @@ def test_no_line_outside_the_command_names_a_flag():
 
 
 def test_every_option_that_is_mentioned_is_a_parameter_and_a_flag(capsys):
-    functions = ("build", "convert", "fit", "measure", "predict", "track", "validate")
+    functions = ("build", "convert", "fit", "measure", "predict", "study", "track", "validate")
     public = [*(getattr(surrogate_ssm, name) for name in functions), revise, download]
     parameters = {name for each in public for name in signature(each).parameters}
     for command in _COMMANDS:
