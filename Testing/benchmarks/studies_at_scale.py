@@ -32,10 +32,11 @@ print(sum(resource.getrusage(each).ru_maxrss for each in both))
 
 
 def run(femurs):
-    few, many, shared = (4, 12, 8) if femurs.few else (20, 200, 80)
+    few, many = (4, 12) if femurs.few else (20, 200)
     with TemporaryDirectory() as name:
         folder = Path(name)
         files = _written(folder, many)
+        _study(folder, files[:1], "warming up")
         (start, _), (short, small), (long, large) = (
             _study(folder, files[:count], f"{count}") for count in (1, few, many)
         )
@@ -45,12 +46,11 @@ def run(femurs):
         yield figure(f"{few} cases: memory of the command and its worker", small / 1e6, "MB", 0)
         yield at_most(f"{many} cases: that memory grows by", large / small, 1.2, "times")
         yield figure("  running it again, with nothing to do", _study(folder, files, many)[0], "s")
-        both = _study(folder, files[:shared], "two jobs", jobs=2)[0]
-        alone = start + (shared - 1) * each[1]
-        yield at_least(f"Two jobs against one, on {shared} cases", alone / both, 1.7, "times")
+        both = _study(folder, files, "two jobs", jobs=2)[0]
+        yield at_least(f"Two jobs against one, on {many} cases", long / both, 1.7, "times")
         one, two = (surrogate_ssm.read_study(folder / f"{x}").cases for x in (many, "two jobs"))
         yield holds("Every case was found", len(one) == many and all(x.found for x in one))
-        yield holds("Two jobs give the same numbers", _numbers(one[:shared]) == _numbers(two))
+        yield holds("Two jobs give the same numbers", _numbers(one) == _numbers(two))
 
 
 def _written(folder, count):
