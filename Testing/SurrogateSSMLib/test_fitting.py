@@ -91,7 +91,11 @@ def test_every_result_lies_on_the_patient(logic, scans, clicks, side, motion):
     display = fitted.surfaceNode.GetDisplayNode()
     assert display.GetScalarVisibility()
     shown = arrayFromModelPointData(fitted.surfaceNode, display.GetActiveScalarName())
-    assert 0 < shown.min() < shown.max() < display.GetScalarRange()[1]
+    low, high = display.GetScalarRange()
+    assert 0 <= low <= shown.min() < shown.max() < high
+    assert np.ptp(shown) > (high - low) / 3
+    assert not slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(display).GetVisibility2D()
+    assert not fitted.landmarksNode.GetDisplayNode().GetPointLabelsVisibility()
 
 
 def test_points_that_a_fit_predicted_are_no_evidence(logic, scans, clicks):

@@ -44,30 +44,29 @@ def show_image(volume: slicer.vtkMRMLScalarVolumeNode | None) -> None:
 
 
 class ChartView:
-    """Shows a chart beside the 3D view, and gives the user their own layout back afterwards."""
-
-    _LAYOUT = slicer.vtkMRMLLayoutNode.SlicerLayoutConventionalPlotView
+    """Shows a chart in a layout with a plot, and gives the user their own layout back."""
 
     def __init__(self) -> None:
         self._before: int | None = None
+        self._with_plot: int | None = None
 
     @property
     def is_open(self) -> bool:
         """Whether a chart was shown, and the user has chosen no other layout since."""
-        return self._before is not None and slicer.app.layoutManager().layout == self._LAYOUT
+        return self._with_plot is not None and slicer.app.layoutManager().layout == self._with_plot
 
     def show(self, chart: slicer.vtkMRMLPlotChartNode) -> None:
-        """Make room for the chart."""
+        """Make room for the chart, which in most layouts takes the 3D view's place."""
         if not self.is_open:
             self._before = slicer.app.layoutManager().layout
-        slicer.app.layoutManager().setLayout(self._LAYOUT)
         slicer.modules.plots.logic().ShowChartInLayout(chart)
+        self._with_plot = slicer.app.layoutManager().layout
 
     def close(self) -> None:
         """Bring back the layout that the chart replaced."""
         if self.is_open:
             slicer.app.layoutManager().setLayout(self._before)
-        self._before = None
+        self._with_plot = None
 
 
 def show_browser(browser: slicer.vtkMRMLSequenceBrowserNode | None) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import Enum
 from math import floor, log10
 
@@ -19,10 +20,11 @@ BONE = (0.9, 0.85, 0.75)
 _BLUE, _TEAL, _YELLOW, _RED = (0.15, 0.45, 1.0), (0.1, 0.8, 0.8), (1.0, 0.9, 0.2), (1.0, 0.3, 0.1)
 # By share of the model's largest uncertainty. A kernel density is wider, by √(1 + bandwidth).
 _RAMP = {0: _BLUE, 1 / 3: _TEAL, 2 / 3: _YELLOW, 1: _RED, 1.75: (0.9, 0.2, 0.9)}
-_RAMP_TAG = "SurrogateSSM.Uncertainty"
+_FIT_RAMP = {0: _BLUE, 0.5: _TEAL, 1: _YELLOW}  # red is for a fit that is not trusted
+_RAMP_TAG, _FIT_RAMP_TAG = "SurrogateSSM.Uncertainty", "SurrogateSSM.FitUncertainty"
 _SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
 _OFF_SLICES_TAG = "SurrogateSSM.OffSlices"
-_LEGEND_SIZE = 0.1, 0.4  # of the view's width and height
+_LEGEND_SIZE = 0.13, 0.42  # of the view's width and height
 _FINEST = 0.1  # mm, as a legend prints
 
 
@@ -111,23 +113,29 @@ def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> N
     colour_by(node, UNCERTAINTY, ramp(node), (0, largest), "Uncertainty (mm)", Corner.MODEL)
 
 
-def colour_result(node: slicer.vtkMRMLModelNode, uncertainty: Floats, corner: Corner) -> None:
-    """Colour a result on a scale of round numbers, which just spans its ``uncertainty``."""
+def colour_fit(node: slicer.vtkMRMLModelNode, uncertainty: Floats, corner: Corner) -> None:
+    """Colour a fitted shape on a scale of round numbers, which just spans its ``uncertainty``."""
     low, high = float(uncertainty.min()), float(uncertainty.max())
     step = 10.0 ** floor(log10(max(high - low, _FINEST)))
     span = step * floor(low / step), step * (floor(high / step) + 1)
-    colour_by(node, UNCERTAINTY, ramp(node), span, "Uncertainty (mm)", corner)
+    colours = _colours(node.GetScene(), _FIT_RAMP_TAG, "SSM fit colours", _FIT_RAMP)
+    colour_by(node, UNCERTAINTY, colours, span, "Fit uncertainty (mm)", corner)
 
 
 def ramp(shape: slicer.vtkMRMLModelNode) -> slicer.vtkMRMLProceduralColorNode:
     """The colours from blue to magenta, of which a shape's scene holds one copy."""
-    scene = shape.GetScene()
+    return _colours(shape.GetScene(), _RAMP_TAG, "SSM uncertainty colours", _RAMP)
+
+
+def _colours(
+    scene: slicer.vtkMRMLScene, tag: str, name: str, stops: Mapping[float, Colour]
+) -> slicer.vtkMRMLProceduralColorNode:
     for node in slicer.util.getNodesByClass("vtkMRMLProceduralColorNode", scene):
-        if node.GetAttribute(_RAMP_TAG):
+        if node.GetAttribute(tag):
             return node
-    node = scene.AddNewNodeByClass("vtkMRMLProceduralColorNode", "SSM uncertainty colours")
-    node.SetAttribute(_RAMP_TAG, "1")
+    node = scene.AddNewNodeByClass("vtkMRMLProceduralColorNode", name)
+    node.SetAttribute(tag, "1")
     node.SetType(node.User)
-    for share, colour in _RAMP.items():
-        node.GetColorTransferFunction().AddRGBPoint(255 * share / max(_RAMP), *colour)
+    for share, colour in stops.items():
+        node.GetColorTransferFunction().AddRGBPoint(255 * share / max(stops), *colour)
     return node

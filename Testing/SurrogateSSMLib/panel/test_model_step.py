@@ -271,13 +271,15 @@ def test_mode_sliders_and_the_variance_plot(opened, user):
     layouts, manager = slicer.vtkMRMLLayoutNode, slicer.app.layoutManager()
     manager.setLayout(layouts.SlicerLayoutOneUp3DView)
     user.check("Variance plot")
-    assert manager.layout == layouts.SlicerLayoutConventionalPlotView  # it has a 3D view
+    assert manager.layout == layouts.SlicerLayoutFourUpPlotView
     user.check("Variance plot", False)
     assert manager.layout == layouts.SlicerLayoutOneUp3DView
     user.check("Variance plot")
     user.click("Back to the mean")
     assert (user.widget("Mode 2").value, visible(opened)) == (0, ["SSM mean"])
     user.slide("Mode 1", 1)
+    assert manager.layout == layouts.SlicerLayoutOneUp3DView
+    user.check("Variance plot")
     user.within("Patient")
     assert (visible(opened), manager.layout) == (["SSM mean"], layouts.SlicerLayoutOneUp3DView)
 

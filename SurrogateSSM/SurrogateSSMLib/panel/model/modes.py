@@ -43,7 +43,7 @@ class Modes(Section):
         self._described: Basis | None = None
         self.add_buttons(Button(_("Back to the mean"), self._reset, _("Sets all sliders to zero.")))
         self._chart = views.ChartView()
-        help = _("Charts each principal mode's share of the variance, beside the 3D view.")
+        help = _("Charts each principal mode's share of the variance, until you move a mode.")
         self._plotted = self.add_check(_("Variance plot"), self._plot, help)
         self._kept = self.add_field(
             _("Modes to keep:"), qt.QSpinBox(), _("Fewer modes make a smaller and stiffer model.")
@@ -130,6 +130,7 @@ class Modes(Section):
         self._is_usable()
 
     def _move(self) -> None:
+        self._chart.close()
         if not self._is_usable():
             return
         is_new = self.logic.getModeWeights() is None

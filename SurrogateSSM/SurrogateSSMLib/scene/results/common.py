@@ -47,24 +47,19 @@ class StoredFindings(Findings, Stored):
 def show_landmarks(
     outputs: Outputs, role: str, name: str, found: Findings, points: Mapping[str, Sequence[float]]
 ) -> slicer.vtkMRMLMarkupsFiducialNode:
-    """Show a result's landmarks, locked and small: white, or blue if they are predicted.
+    """Show a result's landmarks as locked dots: white, or blue if they are predicted.
 
-    Only slices name them. In 3D, where all show at once, the names would cover each other.
+    The views leave out their names, which would cover each other and the bone.
     """
 
     def dress(node: slicer.vtkMRMLMarkupsFiducialNode) -> None:
         node.SetLocked(True)
-        named = node.GetDisplayNode()
-        dots = node.GetScene().AddNewNodeByClass(named.GetClassName())
-        node.AddAndObserveDisplayNodeID(dots.GetID())
-        for display in (named, dots):
-            display.SetSelectedColor(1, 1, 1)
-            display.SetColor(0.45, 0.7, 1)
-            display.SetGlyphScale(1.2)
-            display.SetTextScale(2.5)
-            display.SetPointLabelsVisibility(display is named)
-            display.SetVisibility2D(display is named)
-            display.SetVisibility3D(display is dots)
+        display = node.GetDisplayNode()
+        display.SetSelectedColor(1, 1, 1)
+        display.SetColor(0.45, 0.7, 1)
+        display.SetGlyphScale(1.2)
+        display.SetTextScale(2)
+        display.SetPointLabelsVisibility(False)
 
     (node,) = outputs.provide(
         role, "vtkMRMLMarkupsFiducialNode", [name], dress, trusted=found.trusted

@@ -16,10 +16,10 @@ from surrogate_ssm.geometry.masks.labelmap import rasterise
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.geometry.warp import Warp
-from surrogate_ssm.reports.findings import Findings
+from surrogate_ssm.reports.findings import UNCERTAINTY, Findings
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.fit import SURFACE, TRANSFORM
-from SurrogateSSMLib.scene.appearance import BONE, colour_by_uncertainty, outline
+from SurrogateSSMLib.scene.appearance import BONE, Corner, colour_fit, outline
 from SurrogateSSMLib.scene.nodes.segments import stamp_segment, write_segment
 from SurrogateSSMLib.scene.nodes.surfaces import stamp_of_mesh
 from SurrogateSSMLib.scene.nodes.tables import write_table
@@ -30,6 +30,7 @@ from SurrogateSSMLib.scene.results.common import (
     Latest,
     StoredFindings,
     own_mesh,
+    point_values,
     show_landmarks,
     write_result,
 )
@@ -107,7 +108,7 @@ def show_fitted(
         **known,
     )
     replaced = LastFit.read(outputs.parameters).side
-    surface = _surface(outputs, model, fit, folder / SURFACE)
+    surface = _surface(outputs, fit, folder / SURFACE)
     show_landmarks(outputs, _LANDMARKS, "SSM fitted landmarks", fit, summary["landmarks"])
     _table(outputs, fit)
     node = _provide(outputs, _TRANSFORM, "Transform", "SSM model to patient", fit)
@@ -181,15 +182,13 @@ def _fitted(outputs: Outputs, surface: slicer.vtkMRMLModelNode) -> Fitted:
     )
 
 
-def _surface(
-    outputs: Outputs, model: ShapeModel, fit: Findings, file: Path
-) -> slicer.vtkMRMLModelNode:
+def _surface(outputs: Outputs, fit: Findings, file: Path) -> slicer.vtkMRMLModelNode:
     new = not outputs.nodes(FITTED_SURFACE)
     node = _provide(outputs, FITTED_SURFACE, "Model", "SSM fitted surface", fit)
     write_result(node, file)
     if new:
         outline(node, _RED, opacity=1, width=2)
-        colour_by_uncertainty(node, model)
+    colour_fit(node, point_values(node.GetMesh())[UNCERTAINTY], Corner.FIT)
     node.GetDisplayNode().SetVisibility(True)
     return node
 

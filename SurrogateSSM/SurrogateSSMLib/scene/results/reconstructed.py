@@ -17,7 +17,7 @@ from surrogate_ssm.reports.findings import UNCERTAINTY
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows import damage
 from surrogate_ssm.workflows.fit import SURFACE
-from SurrogateSSMLib.scene.appearance import BONE, Corner, colour_by, colour_result, outline
+from SurrogateSSMLib.scene.appearance import BONE, Corner, colour_by, colour_fit, outline
 from SurrogateSSMLib.scene.nodes.transforms import LPS_TO_RAS, from_matrix, linear_to_lps, to_matrix
 from SurrogateSSMLib.scene.outputs import Outputs
 from SurrogateSSMLib.scene.results.common import point_values, write_result
@@ -98,7 +98,7 @@ def show_reconstructed(
     assert solid
     assert healthy
     outline(solid, BONE, opacity=0.3, width=2)
-    colour_result(healthy, point_values(healthy.GetMesh())[UNCERTAINTY], Corner.PREDICTION)
+    colour_fit(healthy, point_values(healthy.GetMesh())[UNCERTAINTY], Corner.PREDICTION)
     healthy.GetDisplayNode().SetVisibility(False)
     if missing := surface(MISSING, "SSM missing piece", damage.MISSING):
         outline(missing, (0.3, 0.8, 0.4), opacity=1, width=2)

@@ -14,7 +14,7 @@ from SurrogateSSMLib.scene.appearance import (
     BONE,
     Corner,
     colour_by_uncertainty,
-    colour_result,
+    colour_fit,
     on_slices,
     outline,
 )
@@ -44,7 +44,7 @@ def show_series(
     with slicer.util.NodeModify(outputs.parameters):
         sequence, shown = _show(outputs, model, name, frames, phase)
         uncertainty = np.concatenate([scalars[UNCERTAINTY] for *_, scalars in frames])
-        colour_result(shown, uncertainty, Corner.MODEL)
+        colour_fit(shown, uncertainty, Corner.MODEL)
     return sequence
 
 
