@@ -35,8 +35,8 @@ class ToyWidget(ScriptedLoadableModuleWidget):
         self.events.append("cleanup")
 
     def _section(self, title):
-        section = ctk.ctkCollapsibleButton()
-        section.text = title
+        section = ctk.ctkCollapsibleGroupBox()
+        section.title = title
         section.collapsed = True
         self.layout.addWidget(section)
         return qt.QFormLayout(section)

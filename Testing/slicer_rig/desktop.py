@@ -117,7 +117,7 @@ def _views():
     started, logics = application.start(), []
     scene = started.scene
     layout = scene.AddNode(slicer.vtkMRMLLayoutNode())
-    for name in ("FourUp", "FourUpPlot", "ConventionalPlot", "OneUp3D"):
+    for name in ("FourUp", "FourUpPlot", "OneUp3D"):
         layout.AddLayoutDescription(getattr(layout, f"SlicerLayout{name}View"), "<layout/>")
     layout.SetViewArrangement(layout.SlicerLayoutFourUpView)
     for name, orientation in _SLICES.items():
@@ -152,23 +152,11 @@ class _LayoutManager:
     def layout(self):
         return slicer.mrmlScene.GetFirstNodeByClass("vtkMRMLLayoutNode").GetViewArrangement()
 
-    def sliceViewNames(self):
-        return tuple(_SLICES)
-
     def mrmlSliceLogics(self):
         return application.start().logic.GetSliceLogics()
 
-    def sliceWidget(self, name, /):
-        logic = application.start().logic.GetSliceLogicByLayoutName(name)
-        return logic and SimpleNamespace(sliceLogic=lambda: logic, mrmlSliceNode=logic.GetSliceNode)
-
-    def resetSliceViews(self):
-        record.view_resets.append("slices")
-        for logic in self.mrmlSliceLogics():
-            logic.FitSliceToAll()
-
     def resetThreeDViews(self):
-        record.view_resets.append("3D")
+        """There is no 3D view."""
 
 
 class _Application:
@@ -182,10 +170,6 @@ class _Application:
 
     def userSettings(self):
         return SimpleNamespace(value=self._settings.get, setValue=self._settings.__setitem__)
-
-    @property
-    def temporaryPath(self):
-        return application.start().folder.name
 
     def applicationLogic(self):
         return application.start().logic

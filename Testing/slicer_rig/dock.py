@@ -1,12 +1,9 @@
 """The main window, whose dock holds the panel of the selected module."""
 
-from types import SimpleNamespace
-
 import slicer
 
 from slicer_rig.pythonqt.binding import Qt, QtCore, QtWidgets
 from slicer_rig.pythonqt.proxy import StandIn
-from slicer_rig.record import record
 
 WIDTH, HEIGHT = 420, 800
 _Policy = QtWidgets.QSizePolicy.Policy
@@ -50,7 +47,7 @@ class ModulePanel(QtWidgets.QScrollArea):
 class MainWindow(StandIn, QtWidgets.QWidget):
     """All of it is the dock."""
 
-    METHODS = "moduleSelector statusBar"
+    METHODS = "moduleSelector"
 
     def __init__(self):
         super().__init__()
@@ -63,6 +60,3 @@ class MainWindow(StandIn, QtWidgets.QWidget):
 
     def moduleSelector(self):
         return slicer.app.moduleManager()
-
-    def statusBar(self):
-        return SimpleNamespace(showMessage=lambda text, _time=0: record.statuses.append(text))

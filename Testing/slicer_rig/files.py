@@ -1,17 +1,8 @@
-"""The IO manager behind `slicer.util.loadVolume` and its kin, and behind a dropped file."""
+"""The IO manager behind a dropped file."""
 
 import re
-from pathlib import Path
 
 import slicer
-
-_BUILT_IN = {
-    "VolumeFile": lambda path, name: slicer.modules.volumes.logic().AddArchetypeVolume(path, name),
-    "ModelFile": lambda path, _name: slicer.modules.models.logic().AddModel(path),
-    "MarkupsFile": lambda path, name: slicer.mrmlScene.GetNodeByID(
-        slicer.modules.markups.logic().LoadMarkups(path, name)
-    ),
-}
 
 
 class _ReaderParent:
@@ -46,14 +37,7 @@ class Files:
         return "NoFile"
 
     def loadNodes(self, file_type, properties, loaded, messages, /):
-        path, nodes = properties["fileName"], []
-        if file_type in _BUILT_IN:
-            name = properties.get("name", Path(path).name.partition(".")[0])
-            if node := _BUILT_IN[file_type](path, name):
-                nodes.append(node)
-                if file_type == "VolumeFile" and properties.get("show", True):
-                    slicer.util.setSliceViewerLayers(background=node, fit=True)
-        succeeded = bool(nodes)
+        succeeded, nodes = False, []
         for each in self._readers:
             if each._reader.fileType() == file_type:
                 each.userMessages().ClearMessages()

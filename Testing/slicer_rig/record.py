@@ -19,9 +19,7 @@ class Record:
     untaken_errors: list = field(default_factory=list)
     faults: list = field(default_factory=list)
     urls: list = field(default_factory=list)
-    statuses: list = field(default_factory=list)
     installed: list = field(default_factory=list)
-    view_resets: list = field(default_factory=list)
 
     def show(self, kind, text, details=""):
         self.dialogs.append(Dialog(kind, text, details))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from slicer_rig.i18n import unmarked
 from slicer_rig.pythonqt.binding import QtWidgets as W
-from slicer_rig.widgets.ctk import Collapsible
+from slicer_rig.widgets.ctk import ctkCollapsibleGroupBox
 from slicer_rig.widgets.parts import CaptionedComboBox
 
 
@@ -61,7 +61,7 @@ def find(root, name, kinds):
     named = [w for w in everything if plain(name) in map(plain, filter(None, _names(w)))]
     groups = [[w] for w in named if isinstance(w, kinds)]
     if not any(reachable(w) for (w,) in groups):
-        groups += [[w, *_beside(w)] for w in named] + _table_rows(everything, name)
+        groups += [[w, *_beside(w)] for w in named]
     found, hidden = [], False
     for group in groups:
         inside = [w for each in group for w in (each, *each.findChildren(W.QWidget))]
@@ -80,7 +80,7 @@ def section(root, title):
     if pages:
         return pages[0]
     named = root.findChildren(W.QWidget, title)
-    return named[0] if named else find(root, title, (Collapsible, W.QGroupBox))
+    return named[0] if named else find(root, title, W.QGroupBox)
 
 
 def texts(root, shown=reachable):
@@ -89,23 +89,17 @@ def texts(root, shown=reachable):
 
 
 def rows(view):
-    """The items of a table or a list, row by row. An empty cell is None."""
-    if isinstance(view, W.QListWidget):
-        return [[view.item(row)] for row in range(view.count())]
+    """The items of a table, row by row. An empty cell is None."""
     return [[view.item(r, c) for c in range(view.columnCount())] for r in range(view.rowCount())]
 
 
 def _opener(widget):
     parent = widget.parentWidget()
-    if isinstance(parent, Collapsible) and widget is parent.body:
-        return parent.click if isinstance(parent, W.QAbstractButton) else _checker(parent)
+    if isinstance(parent, ctkCollapsibleGroupBox) and widget is parent.body:
+        return lambda: parent.setChecked(True)
     if isinstance(parent, W.QStackedWidget) and isinstance(tabs := parent.parent(), W.QTabWidget):
         return lambda: tabs.setCurrentWidget(widget)
     return None
-
-
-def _checker(box):
-    return lambda: box.setChecked(True)
 
 
 def _names(widget):
@@ -124,23 +118,20 @@ def _texts(widget):
         return [widget.text() or widget.placeholderText()]
     if isinstance(widget, (W.QLabel, W.QAbstractButton, W.QProgressBar)):
         return [widget.text()]
-    if isinstance(widget, (W.QTableWidget, W.QListWidget)):
+    if isinstance(widget, W.QTableWidget):
         items = [item for row in rows(widget) for item in row]
-        if isinstance(widget, W.QTableWidget):
-            items[:0] = map(widget.horizontalHeaderItem, range(widget.columnCount()))
+        items[:0] = map(widget.horizontalHeaderItem, range(widget.columnCount()))
         return [item.text() for item in items if item is not None]
     return []
 
 
 def _beside(widget):
-    """What follows a widget in its row of a form, a grid, a box or a table."""
+    """What follows a widget in its row of a form, a grid or a box."""
     if isinstance(widget, W.QLabel) and widget.buddy():
         return [widget.buddy()]
     parent = widget.parentWidget()
     if parent is None:
         return []
-    if isinstance(table := parent.parentWidget(), W.QTableWidget):
-        return [w for row in _cell_widgets(table) if widget in row for w in row]
     for layout in parent.findChildren(W.QLayout):
         if (index := layout.indexOf(widget)) >= 0:
             later = [i for i in range(layout.count()) if i != index and _follows(layout, index, i)]
@@ -158,18 +149,3 @@ def _widgets(item):
     if (layout := item.layout()) is not None:
         return [w for index in range(layout.count()) for w in _widgets(layout.itemAt(index))]
     return [item.widget()] if item.widget() else []
-
-
-def _cell_widgets(table):
-    columns, count = range(table.columnCount()), table.rowCount()
-    return [[*filter(None, (table.cellWidget(r, c) for c in columns))] for r in range(count)]
-
-
-def _table_rows(widgets, name):
-    return [
-        cells
-        for table in widgets
-        if isinstance(table, W.QTableWidget)
-        for items, cells in zip(rows(table), _cell_widgets(table), strict=True)
-        if any(item is not None and plain(item.text()) == plain(name) for item in items)
-    ]

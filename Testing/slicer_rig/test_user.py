@@ -2,11 +2,10 @@
 
 import pytest
 import qt
-import SimpleITK as sitk
 import slicer
 
-from slicer_rig import desktop, i18n
-from slicer_rig.nodes import add, point_list
+from slicer_rig import desktop, i18n, mouse
+from slicer_rig.nodes import add
 from slicer_rig.user import User
 
 
@@ -32,22 +31,17 @@ def test_what_is_disabled_hidden_or_ambiguous_is_refused(panel, user):
         user.type("Name", "a")
     with pytest.raises(AssertionError, match="2 widgets"):
         user.click("Reset")
-    with pytest.raises(AssertionError, match="not editable"):
-        user.edit_cell("Quality", "a", 0, "c")
     assert user.within("Results").widget("Reset").enabled
 
 
 def test_tables(panel, user):
-    clicked, inner = [], qt.QSpinBox()
+    clicked = []
     panel.table.connect("cellClicked(int,int)", lambda row: clicked.append(row))
-    panel.table.setCellWidget(0, 1, inner)
     user.click_row("Quality", "b")
     user.check_row("Quality", "a", False)
-    user.edit_cell("Quality", "b", 1, "odd")
-    user.type("a", 3)
-    assert (clicked, panel.table.currentRow(), inner.value) == ([1], 1, 3)
+    assert (clicked, panel.table.currentRow()) == ([1], 1)
     assert panel.table.item(0, 0).checkState() == qt.Qt.Unchecked
-    assert user.rows("Quality") == [["a", ""], ["b", "odd"]]
+    assert user.rows("Quality") == [["a", ""], ["b", ""]]
 
 
 def test_waiting_for_a_child_process(panel, user):
@@ -92,9 +86,8 @@ def test_dialogs(user):
         assert not slicer.util.confirmYesNoDisplay("Sure?")
     slicer.util.warningDisplay("Mind")
     slicer.util.errorDisplay("Oh", detailedText="why")
-    slicer.util.showStatusMessage("Done", 100)
     assert [dialog.kind for dialog in user.dialogs] == ["question", "question", "warning", "error"]
-    assert (user.take_error(), user.statuses) == ("Oh", ["Done"])
+    assert user.take_error() == "Oh"
 
 
 def test_a_line_is_previewed_placed_and_dragged(user):
@@ -103,7 +96,7 @@ def test_a_line_is_previewed_placed_and_dragged(user):
         line.AddObserver(getattr(line, f"Point{name}Event"), lambda *_, n=name: events.append(n))
     slicer.modules.markups.logic().SetActiveList(line)
     slicer.app.applicationLogic().GetInteractionNode().SwitchToSinglePlaceMode()
-    user.hover((5, 5, 5))
+    mouse.hover((5, 5, 5))
     assert (line.GetNumberOfControlPoints(), line.GetNumberOfDefinedControlPoints()) == (1, 0)
     user.click_in_view((0, 0, 0))
     user.click_in_view((3, 0, 0))
@@ -126,17 +119,7 @@ def test_the_life_of_a_module(toy):
     assert panel.events == ["enter", "tested", "exit", "cleanup"]
 
 
-def test_files_are_loaded_and_shown(user, tmp_path):
-    sitk.WriteImage(sitk.Image(4, 4, 4, sitk.sitkInt16), tmp_path / "ct.nrrd")
-    points = point_list({"a": (1, 2, 3)})
-    storage = slicer.mrmlScene.AddNode(points.CreateDefaultStorageNode())
-    storage.SetFileName(str(tmp_path / "a.mrk.json"))
-    storage.WriteData(points)
-
-    volume = slicer.util.loadVolume(tmp_path / "ct.nrrd")
-    red = slicer.app.layoutManager().sliceWidget("Red").sliceLogic()
-    assert red.GetSliceCompositeNode().GetBackgroundVolumeID() == volume.GetID()
-    assert slicer.util.loadMarkups(tmp_path / "a.mrk.json").GetNthControlPointLabel(0) == "a"
+def test_a_dropped_file_goes_to_its_reader(user):
     assert user.drop("a.toy").GetName() == "a.toy"
     user.drop("a.other")
     assert "a.other" in user.take_error()

@@ -33,14 +33,7 @@ def test_the_slider_clamps_but_does_not_round(panel):
         slider.singleStep = 500
 
 
-def test_a_slider_that_does_not_track_reports_once(panel, user):
-    panel.age.tracking = False
-    seen = heard(panel.age, "valueChanged(double)")
-    user.slide("Age", 40.3)
-    assert seen == [40]
-
-
-@pytest.mark.parametrize(("kind", "typed"), [("QWidget", 25), ("ctkCollapsibleButton", 0)])
+@pytest.mark.parametrize(("kind", "typed"), [("QWidget", 25), ("ctkCollapsibleGroupBox", 0)])
 def test_showing_a_collapsibles_child_again_undoes_typing(panel, kind, typed):
     outer, box = getattr(ctk if "ctk" in kind else qt, kind)(), qt.QSpinBox()
     box.objectName, box.keyboardTracking = "Count", False
@@ -51,35 +44,28 @@ def test_showing_a_collapsibles_child_again_undoes_typing(panel, kind, typed):
     assert box.value == typed
 
 
-def test_a_path_is_reported_only_if_it_matches(panel, user):
-    panel.path.nameFilters = ["Models (*.ssm)"]
+def test_a_path_is_reported_key_by_key(panel, user):
     seen = heard(panel.path, "currentPathChanged(QString)")
-    user.type("Path", "ü.ssm")
+    user.type("Path", "ü.")
     user.browse("Path", "b.ssm")
-    user.type("Path", "")
-    assert seen == ["ü.ssm", "b.ssm"]
+    assert seen == ["ü", "ü.", "b.ssm"]
 
 
 def test_a_node_combo_box_follows_the_scene(panel, user):
-    seen = heard(panel.volume, "currentNodeChanged(vtkMRMLNode*)")
     first, labels, hidden = add("ScalarVolume", "a"), add("LabelMapVolume"), add("ScalarVolume")
     hidden.SetHideFromEditors(True)
     labels.SetName("b")
-    assert user.options("Volume") == ["a", "b"]
+    assert (user.options("Volume"), panel.volume.currentNode()) == (["a", "b"], first)
     user.choose("Volume", labels)
     slicer.mrmlScene.RemoveNode(labels)
-    slicer.mrmlScene.Clear()
-    assert seen == [first, labels, first, None]
+    assert panel.volume.currentNode() is first
 
 
-def test_a_node_combo_box_with_none_selects_nothing_and_filters(panel, user):
+def test_a_node_combo_box_with_none_selects_nothing(panel, user):
     assert not slicer.qMRMLNodeComboBox().enabled
     panel.volume.noneEnabled = True
-    panel.volume.addAttribute("vtkMRMLScalarVolumeNode", "Kind", "CT")
-    add("ScalarVolume", "MR")
-    add("ScalarVolume", "CT").SetAttribute("Kind", "CT")
-    assert user.options("Volume") == ["None", "CT"]
-    assert panel.volume.currentNode() is None
+    add("ScalarVolume", "CT")
+    assert (user.options("Volume"), panel.volume.currentNode()) == (["None", "CT"], None)
 
 
 def test_nodes_are_ticked(panel, user):

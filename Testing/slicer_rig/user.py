@@ -15,17 +15,16 @@ from slicer_rig.pythonqt.binding import QtWidgets as W
 from slicer_rig.pythonqt.proxy import unwrap, wrap
 from slicer_rig.record import record
 from slicer_rig.seeing import plain
-from slicer_rig.widgets.ctk import Collapsible, ctkPathLineEdit, ctkSliderWidget
+from slicer_rig.widgets.ctk import ctkCollapsibleGroupBox, ctkPathLineEdit, ctkSliderWidget
 from slicer_rig.widgets.parts import CaptionedComboBox
 from slicer_rig.widgets.selectors import (
     qMRMLCheckableNodeComboBox,
     qMRMLNodeComboBox,
 )
 
-_LISTS = (W.QTableWidget, W.QListWidget)
 _CHOOSERS = (qMRMLNodeComboBox, W.QComboBox)
 _FIELDS = (ctkSliderWidget, ctkPathLineEdit, W.QAbstractSpinBox, W.QLineEdit)
-_CONTROLS = (*_LISTS, *_CHOOSERS, *_FIELDS, W.QAbstractButton, W.QSlider, W.QProgressBar)
+_CONTROLS = (W.QTableWidget, *_CHOOSERS, *_FIELDS, W.QAbstractButton, W.QSlider, W.QProgressBar)
 
 
 def _settled():
@@ -51,8 +50,7 @@ def _act(method):
 
 
 class User:
-    dialogs, urls, statuses = record.dialogs, record.urls, record.statuses
-    installed, view_resets = record.installed, record.view_resets
+    dialogs, urls, installed = record.dialogs, record.urls, record.installed
 
     def __init__(self, widget):
         self._root = unwrap(widget)
@@ -89,7 +87,7 @@ class User:
         if isinstance(box, qMRMLCheckableNodeComboBox):
             nodes = [box.nodes()[_index(box.combo, choice)] for choice in choices]
             for node in box.nodes():
-                (box.check if node in nodes else box.uncheck)(node)
+                box.setCheckState(node, node in nodes)
             return
         combo, (choice,) = getattr(box, "combo", box), choices
         combo.setCurrentIndex(index := _index(combo, choice))
@@ -131,14 +129,14 @@ class User:
 
     @_act
     def rows(self, name):
-        """The texts of a table or a list."""
-        rows = seeing.rows(seeing.find(self._root, name, _LISTS))
+        """The texts of a table."""
+        rows = seeing.rows(seeing.find(self._root, name, W.QTableWidget))
         return [["" if i is None else i18n.unmarked(i.text()) for i in row] for row in rows]
 
     @_act
     def click_row(self, name, text, *, add=False):
         """On the first cell with that text. With ``add``, Ctrl is held."""
-        view = self._reach(name, _LISTS)
+        view = self._reach(name, W.QTableWidget)
         item, keys = _row(view, text)[1], Qt.KeyboardModifier
         view.scrollToItem(item)
         cell = view.visualItemRect(item).intersected(view.viewport().rect())
@@ -148,21 +146,11 @@ class User:
     @_act
     def check_row(self, name, text, on=True):
         """The check box of the row that has that text."""
-        row, _ = _row(self._reach(name, _LISTS), text)
+        row, _ = _row(self._reach(name, W.QTableWidget), text)
         boxes = [item for item in row if item.data(Qt.ItemDataRole.CheckStateRole) is not None]
         assert boxes, f"the row of {text!r} has no check box"
         _need(boxes[0], Qt.ItemFlag.ItemIsUserCheckable, "checkable")
         boxes[0].setCheckState(Qt.CheckState.Checked if on else Qt.CheckState.Unchecked)
-
-    @_act
-    def edit_cell(self, name, text, column, new_text):
-        """In the row that has that text."""
-        view = self._reach(name, _LISTS)
-        row, _ = _row(view, text)
-        (item,) = (i for i in row if isinstance(view, W.QListWidget) or i.column() == column)
-        assert wrap(view.editTriggers()), f"{name!r} cannot be edited"
-        _need(item, Qt.ItemFlag.ItemIsEditable, "editable")
-        item.setText(str(new_text))
 
     def answer(self, answer):
         """For the next dialog that asks: a path, a list of them, True or False; None cancels."""
@@ -181,11 +169,6 @@ class User:
             return slicer.util.loadNodeFromFile(path, None, {})
         except RuntimeError as error:
             return record.show("error", str(error))
-
-    @_act
-    def hover(self, ras):
-        """Over a view in place mode, which leaves a preview point. None leaves the view."""
-        mouse.leave() if ras is None else mouse.hover(ras)
 
     @_act
     def click_in_view(self, ras):
@@ -223,7 +206,7 @@ class User:
 
     @_act
     def expand(self, title, on=True):
-        self._reach(title, Collapsible).collapsed = not on
+        self._reach(title, ctkCollapsibleGroupBox).collapsed = not on
 
     @_act
     def dock_width(self):
@@ -245,13 +228,6 @@ class User:
         visible = filter(W.QWidget.isVisible, self._root.findChildren(W.QWidget))
         read = [widget for widget in visible if isinstance(widget, (W.QLabel, *_CONTROLS))]
         return [seeing.name_of(widget) for widget in read if seeing.is_cut_off(widget)]
-
-    @_act
-    def screenshot(self, path, width=480):
-        window = self._root.window()
-        window.resize(width, window.height())
-        settle()
-        assert window.grab().save(str(path)), f"cannot write {path}"
 
     def _reach(self, name, kinds):
         mouse.leave()

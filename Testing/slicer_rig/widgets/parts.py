@@ -54,11 +54,3 @@ class CaptionedComboBox(QtWidgets.QComboBox):
 
     def shown(self):
         return self.currentText() if self.currentIndex() >= 0 else self.caption
-
-    def paintEvent(self, _event):
-        painter, option = QtWidgets.QStylePainter(self), QtWidgets.QStyleOptionComboBox()
-        self.initStyleOption(option)
-        option.currentText = self.shown()
-        painter.drawComplexControl(QtWidgets.QStyle.ComplexControl.CC_ComboBox, option)
-        painter.drawControl(QtWidgets.QStyle.ControlElement.CE_ComboBoxLabel, option)
-        painter.end()
