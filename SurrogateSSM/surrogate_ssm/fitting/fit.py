@@ -76,7 +76,8 @@ def fit_every_bone(
     if patient.model.appearance:
         return [fit_patient(patient, data, settings, progress=progress)]
     problem = problem_of(patient, data, settings)
-    return [_refined(problem, start, data, progress) for start in every_start(problem)]
+    (starts,) = map(every_start, progress([problem], "Searching the CT"))
+    return [_refined(problem, start, data, progress) for start in starts]
 
 
 def _refined(problem: Problem, start: Start, data: PatientData, progress: Progress) -> FittedShape:

@@ -68,7 +68,7 @@ class _Parts(NamedTuple):
         for _ in range(times):
             parts = parts.settled(bone, reach * bone.step)
         best = np.argsort(-parts.scores(bone))[: max(len(parts.sites) // 3, _FEWEST_KEPT)]
-        return _Parts(*(each[best] for each in parts))
+        return _Parts._make(each[best] for each in parts)
 
     @property
     def scales(self) -> Floats:

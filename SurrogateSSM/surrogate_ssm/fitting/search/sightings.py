@@ -149,7 +149,9 @@ def _sighting(
     loose = likeness.telling & far & (shown | image.scan.contains(first.vertices))
     telling, areas = shown & likeness.telling, posterior.latent.areas
     shaft = areas @ telling < min(areas @ shown, areas @ likeness.telling) * _MOSTLY_SHAFT
-    return Sighting(hint, posterior, evidence, posterior.vertices[shown][::5], loose.any(), shaft)
+    return Sighting(
+        hint, posterior, evidence, posterior.vertices[shown][::5], loose.any(), bool(shaft)
+    )
 
 
 def _evidence(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:
