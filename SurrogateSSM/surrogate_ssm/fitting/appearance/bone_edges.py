@@ -34,7 +34,8 @@ class BoneEdges:
     The cortex's inner wall and the near side of a socket or tibia rise outward, so they do not
     count. The far side of a neighbour's cortex does fall, but into spongy bone and just beyond the
     true edge, and both count against it. A joint space may be blurred to the density of spongy
-    bone, and is told from it by the neighbour that follows.
+    bone, and is told from it by the neighbour that follows. A plate with soft tissue behind it is
+    no neighbour, but the bone's own cortex.
     """
 
     unit = 1.0
@@ -59,10 +60,13 @@ class BoneEdges:
         inside, outside = _most(density, -near, 0), -_most(-density, 0, near)
         scores *= _ramp(inside, *_FAINT_BONE) * (1 - _ramp(outside, *_JOINT_SPACE))
         joint = _ramp(_most(density, near, neighbour) - outside, *_PLATE)
-        scores *= 1 - _AGAINST * _ramp(outside, *_FAINT_BONE) * (1 - joint)
+        joint *= _ramp(-_most(-density, near, neighbour), *_FAINT_BONE)
+        spongy = _ramp(outside, *_FAINT_BONE)
+        scores *= 1 - _AGAINST * spongy * (1 - joint)
         if self.scan.of_a_body and air.any():  # bone meets air only where padding was blurred in
             scores *= 1 - _most(air, 0, round(_FLANK / step))
         earlier = _most(np.pad(scores, ((1, 0), (0, 0))), -neighbour, -near)[1:]
+        earlier *= 1 - _AGAINST * (1 - spongy)
         return np.asarray(scores * (1 - _AGAINST * earlier))[near:-neighbour].T
 
     def enclosed(self, points: Floats, normals: Floats, offsets: Floats) -> Floats:
