@@ -158,11 +158,19 @@ def _prostheses(model, found):
         for fit in found[x].values()
         if fit.was_seen("head_diameter") and fit.trusted
     ]
-    named = 0
+    named, fitted = 0, 0
     for file, fit in hips:
-        own = _found(model, with_prosthesis(read_volume(file), fit.landmarks)).get(fit.side)
-        named += bool(own and "prosthesis" in _verdict(own))
-    yield _all("Hips with a simulated prosthesis: found, and named as such", named, len(hips))
+        try:
+            fits = surrogate_ssm.find(model, with_prosthesis(read_volume(file), fit.landmarks))
+        except surrogate_ssm.InputError as error:
+            named += "prosthesis" in error.diagnostic
+            continue
+        own = [each for each in fits if each.side == fit.side]
+        fitted += len(own)
+        said = own[0].reasons if own else fits[0].warnings
+        named += "prosthesis" in [each.code for each in said]
+    yield _all("Hips with a simulated prosthesis: reported as such", named, len(hips))
+    yield Result("  the femur around it was found too", f"{fitted} of {len(hips)}")
 
 
 def _hip_bones(femurs, found):
