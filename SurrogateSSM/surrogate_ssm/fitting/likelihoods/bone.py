@@ -111,7 +111,7 @@ class BoneLikelihood(ImageLikelihood):
         if self.has_prosthesis(posterior.mesh):
             yield Diagnostic(
                 "prosthesis",
-                "The joint has a prosthesis. The fit is only a guess at the bone that it replaced.",
+                "The joint has a metal prosthesis. The fit only guesses at the bone it replaced.",
             )
         else:
             yield from super().objections(patient, posterior)
