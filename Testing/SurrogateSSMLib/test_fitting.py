@@ -282,7 +282,7 @@ def speck():
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (lambda _: {}, "Nothing says where the shape is.*'Point list'"),
+        (lambda _: {}, "Nothing says where the shape is.*'Help or correct with clicks'"),
         (lambda p: {"points": p, "volumes": speck()}, "outside the image"),
         (lambda p: {"points": p, "volumes": "ct.nrrd"}, "not a scalar volume"),
         (lambda p: {"points": p, "volumes": [speck()] * 2}, "given twice"),

@@ -57,7 +57,7 @@ from SurrogateSSMLib.scene.results.fitted import (
 )
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
-_ANYWHERE = "Any point of the true surface, where the fit misses it"
+_ANYWHERE = "Click the bone's true edge, where the outline misses it"
 
 
 class PointingController:

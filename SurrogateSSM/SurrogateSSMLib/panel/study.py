@@ -20,6 +20,7 @@ from SurrogateSSMLib.panel.wording import side_names
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 _MOST_ROWS = 5
+_START = -1, ""
 
 
 class Studying(Section):
@@ -123,6 +124,7 @@ class Worklist(Section):
     def __init__(self, context: PanelContext) -> None:
         super().__init__(context, _("Worklist"))
         self._ranks: dict[tuple[str, str | None], int] = {}
+        self._reached = _START  # not that of the side shown, as a look at the other is no step
         self._study: Study | None = None
         self._cases: dict[str, Case] = {}
         self._about, self._warnings = self.add_note(), self.add_note("warning")
@@ -130,13 +132,13 @@ class Worklist(Section):
         self._table = Table("Worklist", [_("Case"), _("Side"), _("Verdict")], help, _MOST_ROWS)
         self.add_row(self._table.widget)
         self.on(self._table.widget, "cellClicked(int,int)", lambda: self._go(self._table.selected))
-        self._reasons = self.add_note("failure")
         self.add_buttons(
             self._stepping(_("Previous"), -1, icons.PREVIOUS),
             self._stepping(_("Next"), 1, icons.NEXT),
             Button(_("Overview"), self._show_sheet, _("Opens a page with every case's outline.")),
             Button(_("Close"), self._close, _("Closes the worklist. This patient stays.")),
         )
+        self._reasons = self.add_note("failure")
 
     def applies(self) -> bool:
         return self.logic.getStudy() is not None
@@ -156,6 +158,7 @@ class Worklist(Section):
         cases, self._study = study.worklist if study else [], study
         if is_new:
             self._ranks = {(each.id, each.side): rank for rank, each in enumerate(cases)}
+            self._reached = _START
         self._cases = {each.title: each for each in sorted(cases, key=self._rank)}
         verdicts = {
             "trusted": _("passed"),
@@ -179,16 +182,17 @@ class Worklist(Section):
             if is_new:
                 self.scroll_into_sight()
 
-    def _rank(self, case: Case) -> int:
+    def _rank(self, case: Case) -> tuple[int, str]:
         """A bone that has been found since takes the place of its case."""
         places = (self._ranks.get((case.id, side)) for side in (case.side, None))
-        return next((each for each in places if each is not None), len(self._ranks))
+        return next((each for each in places if each is not None), len(self._ranks)), case.title
 
     def _stepping(self, text: str, step: int, icon: str) -> Button:
         def neighbour() -> str | None:
-            titles, case = [*self._cases], self.logic.getCase()
-            here = titles.index(case.title) if case and case.title in titles else -1
-            return dict(enumerate(titles)).get(here + step)
+            ranks = [self._rank(each) for each in self._cases.values()]
+            if step > 0:
+                return next((x[1] for x in ranks if x > self._reached), None)
+            return next((x[1] for x in reversed(ranks) if x < self._reached), None)
 
         def missing() -> str:
             end = _("This is the last case.") if step > 0 else _("No case comes before this.")
@@ -198,12 +202,14 @@ class Worklist(Section):
         return Button(text, lambda: self._go(neighbour()), help, missing, icon=icon)
 
     def _go(self, title: str | None) -> None:
-        if title is None or (case := self._cases[title]) == (before := self.logic.getCase()):
+        if title is None:
             return
+        case, before = self._cases[title], self.logic.getCase()
         views.stop_placing()
-        if before and before.id == case.id and case.side:
-            self.logic.showSide(case.side)
-            views.look_at(self.logic.getResult())
+        if before and before.id == case.id:
+            if case.side:
+                self.logic.showSide(case.side)
+            self._reach(case)
         elif self._may_leave(before):
             job = self.logic.caseJob(case.id, case.side)
             self.context.runner.start(_("Loading {case}").format(case=title), job, self._show)
@@ -215,9 +221,13 @@ class Worklist(Section):
         question = _("Your changes to {id} are not saved to the study. Discard them?")
         return not self.logic.hasUnsavedResults() or dialogs.confirm(question.format(id=case.id))
 
-    def _show(self, _case: Case) -> None:
+    def _show(self, case: Case) -> None:
         self.context.clear_choices()
         views.show_image(self.logic.getFitInputs().volume)
+        self._reach(case)
+
+    def _reach(self, case: Case) -> None:
+        self._reached = self._rank(case)
         views.look_at(self.logic.getResult())
 
     def _show_sheet(self) -> None:

@@ -41,7 +41,7 @@ def _control(option: str) -> str:
         "landmarks": _("Landmarks"),
         "periodic": _("Periodic"),
         "modes": _("Modes to keep"),
-        "points": _("Point list"),
+        "points": _("Help or correct with clicks"),
         "segments": _("Segment"),
         "side": _("Side"),
         "source": _("Build from downloaded files"),

@@ -244,6 +244,7 @@ class NextSteps(Section):
     def _correct(self) -> None:
         self._pointing.open()
         self._pointing.ask(CORRECTION)
+        self._pointing.scroll_into_sight()
 
     def _save(self) -> None:
         with slicer.util.WaitCursor():

@@ -25,7 +25,7 @@ from SurrogateSSMLib.scene.nodes.surfaces import stamp_of_mesh
 from SurrogateSSMLib.scene.nodes.tables import write_table
 from SurrogateSSMLib.scene.nodes.transforms import is_warped, load_transform, write_transform
 from SurrogateSSMLib.scene.nodes.volumes import read_grid, read_volume
-from SurrogateSSMLib.scene.outputs import Outputs, marked, remove_node
+from SurrogateSSMLib.scene.outputs import Outputs, marked
 from SurrogateSSMLib.scene.results.common import (
     Latest,
     StoredFindings,
@@ -153,7 +153,7 @@ def remove_segmentations(outputs: Outputs, volumes: Sequence[slicer.vtkMRMLNode]
     """Remove the segmentations of the fits to these volumes."""
     for node in outputs.nodes(_SEGMENTATIONS):
         if node.GetNodeReference(_VOLUME) in volumes:
-            remove_node(node)
+            node.GetScene().RemoveNode(node)  # Slicer needs its item to remove its segments'
 
 
 def show_between(outputs: Outputs, moving: Fitted, fixed: Fitted) -> slicer.vtkMRMLTransformNode:
