@@ -1,4 +1,4 @@
-"""A rough fit at each place that a search proposes, and the evidence that it is the bone."""
+"""A rough fit at each place that a search proposes."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from surrogate_ssm.fitting.latent import POSE, Latent
 from surrogate_ssm.fitting.likelihoods.bone import BoneLikelihood
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
+from surrogate_ssm.fitting.search.evidence import evidence_for
 from surrogate_ssm.fitting.search.likeness import PART, Likeness
 from surrogate_ssm.fitting.search.proposals import Proposal, proposals
 from surrogate_ssm.fitting.settings import LEVELS
@@ -33,13 +34,10 @@ _OUTCLASSED = 0.15  # a lead in score over a proposal at the same place
 _HINTS, _HINT_ERROR = 8, 1.25  # points of a proposal, and their error in steps of the search
 _ANY_SIZE = 0.2  # the standard deviation of the scale
 _GROWTH_SLACK = 0.04  # of the model's size: how closely a doubling is to be followed
-_BY_CHANCE = 0.4  # the mean strength of edges that a fit finds on the wrong bones
-_NATS = 160.0  # for a whole surface whose strength is greater by one
-_PROMISING, _METAL_BALL = -3.0, 5.0  # nats
-_LEAST_IN_VIEW = 0.15  # of the telling parts; a scrap at the image's border fits anything
+_PROMISING = -3.0  # nats: the evidence from which a fit is worth refining
 _MOSTLY_SHAFT = 1 / 3  # telling parts are less than this of the view, and of their own whole
 _SITES = 600
-_RARE = 0.01
+_RARE = 0.01  # the chance that two ends of one bone are said to disagree
 _TOUCHING = 0.025  # of the model's size: 6 mm on a femur
 _SAME_BONE = 0.3  # the share of one surface that touches the other
 
@@ -49,7 +47,7 @@ class Sighting:
     """A ``posterior`` that grew from a ``hint``, and the ``evidence`` for it in nats.
 
     ``seen`` are points of its surface that lie in view. It ``has_loose_end`` if a telling part may
-    be in view that is too far from the hint to be sure of.
+    be in view that is too far from the hint to be sure of, and ``is_mostly_shaft`` if few are.
     """
 
     hint: PlaneConstraints
@@ -141,9 +139,9 @@ def _sighting(
     posterior = Likelihoods([FixedConstraints([hint]), image]).optimise(first, _COARSE, 5)
     seen = Likelihoods([image])
     posterior = seen.optimise(posterior, _MEDIUM, 3)
-    if (evidence := _evidence(likeness, image, posterior)) > _PROMISING:
+    if (evidence := evidence_for(posterior, likeness, image)) > _PROMISING:
         posterior = seen.near(posterior).optimise(posterior, _MEDIUM, 3)
-        evidence = _evidence(likeness, image, posterior)
+        evidence = evidence_for(posterior, likeness, image)
     mean, shown = likeness.mesh.vertices, image.scan.contains(posterior.vertices)
     far = cdist(mean, hint.anchors.on(mean)).min(axis=1) > 2 * PART * likeness.step
     loose = likeness.telling & far & (shown | image.scan.contains(first.vertices))
@@ -152,26 +150,6 @@ def _sighting(
     return Sighting(
         hint, posterior, evidence, posterior.vertices[shown][::5], loose.any(), bool(shaft)
     )
-
-
-def _evidence(likeness: Likeness, image: BoneLikelihood, posterior: PoseShapePosterior) -> float:
-    """Weigh the image's support against the strain that it took to reach it, in nats.
-
-    Any long bone supports a shaft, so only telling parts count in favour; and a long shaft's strain
-    is not held against them in full. With enough strain, a humerus supports a femur's head.
-    """
-    vertices, strengths = image.strengths(posterior, _SITES)
-    telling = likeness.telling[vertices]
-    if telling.sum() / _SITES < _LEAST_IN_VIEW * (posterior.latent.areas @ likeness.telling):
-        return -np.inf
-    gains = strengths - _BY_CHANCE
-    counted = np.where(gains > 0, telling, ~image.obscured(posterior.mesh, vertices))
-    support = _NATS * (gains @ counted) / _SITES + _METAL_BALL * image.has_prosthesis(
-        posterior.mesh
-    )
-    prior = posterior.prior.marginal(slice(POSE, len(posterior.mixture.mean)))
-    weights = np.linalg.lstsq(prior.factor, posterior.mixture.mean[POSE:] - prior.mean)[0]
-    return float(support - min(2 * telling.mean(), 1) * (weights @ weights) / 2)
 
 
 def _of_any_size(prior: ShapePrior) -> Mixture:
