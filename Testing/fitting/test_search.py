@@ -123,3 +123,15 @@ def test_a_real_scan_with_50_mm_of_each_femur_gives_both(real_femur_model, data)
     assert (left.side, right.side, right.trusted) == ("left", "right", True)
     assert "metal" in [reason.code for reason in left.reasons]
     assert length(right.landmarks["head_centre"] - clinical_views()[file][1].head) < 8
+
+
+def test_a_point_above_the_head_of_a_short_hip_leaves_the_rest_alone(real_femur_model, data):
+    file = data / "totalseg-example-ct" / "ct.nii.gz"
+    points = {"head_centre": clinical_views()[file][1].head}
+    plain = surrogate_ssm.fit(real_femur_model, image=file, points=points, side="right")
+    pin = plain.landmarks["head_centre"] + [0, 0, plain.measurements["head_diameter"] / 2 + 3]
+    fit = surrogate_ssm.fit(real_femur_model, image=file, points=points | {"1": pin}, side="right")
+    assert fit.trusted
+    assert Locator(fit.mesh).closest(pin[None]).distances[0] < 0.1
+    assert length(fit.landmarks["SGT"] - plain.landmarks["SGT"]) < 2
+    assert fit.measurements["head_diameter"] > plain.measurements["head_diameter"]

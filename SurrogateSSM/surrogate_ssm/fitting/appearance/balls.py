@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from scipy.special import softmax
 
 from surrogate_ssm.anatomy.formulas import fitted_sphere
@@ -34,6 +35,7 @@ _SITES = 300
 _STEP = 0.5  # mm
 _REACH = 12.0  # mm, either way along a ray
 _SOCKET_INSIDE = 0.3  # what a ray loses where the sphere would hold a plate of bone
+_PIN_ERROR = 1.5  # mm: it settles a doubt between spheres, but a dent does not move the whole
 _NATS = 200.0  # for a whole score on every ray
 
 
@@ -61,8 +63,11 @@ class Ball:
             BarycentricPoints.at_vertices(vertices), rays, targets, weights, leeway=_moves(rays)
         )
 
-    def seated(self, posterior: PoseShapePosterior, edges: BoneEdges) -> Seat:
-        """Find the sphere nearby with most edges on it and no socket in it."""
+    def seated(self, posterior: PoseShapePosterior, edges: BoneEdges, pins: Floats) -> Seat:
+        """Find the sphere nearby with most edges on it and no socket in it.
+
+        It also keeps to those of a user's ``pins`` on the surface, (n, 3), that lie at the ball.
+        """
         points = posterior.vertices[self.vertices[self.sites]]
         centre, radius = fitted_sphere(points)
         rays = unit(points - centre)
@@ -71,12 +76,15 @@ class Ball:
         merits = edges.along(points, rays, offsets)
         merits -= _SOCKET_INSIDE * edges.enclosed(points, rays, offsets)
         merits *= edges.scan.contains(points[:, None] + offsets[:, None] * rays[:, None])
+        nearest = cdist(pins, posterior.vertices).argmin(axis=1)
+        pins = pins[np.isin(nearest, self.vertices)]
+        pin_moves, pin_ways = _moves(unit(pins - centre)), length(pins - centre) - radius
 
         def merit(changes: Floats) -> Floats:
             columns = np.rint((changes @ _moves(rays).T + _REACH) / _STEP).astype(int)
-            return np.asarray(
-                merits[np.arange(len(rays)), columns.clip(0, len(offsets) - 1)].mean(axis=1)
-            )
+            on_edges = merits[np.arange(len(rays)), columns.clip(0, len(offsets) - 1)].mean(axis=1)
+            misses = (changes @ pin_moves.T - pin_ways) / _PIN_ERROR
+            return np.asarray(on_edges - dot(misses, misses) / 2 / _NATS)
 
         changes = _grid(np.arange(-4.0, 5), np.arange(-3, 2.5, 0.5))
         values = merit(changes) - 1e-9 * dot(changes, changes)  # with no edges at all, it stays

@@ -17,6 +17,7 @@ from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.latent import Latent
 from surrogate_ssm.fitting.likelihoods.image import ImageLikelihood, checked_scan
+from surrogate_ssm.fitting.placement import sorted_points
 from surrogate_ssm.fitting.posterior import PlaneConstraints, PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
 from surrogate_ssm.fitting.settings import FitSettings, Level
@@ -33,7 +34,8 @@ def of_ct(prior: ShapePrior, data: PatientData, settings: FitSettings) -> BoneLi
     if not data.images or prior.model.appearance:
         return None
     edges = BoneEdges(checked_scan(prior, data, ct=True))
-    return BoneLikelihood(edges, prior.latent, balls_of(prior.model))
+    pins = np.reshape([*sorted_points(prior.model, data.points)[1].values()], (-1, 3))
+    return BoneLikelihood(edges, prior.latent, balls_of(prior.model), pins)
 
 
 class BoneLikelihood(ImageLikelihood):
@@ -42,10 +44,15 @@ class BoneLikelihood(ImageLikelihood):
     appearance: BoneEdges
 
     def __init__(
-        self, edges: BoneEdges, latent: Latent, balls: Sequence[Ball], seats: Sequence[Seat] = ()
+        self,
+        edges: BoneEdges,
+        latent: Latent,
+        balls: Sequence[Ball],
+        pins: Floats,
+        seats: Sequence[Seat] = (),
     ) -> None:
         super().__init__(edges, latent)
-        self._balls, self._seats = balls, seats
+        self._balls, self._pins, self._seats = balls, pins, seats
         self._seated = np.zeros(len(latent.mesh.vertices), bool)
         for seat in seats:
             self._seated[seat.ball.vertices] = True
@@ -54,11 +61,11 @@ class BoneLikelihood(ImageLikelihood):
         """Seat each ball that is mostly in view, from a posterior that is roughly right."""
         shown = self.scan.contains(posterior.vertices)
         seats = [
-            ball.seated(posterior, self.appearance)
+            ball.seated(posterior, self.appearance, self._pins)
             for ball in self._balls
             if shown[ball.vertices].mean() > 0.5
         ]
-        return type(self)(self.appearance, self._latent, self._balls, seats)
+        return type(self)(self.appearance, self._latent, self._balls, self._pins, seats)
 
     def constraints(self, posterior: PoseShapePosterior, level: Level) -> list[PlaneConstraints]:
         """An edge counts as far as the image is sharp across it."""

@@ -72,12 +72,15 @@ class SurfacePointLikelihood(Likelihood):
     def constraints(
         self, posterior: PoseShapePosterior, level: Level | None = None
     ) -> list[PlaneConstraints]:
-        """Put each point on the surface, wherever that is nearest."""
-        anchors = Locator(posterior.shape).closest(posterior.pose.inverse()(self.points)).anchors
-        weights = np.full(len(self.points), (_ERROR * self._size) ** -2)
-        return [
-            PlaneConstraints(anchors, unit(anchors.on(posterior.normals)), self.points, weights)
-        ]
+        """Put each point on the surface, wherever that is nearest.
+
+        One pulls less the further off it stays. Against firm evidence it would otherwise turn the
+        whole shape in search of a bulge to reach it with; `through` meets it in the end.
+        """
+        closest = Locator(posterior.shape).closest(posterior.pose.inverse()(self.points))
+        weights = np.hypot(_ERROR * self._size, closest.distances / 2) ** -2
+        normals = unit(closest.anchors.on(posterior.normals))
+        return [PlaneConstraints(closest.anchors, normals, self.points, weights)]
 
     def authority(self, points: Floats) -> Floats:
         """Overrule other evidence at points, (n, 3): wholly at a pin, and not far from all."""
