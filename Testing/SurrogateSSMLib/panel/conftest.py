@@ -1,5 +1,9 @@
 """The module's panel on a desktop of stand-ins, and someone to use it."""
 
+import pickle
+from dataclasses import replace
+from functools import partial
+
 import pytest
 
 from slicer_rig import desktop, i18n
@@ -49,7 +53,14 @@ def scanned(opened, user, scans):
 
 @pytest.fixture
 def _no_child(monkeypatch):
-    """Jobs run at once in this process, for a test that is not about the child."""
+    """Jobs run at once in this process, which saves its start. All still goes through a pickle."""
     from SurrogateSSMLib.panel.runner import Runner
 
-    monkeypatch.setattr(Runner, "start", lambda _, _title, job, done, *_more: done(job.run_here()))
+    def passed(value):
+        return pickle.loads(pickle.dumps(value))
+
+    def start(_runner, _title, job, done, _refused=None):
+        request = partial(lambda progress: passed(passed(job.request)(progress=progress)))
+        done(replace(job, request=request).run_here())
+
+    monkeypatch.setattr(Runner, "start", start)

@@ -249,6 +249,7 @@ def test_nothing_is_installed_without_asking(user, folder, tmp_path, monkeypatch
     user.click("Cancel")
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_the_public_femurs_come_only_after_their_licence(user, tmp_path):
     user.answer(False)
     user.within("Model").click("Download real femurs")
@@ -284,6 +285,7 @@ def test_mode_sliders_and_the_variance_plot(opened, user):
     assert (visible(opened), manager.layout) == (["SSM mean"], layouts.SlicerLayoutOneUp3DView)
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_a_check_shows_the_match_until_the_inputs_change(panel, user, folder, small_femur_folder):
     build = user.within("Build a model")
     build.browse("Folder of shapes", folder)

@@ -18,6 +18,7 @@ def models():
 
 
 @pytest.mark.usefixtures("marked")
+@pytest.mark.usefixtures("_no_child")
 def test_adding_an_organ_and_predicting_it(panel, user, models, tmp_path):
     panel.logic.setModel(models["upper"])
     save(models["lower"], tmp_path / "lower.ssm")

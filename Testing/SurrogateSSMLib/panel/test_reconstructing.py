@@ -21,6 +21,7 @@ def named(scene, name):
     return scene.GetFirstNodeByName(name)
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_fragments_with_a_bite_end_as_a_file_to_print(
     opened, user, scene, new_femur, tmp_path, reopen
 ):

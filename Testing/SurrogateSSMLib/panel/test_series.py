@@ -80,6 +80,7 @@ def test_slicer_reads_the_commands_sweep(small_femur_model, tmp_path, name, valu
     assert_allclose(read_surface(sequence.GetNthDataNode(values - 1)).vertices, last, atol=1e-2)
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_a_sequence_of_models_is_fitted(panel, user):
     panel.logic.setModel(breathing_model())
     sequence = add("Sequence")

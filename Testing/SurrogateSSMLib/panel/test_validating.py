@@ -36,6 +36,7 @@ def test_a_file_of_the_users_own_is_replaced_only_if_they_were_asked(user, toy, 
     assert own.read_text("utf-8").startswith("<!DOCTYPE")
 
 
+@pytest.mark.usefixtures("_no_child")
 def test_the_choices_reach_the_report_which_is_opened(panel, user, toy, tmp_path):
     panel.logic.condition({"weight, wet": 4.25})
     part = user.within("Validation")
