@@ -29,8 +29,8 @@ def walk_through(panel: Panel, tell: Callable[[str], None]) -> None:
     (slider,) = _named(panel, qt.QWidget, "height").findChildren(ctk.ctkSliderWidget)
     slider.value = 170
     assert logic.getDistribution().given == {"height": 170}, "The height did not become known."
-    _press(panel, "forget")
-    assert not logic.getDistribution().given, "The height stayed known."
+    assert logic.getDistribution().remaining_variability < 0.9, "The height narrowed nothing."
+    logic.forgetValues()
 
     tell(_("Finding and fitting"))
     _press(panel, "fit")
