@@ -75,4 +75,4 @@ def _save(data, path):
     data.file_meta.MediaStorageSOPClassUID = data.SOPClassUID
     data.file_meta.TransferSyntaxUID = ExplicitVRLittleEndian
     path.parent.mkdir(parents=True, exist_ok=True)
-    data.save_as(path)
+    data.save_as(path, enforce_file_format=True)

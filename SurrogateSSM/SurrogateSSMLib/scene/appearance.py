@@ -24,17 +24,17 @@ _FIT_RAMP = {0: _BLUE, 0.5: _TEAL, 1: _YELLOW}  # red is for a fit that is not t
 _RAMP_TAG, _FIT_RAMP_TAG = "SurrogateSSM.Uncertainty", "SurrogateSSM.FitUncertainty"
 _SEE_THROUGH, _SEE_THROUGH_TAG = 0.4, "SurrogateSSM.SeeThrough"
 _OFF_SLICES_TAG = "SurrogateSSM.OffSlices"
-_LEGEND_SIZE = 0.13, 0.42  # of the view's width and height
+_LEGEND_SIZE = 0.11, 0.4  # of the view's width and height
 _FINEST = 0.1  # mm, as a legend prints
 
 
 class Corner(Enum):
     """Where a legend stands in a 3D view. Those that can show together have a corner each."""
 
-    MODEL = 0.02, 0.9
-    FIT = 0.02, 0.05
-    PREDICTION = 0.98, 0.9
-    DEVIATION = 0.98, 0.05
+    MODEL = 0.02, 0.82
+    FIT = 0.02, 0.02
+    PREDICTION = 0.98, 0.82
+    DEVIATION = 0.98, 0.02
 
 
 def outline(node: slicer.vtkMRMLModelNode, colour: Colour, opacity: float, width: int) -> None:
@@ -100,7 +100,7 @@ def colour_by(
     display.SetScalarVisibility(True)
     legend = slicer.vtkSlicerColorLogic.AddDefaultColorLegendDisplayNode(node)
     legend.SetTitleText(title)
-    legend.SetLabelFormat("%.1f")
+    legend.SetLabelFormat("%4.1f")  # the font grows until the labels fill their width
     legend.SetVisibility2D(False)
     legend.SetSize(*_LEGEND_SIZE)
     legend.SetPosition(*corner.value)

@@ -80,8 +80,9 @@ class Quality(Section):
         self._side.offer(sides)
 
     def leave(self) -> None:
-        if self.context.model:
+        if self.context.model and self.logic.getShownTrainingShape():
             self.logic.showTrainingShape(None)
+            self.frame_shapes()
 
     def watched(self) -> list[slicer.vtkMRMLNode]:
         return [*self.logic.getRefitPoints().values()]
