@@ -108,6 +108,7 @@ def test_measure_works_in_the_shapes_own_frame(run, small_femur_file, new_femur)
 
 def test_the_demo_needs_no_data_and_says_that_it_is_synthetic(run, monkeypatch):
     monkeypatch.setattr("surrogate_ssm.workflows.example._PEOPLE", 12)  # `.ci/run` runs it whole
+    monkeypatch.setattr("surrogate_ssm.correspondence.population._DEFAULT_VERTICES", 2000)
     demo = run("demo", "--out", "demo", "--json").json
     assert (demo["synthetic"], demo["warnings"]) == (True, [])
     errors = demo["surface_error"]

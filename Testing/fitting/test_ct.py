@@ -182,8 +182,3 @@ def test_points_outside_the_image_are_explained(anyone, new_femur):
             anyone,
             PatientData(points=clicks(new_femur, AT_HIP, RAS_TO_LPS), images=[ct_of(new_femur)]),
         )
-
-
-def test_a_ct_alone_does_not_say_where_the_bone_is(anyone, new_femur):
-    with pytest.raises(InputError, match="`points`"):
-        fit_patient(anyone, PatientData(images=[ct_of(new_femur)]))

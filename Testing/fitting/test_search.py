@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import surrogate_ssm
-from patients import TURNS, apart, clicks, hip_series, knee_series, moved, with_prosthesis
+from patients import TURNS, apart, clicks, ct_of, hip_series, knee_series, moved, with_prosthesis
 from real_data import clinical_views
 from surrogate_ssm import InputError
 from surrogate_ssm.fitting.appearance.hounsfield import Hounsfield
@@ -53,6 +53,21 @@ def test_two_series_of_a_small_bone_in_any_pose_need_no_point(anyone, new_femur)
     assert (fit.trusted, fit.side, fit.status["femur_length"]) == (True, "left", "observed")
     assert off_where_seen(fit, new_femur.mesh.transformed(pose)) < HALF_A_VOXEL
     assert apart(fit.mesh, new_femur.mesh.transformed(pose)) < 1.5
+
+
+def test_a_series_of_another_region_costs_no_trust(anyone, new_femur):
+    ankle = Volume(np.full((20, 20, 20), 40), Affine(2 * np.eye(3), np.array([0, 0, -1000.0])))
+    fit = surrogate_ssm.fit(anyone, image=[hip_series(new_femur), ankle])
+    assert fit.trusted
+    assert [each.code for each in fit.warnings] == ["image_not_used"]
+
+
+def test_a_broken_bone_is_found_and_not_trusted(anyone, new_femur):
+    whole = ct_of(new_femur)
+    voxels, half = whole.voxels.copy(), len(whole.voxels) // 2
+    voxels[:half] = np.roll(voxels[:half], (12, 12), (1, 2))
+    fit = surrogate_ssm.fit(anyone, image=Volume(voxels, whole.index_to_lps))
+    assert (fit.side, fit.trusted) == ("left", False)
 
 
 def test_with_both_sides_in_view_fit_asks_which(anyone, both_hips):

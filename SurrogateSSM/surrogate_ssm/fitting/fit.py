@@ -114,6 +114,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
     shown = {each: each.shows(placed) for each in seen.dense}
     clicks = seen.find(LandmarkLikelihood)
     assert clicks
+    objections = _coded(x for each in reversed(seen) for x in each.objections(patient, posterior))
     return FittedShape(
         patient,
         posterior,
@@ -123,7 +124,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
         problem.settings,
         reasons=(
             *optimum.doubts,
-            *_coded(x for each in reversed(seen) for x in each.objections(patient, posterior)),
+            *(each for each in objections if each.code not in optimum.answered),
             *_against_the_prior(patient, posterior, seen),
         ),
         remarks=(

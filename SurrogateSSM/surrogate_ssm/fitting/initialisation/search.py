@@ -22,8 +22,9 @@ from surrogate_ssm.fitting.search.sightings import Sighting, hinted, sightings
 from surrogate_ssm.fitting.solver import FixedConstraints, Likelihoods
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.wording import listed
 
-_CLOSE_CALL = 1.5  # nats
+_SLIGHT, _CLOSE_CALL = 1.0, 1.5  # nats
 _AT_A_POINT = 0.08  # of the model's size: 20 mm on a femur
 
 
@@ -105,8 +106,8 @@ class _Search:
                 "The model's bone was not found in the image",
                 *cause,
                 *joined(" ", [".", *self._implants_apart]),
-                " The search needs a CT that shows more than a shaft. If the bone is there, "
-                "place landmarks on it with ",
+                " The search needs a CT in Hounsfield units that shows more than a shaft, and can "
+                "miss thin bone in thick slices. If the bone is there, place landmarks on it with ",
                 Option("points"),
                 ".",
             )
@@ -131,11 +132,15 @@ class _Search:
             first = hinted(prior.latent, prior.mixture, bone.hint, bone.mirrored)
             other = over_lengths(Likelihoods([hint, *seen]), hint, coarse, first)
             posterior = max(seen.optimise(posterior, coarse), other, key=self.image.support)
-        return Start(posterior, seen, [*self._doubts(bone)], self._implants_apart)
+        warnings = [*self._implants_apart]
+        if missed := self.image.missed(posterior):
+            text = f"Nothing of this bone was found in image {listed(map(str, missed))}."
+            warnings.append(Diagnostic("image_not_used", text))
+        return Start(posterior, seen, [*self._doubts(bone)], warnings, ["image_not_reached"])
 
     def _doubts(self, bone: Sighting) -> Iterator[Diagnostic]:
         """Doubt a bone that barely passes, or whose side or place has a rival."""
-        if bone.evidence < _CLOSE_CALL or bone.is_mostly_shaft:
+        if bone.evidence < _SLIGHT or bone.is_mostly_shaft:
             yield Diagnostic(
                 "barely_found",
                 "Too little in view is typical of the model's bone to be sure that this is one. "

@@ -162,14 +162,6 @@ class ImageLikelihood(DenseLikelihood):
                 "outside_image",
                 "The fitted shape lies outside the image. Check that the inputs belong together.",
             )
-        elif missed := self.missed(posterior):
-            yield (
-                Diagnostic(
-                    "image_not_reached",
-                    f"The fitted shape does not reach image {listed(map(str, missed))}. "
-                    "Check that all images are in one frame, and place a point in each.",
-                )
-            )
         elif strengths.mean() < max(LEAST_SUPPORT, self.chance(posterior) + _ABOVE_CHANCE):
             yield Diagnostic(
                 "no_image_support",
@@ -177,6 +169,12 @@ class ImageLikelihood(DenseLikelihood):
             )
         else:
             yield from self._unsupported(patient, posterior, vertices, strengths)
+        if len(vertices) >= _FEWEST_SITES and (missed := self.missed(posterior)):
+            yield Diagnostic(
+                "image_not_reached",
+                f"The fitted shape does not reach image {listed(map(str, missed))}. "
+                "Check that all images are in one frame, and place a point in each.",
+            )
         yield from self.appearance.objections(posterior.mesh, vertices)
 
     def hidden(self, mesh: Mesh, vertices: Ints) -> Floats:

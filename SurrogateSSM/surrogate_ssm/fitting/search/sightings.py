@@ -136,15 +136,16 @@ def _hint(likeness: Likeness, group: Sequence[Proposal]) -> PlaneConstraints:
 def _sighting(
     likeness: Likeness, image: BoneLikelihood, hint: PlaneConstraints, first: PoseShapePosterior
 ) -> Sighting:
+    mean = likeness.mesh.vertices
+    parts_away = cdist(mean, hint.anchors.on(mean)).min(axis=1) / (PART * likeness.step)
     posterior = Likelihoods([FixedConstraints([hint]), image]).optimise(first, _COARSE, 5)
     seen = Likelihoods([image])
     posterior = seen.optimise(posterior, _MEDIUM, 3)
-    if (evidence := evidence_for(posterior, likeness, image)) > _PROMISING:
+    if (evidence := evidence_for(posterior, parts_away < 1, likeness, image)) > _PROMISING:
         posterior = seen.near(posterior).optimise(posterior, _MEDIUM, 3)
-        evidence = evidence_for(posterior, likeness, image)
-    mean, shown = likeness.mesh.vertices, image.scan.contains(posterior.vertices)
-    far = cdist(mean, hint.anchors.on(mean)).min(axis=1) > 2 * PART * likeness.step
-    loose = likeness.telling & far & (shown | image.scan.contains(first.vertices))
+        evidence = evidence_for(posterior, parts_away < 1, likeness, image)
+    shown = image.scan.contains(posterior.vertices)
+    loose = likeness.telling & (parts_away > 2) & (shown | image.scan.contains(first.vertices))
     telling, areas = shown & likeness.telling, posterior.latent.areas
     shaft = areas @ telling < min(areas @ shown, areas @ likeness.telling) * _MOSTLY_SHAFT
     return Sighting(
