@@ -92,6 +92,11 @@ def test_dates_and_identifiers_are_left_out_by_their_titles_alone(faults, name, 
         ("Fall", "1.04282E+11;1.04282E+11;1.04391E+11"),
         ("UR", "52117;18093;77410"),
         ("Patientennr", "211;1809;774"),
+        ("Name", "Rossi;Rossi;Meier"),
+        ("Patientenname", "Rossi;Meier"),
+        ("Referring physician", "Roth;Roth;Müller"),
+        ("seen by", "Dr. Roth;Dr. Roth;Prof. Müller"),
+        ("who", "ROSSI^ANNA;MEIER^HANS"),
         ("Geburtstag", "15777;9335;28616"),
         ("geb.", "15777;24335;28616"),
         ("visit", "4 March 2019;Mar 4, 2019;04.03.19"),
@@ -123,12 +128,23 @@ def test_other_identifiers(title, cells):
         ("group", "marker 12;marker 12;marker 14", ["marker 12", "marker 12", "marker 14"]),
         ("habit", "Non-smoker;non smoker;smoker", ["Non-smoker", "Non-smoker", "smoker"]),
         ("Geschlecht", "m;männlich;w;weiblich", [*"mmww"]),
+        ("surgeon", "A;B;A", [*"ABA"]),
+        ("implant name", "Exeter;Corail;Exeter", ["Exeter", "Corail", "Exeter"]),
+        ("site", "New York;New York;San Diego", ["New York", "New York", "San Diego"]),
         ("day", "M;W;F;M;W;F", [*"MWFMWF"]),
         ("group", "A+;A-;A+;A-", ["A+", "A-", "A+", "A-"]),
     ],
 )
 def test_a_variable_that_only_looks_awkward(title, cells, expected):
     assert [*columns(one_column(title, cells.split(";"))).values()] == [expected]
+
+
+@pytest.mark.parametrize(
+    ("title", "cells"),
+    [("Wer", "Erika Mustermann;C Doe"), ("Clinical notes", "ok;ok;see Dr. Roth")],
+)
+def test_a_few_rows_make_no_category_of_free_text(title, cells):
+    assert one_column(title, cells.split(";")).warnings[0].endswith(f"text were left out: {title}.")
 
 
 def test_a_level_is_given_in_any_of_its_spellings():

@@ -229,3 +229,17 @@ def test_results_go_into_no_folder_of_inputs(model):
     write_mesh(Path("p1/p1.ply"), pebbles(1)[0])
     with pytest.raises(InputError, match="a folder of its own"):
         study(model, "p1", out=".")
+
+
+def test_names_and_free_text_are_in_no_file_of_a_study(model):
+    Path("a.stl").write_text("solid")
+    people = {"Name": "Rossi Meier Doe", "Surgeon": "Roth Roth Roth", "Wer": "Anna Hans Carl"}
+    table = {title: 2 * cells.split() for title, cells in people.items()}
+    table |= {"id": [*"abcabc"], "side": [*"RRRLLL"], "Comment": 6 * ["Hauptstr. 5"]}
+    result = study(model, "a.stl", out="out", table=table | {"site": [*"xxyxxy"]})
+    assert result.cases[0].columns == {"site": "x"}
+    assert re.search("out: Name and Surgeon.*out: Wer and Comment", " ".join(result.warnings))
+    for file in filter(Path.is_file, Path("out").iterdir()):
+        assert not re.search("Rossi|Roth|Anna|Hauptstr", file.read_text(encoding="utf-8"))
+    by_name = study(model, "a.stl", out="out", table={"name": ["a"], "sex": ["F"]})
+    assert by_name.cases[0].given == {"sex": "F"}

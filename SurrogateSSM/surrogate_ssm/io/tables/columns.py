@@ -5,7 +5,7 @@ rule of their own, since a weight in them is a possible one in kilograms too.
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum
 
@@ -13,17 +13,21 @@ import numpy as np
 
 from surrogate_ssm.arrays import Bools, Floats
 from surrogate_ssm.conditioning.ranges import range_of
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank, readings
 from surrogate_ssm.io.tables.files import Table
-from surrogate_ssm.io.tables.identifiers import identifies
+from surrogate_ssm.io.tables.identifiers import are_full_names, identifies
 from surrogate_ssm.model.quantities import BODY_SIZES, MILLIMETRES, quantity_of, title_words
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import level_keys, meaning
 from surrogate_ssm.wording import listed
 
 _LOWER_CASE = ("age", "sex", *BODY_SIZES)
-_REMARKS = re.compile(r"(comment|note|remark|description)s?")
+_REMARKS = re.compile(
+    r"(.+ )?(comments?|notes|remarks?|free ?text|kommentare?|(be|an)merkung(en)?|notiz(en)?)( \d+)?"
+    r"|note|descriptions?"
+)
 _SEXES = {"male": "M", "female": "F"}
 _OPEN, _CLOSE = r"(\[\N{FULLWIDTH LEFT PARENTHESIS}", r")\]\N{FULLWIDTH RIGHT PARENTHESIS}"
 _WITH_UNIT = re.compile(rf"(.+?) ?[{_OPEN}]([^{_OPEN}{_CLOSE}]*)[{_CLOSE}]")
@@ -53,6 +57,17 @@ class LeftOut(Enum):
     BLANK = "blank for every shape"
     FREE_TEXT = "free text"
     IDENTIFIER = "identifiers or dates"
+
+
+def about_left_out(table: Table, names: Mapping[LeftOut, Sequence[str]]) -> list[Diagnostic]:
+    """Name the columns that were left out, in a warning for each reason."""
+    return [
+        Diagnostic(
+            "columns_left_out",
+            f"Columns of {table.source} that are {reason.value} were left out: {listed(own)}.",
+        )
+        for reason, own in names.items()
+    ]
 
 
 def name_and_unit(title: str) -> tuple[str, str]:
@@ -85,7 +100,7 @@ def read_variable(
         return _levels(name, [re.sub(r"^(\d+)[.,]0$", r"\1", cells[row]) for row in rows])
     if identifies(name, unit, entries):
         return LeftOut.IDENTIFIER
-    if _REMARKS.fullmatch(fold(name)):
+    if _REMARKS.fullmatch(" ".join(title_words(name))):
         return LeftOut.FREE_TEXT
     is_age = quantity == "age" or any(re.fullmatch(r"0\d\dY", cell) for cell in entries)
     numerals = [_numeral(cell, is_age=is_age) for cell in cells]
@@ -97,6 +112,7 @@ def read_variable(
         len({*keys.values()}) > max(2, 0.75 * len(entries))
         or len({keys[cells[row]] for row in rows if cells[row]}) > _MOST_LEVELS
         or max(map(len, entries)) > _LONGEST_LEVEL
+        or are_full_names(entries)
     ):
         return LeftOut.FREE_TEXT
     return _category(table, column, rows, cells)

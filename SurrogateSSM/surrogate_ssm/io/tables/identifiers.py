@@ -8,8 +8,17 @@ from surrogate_ssm.model.quantities import title_words
 
 _PERSONAL = re.compile(
     r"\b(mrn|ssn|nhs|uid|accession|surname|initials|address|postcode|zip|(tele)?phone|e ?mail"
-    r"|(patient|first|last|full|family) (s )?name|(nach|vor)name)\b"
+    r"|(pat|pt|patient(en)?|subject|participant|donor|person|first|middle|last|full|family|given"
+    r"|maiden) ?(s )?names?|(nach|vor|familien|geburts|fore)name|pr[eé]nom|apellidos?|cognome)\b"
 )
+_NAME = re.compile(r"(names?|nome?|nombre|naam)( \d+| of (the )?(patient|subject|person))?")
+_STAFF = re.compile(
+    r"(.+ )?(surgeon|physician|doctor|radiologist|consultant|operator|operateur|chirurg|\w*arzt)"
+    r"(s? ?(s )?name)?"
+)
+_ADDRESSED = re.compile(r"(dr|prof|mrs?|frau|herr|mme)(\. ?| )[^\W\d_]{2}.*|[^\W\d_]{2,}\^\D+")
+_FULL_NAME = re.compile(r"[^\W\d_][^\W\d_A-Z]*\.?([ ,-]+[^\W\d_][^\W\d_A-Z]+){1,3}")
+_WORD = re.compile(r"\D*[^\W\d_]{2}\D*")
 _OF_A_DAY = re.compile(r"\b(dob|birthday|birthdate|born|date|geburtstag|\w*datum)\b")
 _NUMBERING = re.compile(
     r"\b((p|pat)?id|identifier|no|\w*nr|num|(?<!\bct )number|\w*nummer|code|record|chart)$"
@@ -37,11 +46,11 @@ _SERIAL = re.compile(
     r"|\d[.,]\d+e\+?(09|1\d)"  # as a spreadsheet shortens a long number
 )
 _ROUNDED = re.compile(r"\d{2,6}00(\.0)?")
-_RECORD_OR_NAME = re.compile(r"\d{5}|\d[ -]\d+[ -]\d|[^\W\d_]{2}[ ,^]+[^\W\d_]{2}")
+_RECORD_OR_NAME = re.compile(r"\d{5}|\d[ -]\d+[ -]\d|[^\W\d_]\.?[ ,^]+[^\W\d_]{2}")
 
 
 def identifies(name: str, unit: str, entries: Sequence[str]) -> bool:
-    """Whether a column holds identifiers or dates. ``entries`` has a filled cell for each person.
+    """Whether a column holds names, identifiers or dates. ``entries`` has a cell per person.
 
     Measurements show by a unit, a fraction or their rounding. A site's number is shared by many.
     """
@@ -54,6 +63,9 @@ def identifies(name: str, unit: str, entries: Sequence[str]) -> bool:
     is_span = len(numbers) == len(cells) and max(numbers) < 1000  # as in "age at scan date"
     if _PERSONAL.search(title) or mostly(_DATE) or (_OF_A_DAY.search(title) and not is_span):
         return True
+    is_named = _NAME.fullmatch(title) or _STAFF.fullmatch(title)  # a code such as A or 2 may stay
+    if mostly(_ADDRESSED) or (is_named and any(map(_WORD.fullmatch, cells))):
+        return True
     if _UNIT.fullmatch(fold(unit)) or _AMOUNT.search(" ".join([title, *title_words(unit)])):
         return False
     is_own = len(set(cells)) > 0.75 * len(cells)
@@ -64,6 +76,12 @@ def identifies(name: str, unit: str, entries: Sequence[str]) -> bool:
         return False
     is_serial = mostly(_SERIAL, _FIVE_DIGITS) if is_own else mostly(_SERIAL)
     return is_serial or all(map(_DAY_COUNT.fullmatch, cells))
+
+
+def are_full_names(entries: Sequence[str]) -> bool:
+    """Whether each person has a cell of their own, and most are written as names are."""
+    names = [each for each in entries if each.istitle() and _FULL_NAME.fullmatch(each)]
+    return len({*entries}) == len(entries) < 2 * len(names)
 
 
 def pseudonym(person: str, shape_ids: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank
 from surrogate_ssm.io.ids import bare_id, identify
-from surrogate_ssm.io.tables.columns import LeftOut, name_and_unit, read_variable
+from surrogate_ssm.io.tables.columns import LeftOut, about_left_out, name_and_unit, read_variable
 from surrogate_ssm.io.tables.files import Table
 from surrogate_ssm.io.tables.id_column import (
     ID_COLUMNS,
@@ -65,7 +65,7 @@ def _variables(
     reserved = {id_column, *map(table.find, (*ID_COLUMNS, *PERSON_COLUMNS, *SIDE_COLUMNS))}
     variables: dict[str, Surrogate] = {}
     left_out: dict[LeftOut, list[str]] = {}
-    used, people = list(rows.values()), _person_of_rows(table, id_column)
+    used, people = list(rows.values()), person_of_rows(table, id_column)
     for column, title in enumerate(table.header):
         if column in reserved or is_row_count(table, column):
             continue
@@ -78,16 +78,11 @@ def _variables(
             values = np.full(shapes, np.nan)
             values[list(rows)] = variable.values
             variables[fold(name)] = replace(variable, values=values)
-    return tuple(variables.values()), [
-        Diagnostic(
-            "columns_left_out",
-            f"Columns of {table.source} that are {reason.value} were left out: {listed(names)}.",
-        )
-        for reason, names in left_out.items()
-    ]
+    return tuple(variables.values()), about_left_out(table, left_out)
 
 
-def _person_of_rows(table: Table, id_column: int) -> list[str]:
+def person_of_rows(table: Table, id_column: int) -> list[str]:
+    """Name whose each row is, by its column of people or else by its ID."""
     column = table.find(*PERSON_COLUMNS)
     if column is None or column == id_column:
         return [identify(bare_id(cell)).person for cell in table.column(id_column)]
@@ -99,7 +94,7 @@ def _people(
 ) -> tuple[str, ...]:
     """A shape for which the table names nobody belongs to the same person as its other side."""
     own = [identify(shape_id).person for shape_id in shape_ids]
-    cells = _person_of_rows(table, id_column)
+    cells = person_of_rows(table, id_column)
     from_ids = table.find(*PERSON_COLUMNS) in (None, id_column)
     shapes_of = defaultdict[str, list[str]](list)
     for shape, row in rows.items():

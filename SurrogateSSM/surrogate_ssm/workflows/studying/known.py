@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from math import isnan
 
@@ -11,7 +11,7 @@ from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.cells import fold, is_blank
 from surrogate_ssm.io.ids import identify
-from surrogate_ssm.io.tables.columns import LeftOut, name_and_unit, read_variable
+from surrogate_ssm.io.tables.columns import LeftOut, about_left_out, name_and_unit, read_variable
 from surrogate_ssm.io.tables.files import CellError, Table
 from surrogate_ssm.io.tables.id_column import (
     ID_COLUMNS,
@@ -21,6 +21,7 @@ from surrogate_ssm.io.tables.id_column import (
     rows_of_shapes,
 )
 from surrogate_ssm.io.tables.identifiers import pseudonym
+from surrogate_ssm.io.tables.variables import person_of_rows
 from surrogate_ssm.model.quantities import conversion, quantity_of, unit_of
 from surrogate_ssm.model.surrogate import Surrogate
 from surrogate_ssm.model.values import Value
@@ -120,15 +121,18 @@ def _columns(
     table: Table, id_column: int, model: ShapeModel
 ) -> tuple[list[_Column], list[Diagnostic]]:
     reserved = {id_column, *map(table.find, (*ID_COLUMNS, *PERSON_COLUMNS, *SIDE_COLUMNS))}
-    columns, personal, warnings = dict[str, _Column](), list[str](), list[Diagnostic]()
+    columns, warnings = dict[str, _Column](), list[Diagnostic]()
+    people, left_out = person_of_rows(table, id_column), dict[LeftOut, list[str]]()
     for index, title in enumerate(table.header):
         name, unit = name_and_unit(title)
         if index in reserved or is_row_count(table, index) or not name:
             continue
-        if (column := _read(table, index, f"{name} ({unit})" if unit else name)) is None:
-            personal.append(name)
+        surrogate = _surrogate(model, name, unit)
+        column = _read(table, index, people, is_asked_for=surrogate is not None)
+        if isinstance(column, LeftOut):
+            left_out.setdefault(column, []).append(name)
             continue
-        if surrogate := _surrogate(model, name, unit):
+        if surrogate:
             ours = unit_of(surrogate.name, surrogate.unit, surrogate.statistics.mean)
             if factor := conversion(unit_of(name, unit), ours):
                 column.surrogate, column.factor = surrogate, factor
@@ -137,24 +141,27 @@ def _columns(
                 warnings.append(Diagnostic("value_not_used", text))
         if columns.setdefault(fold((surrogate and surrogate.name) or name), column) is not column:
             raise InputError(f"{table.source} has two columns for {name!r}. Rename one.")
-    if personal:
-        text = f"Columns of {table.source} that are identifiers or dates were left out: "
-        warnings.append(Diagnostic("columns_left_out", f"{text}{listed(personal)}."))
-    return [*columns.values()], warnings
+    return [*columns.values()], [*warnings, *about_left_out(table, left_out)]
 
 
-def _read(table: Table, index: int, title: str) -> _Column | None:
-    """Read a column as a build does, but go on without each cell that a build would refuse."""
-    column, rows = _Column(title, index), [*range(len(table.rows))]
+def _read(
+    table: Table, index: int, people: Sequence[str], *, is_asked_for: bool
+) -> _Column | LeftOut:
+    """Read a column as a build does, but go on without each cell that a build would refuse.
+
+    What the model asks for is no free text, even if each person has another of its levels.
+    """
+    name, unit = name_and_unit(table.header[index])
+    column, rows = _Column(f"{name} ({unit})" if unit else name, index), [*range(len(table.rows))]
     while True:
         try:
-            variable = read_variable(table, index, rows, [""] * len(table.rows))
+            variable = read_variable(table, index, rows, people)
             break
         except CellError as error:
             column.faults[error.row] = _not_used(error)
             rows.remove(error.row)
-    if variable is LeftOut.IDENTIFIER:
-        return None
+    if variable is LeftOut.IDENTIFIER or (variable is LeftOut.FREE_TEXT and not is_asked_for):
+        return variable
     if isinstance(variable, LeftOut):
         cells = table.column(index)
         column.values = {row: cells[row] for row in rows if not is_blank(cells[row])}
