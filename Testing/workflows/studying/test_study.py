@@ -19,7 +19,7 @@ from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.workflows.studying import reader
-from surrogate_ssm.workflows.studying.corrections import corrections_in
+from surrogate_ssm.workflows.studying.corrections import corrections_in, saved_in
 from toy_shapes import box, pebbles
 
 ALL = ["a, right", "b, right", "c, right"]
@@ -243,3 +243,32 @@ def test_names_and_free_text_are_in_no_file_of_a_study(model):
         assert not re.search("Rossi|Roth|Anna|Hauptstr", file.read_text(encoding="utf-8"))
     by_name = study(model, "a.stl", out="out", table={"name": ["a"], "sex": ["F"]})
     assert by_name.cases[0].given == {"sex": "F"}
+
+
+@pytest.mark.parametrize("by", ["a measured shape", "nameless points"])
+def test_a_result_saved_by_hand_outlasts_any_change_but_new_points(model, written, by):
+    def run(height):
+        table = {"id": ["a"], "height (cm)": [height]}
+        return study(model, "a.ply", out="out", table=table).cases
+
+    Path("a.ply").write_text("ply")
+    run(171)
+    mesh = pebbles(PEOPLE)[1]
+    if by == "nameless points":
+        points = {f"surface {n}": mesh.vertices[20 * n] for n in range(3)}
+        result = surrogate_ssm.fit(model, surface=mesh, points=points, side="right")
+    else:
+        (result,) = surrogate_ssm.measure(model, mesh)
+    add_to_study("out", result, "a", model=model)
+    written()
+
+    Path("a.ply").write_text("ply, and damaged otherwise")
+    (case,) = run(168)
+    assert (case.measurements, written()) == (result.measurements, [])
+    assert case.warnings[-1].code == "correction_kept"
+    write_points(case.folder / "mine.mrk.json", clicks_on(model, mesh))
+    (case,) = run(168)
+    assert (case.measurements, "a.ply" in case.warnings[-1]) == (result.measurements, True)
+    write_mesh(Path("a.ply"), mesh)
+    run(168)
+    assert (written(), saved_in(Path("out/a"))) == (["a, right"], {})

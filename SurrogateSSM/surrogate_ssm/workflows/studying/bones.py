@@ -29,7 +29,7 @@ from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.fit import files_of_fit, write_in_space, write_shape
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
 from surrogate_ssm.workflows.provenance import stamp_of_fit
-from surrogate_ssm.workflows.studying.case import COMMAND, OUTLINES, Case
+from surrogate_ssm.workflows.studying.case import COMMAND, OUTLINES, SAVED, Case
 from surrogate_ssm.workflows.studying.naming import as_folder_name
 
 _BY_NAME = ("landmarks", "measurements", "units", "status", "intervals95")
@@ -150,6 +150,7 @@ class Bone:
                 write_labels(folder / segmentation, labels, self.stamp, case.segment)
                 backdrop = self.images or [rasterise(self.surface or self.mesh, grid)]
                 write_outlines(folder / OUTLINES, self.model, self.mesh, self.seen, backdrop)
+        (case.folder / SAVED).unlink(missing_ok=True)
         return case
 
 

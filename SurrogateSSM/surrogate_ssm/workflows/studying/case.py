@@ -21,6 +21,7 @@ Verdict = Literal["not trusted", "failed", "not found", "trusted"]
 """From the most doubtful to the least."""
 
 RECORD, OUTLINES, PROJECTIONS = ".case.json", "outline.jpg", "scan.jpg"
+SAVED = ".saved.json"  # in a bone's folder, the record of a result that was saved by hand
 COMMAND = "study"
 SIDELESS = "shape"
 BONE_FOLDERS = ("left", "right", SIDELESS)
@@ -124,17 +125,17 @@ class Record:
     finished: bool = True
 
     @classmethod
-    def read(cls, home: Path) -> Record | None:
-        """Read the record in a case's folder. One that is damaged is as good as none."""
+    def read(cls, home: Path, file: Path | None = None) -> Record | None:
+        """Read a case's record, or another ``file``. One that is damaged is as good as none."""
         with suppress(*MALFORMED):
-            entry = read_json(home / RECORD)
+            entry = read_json(file or home / RECORD)
             rows = tuple(_case(each, home) for each in entry["rows"])
             return cls(**entry | {"rows": rows, "points": tuple(entry["points"])}) if rows else None
         return None
 
-    def write(self, home: Path) -> None:
+    def write(self, home: Path, file: Path | None = None) -> None:
         """Write the record. It comes after the files that it vouches for."""
-        write_json(home / RECORD, vars(self) | {"rows": [*map(_entry, self.rows)]})
+        write_json(file or home / RECORD, vars(self) | {"rows": [*map(_entry, self.rows)]})
 
 
 def digest_of(*values: object) -> str:

@@ -1,4 +1,4 @@
-"""The points that users have saved in a case's folder."""
+"""What users have saved in a case's folder: points, and results that were made elsewhere."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,10 +12,10 @@ from surrogate_ssm.io.ids import identify, parse_side
 from surrogate_ssm.io.outputs import digest, written
 from surrogate_ssm.io.points.files import POINT_SUFFIXES
 from surrogate_ssm.io.shapes import shape_id
-from surrogate_ssm.workflows.fit import POINTS_FILE, TABLE_FILE
+from surrogate_ssm.workflows.fit import FITTED, POINTS_FILE, TABLE_FILE
 from surrogate_ssm.workflows.fit_input import read_clicks
 from surrogate_ssm.workflows.inputs import POINTS, Input
-from surrogate_ssm.workflows.studying.case import BONE_FOLDERS, COMMAND, digest_of
+from surrogate_ssm.workflows.studying.case import BONE_FOLDERS, COMMAND, SAVED, Record, digest_of
 
 
 class Correction(NamedTuple):
@@ -49,6 +49,16 @@ def corrections_in(home: Path) -> tuple[list[Correction], list[Diagnostic]]:
         except InputError as error:
             remarks.append(Diagnostic("points_not_used", "Not used as points: ", error.diagnostic))
     return [Correction(*each) for each in by_side.items() if each[1]], remarks
+
+
+def saved_in(home: Path) -> dict[Side | None, Record]:
+    """Read, by side, the record of each result that was saved by hand and whose surface is there.
+
+    Its one row cannot be made again from the input. Its ``points`` are those that it came after.
+    """
+    folders = (home / name for name in BONE_FOLDERS if (home / name / FITTED).is_file())
+    records = filter(None, (Record.read(home, folder / SAVED) for folder in folders))
+    return {record.rows[0].side: record for record in records}
 
 
 def _clicks(

@@ -42,7 +42,7 @@ from surrogate_ssm.workflows.inputs import (
 from surrogate_ssm.workflows.measured_shape import MeasuredShape
 from surrogate_ssm.workflows.studying import folder as overview
 from surrogate_ssm.workflows.studying.bones import Bone, clear
-from surrogate_ssm.workflows.studying.case import COMMAND, RECORD, Record, digest_of
+from surrogate_ssm.workflows.studying.case import COMMAND, RECORD, SAVED, Record, digest_of
 from surrogate_ssm.workflows.studying.corrections import corrections_in
 from surrogate_ssm.workflows.studying.folder import Entry, Known, Manifest, Study, is_study
 from surrogate_ssm.workflows.studying.known import known_values
@@ -129,8 +129,8 @@ def add_to_study(
 ) -> Study:
     """Make a fit the row of this ``id`` and its side, in a study that is begun if there is none.
 
-    A measured shape needs its ``model``. The outline is drawn on the ``image``. A fit's points are
-    saved in its folder, so that the correction outlasts a change of the model or the table.
+    A measured shape needs its ``model``. The outline is drawn on the ``image``. Later runs keep
+    the row, whatever else changes, until other points are saved for it.
     """
     if not isinstance(result, FittedShape | MeasuredShape):
         raise wrong_type(result, "result", "a Fit or a measured shape")
@@ -157,11 +157,12 @@ def add_to_study(
             first = record.rows[0]
             own = next((each for each in record.rows if each.side == row.side), first)
             row = replace(row, images=own.images, series=own.series, shapes=own.shapes)
-        corrections = corrections_in(home)[0]
-        row = replace(row, points=next((x.digest for x in corrections if x.side == row.side), ""))
+        record = replace(record, setup=entry.setup if entry else record.setup)
+        points = tuple(each.digest for each in corrections_in(home)[0])
+        replace(record, rows=(row,), points=points).write(home, row.folder / SAVED)
         others = [each for each in record.rows if each.side not in (row.side, None)]
         rows = tuple(sorted([*others, row], key=lambda each: each.side or ""))
-        replace(record, rows=rows, setup=entry.setup if entry else record.setup).write(home)
+        replace(record, rows=rows).write(home)
         if all(each.found for each in rows):
             clear(home)
         manifest = replace(manifest, entries={**manifest.entries, id: entry or Entry(record.setup)})

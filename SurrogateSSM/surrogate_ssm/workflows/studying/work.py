@@ -26,7 +26,7 @@ from surrogate_ssm.workflows.studying.case import (
     Case,
     Record,
 )
-from surrogate_ssm.workflows.studying.corrections import Correction
+from surrogate_ssm.workflows.studying.corrections import Correction, saved_in
 from surrogate_ssm.workflows.studying.folder import Entry
 from surrogate_ssm.workflows.studying.reader import Failure, Reader
 from surrogate_ssm.workflows.studying.survey import Source, home_at
@@ -77,7 +77,8 @@ class Task:
 
     def fail(self, error: BaseException) -> None:
         """Record that the case came to no end, so that the next run tries it again."""
-        self.record([self.lacking(error)]).write(self.home)
+        saved = [record.rows[0] for record in saved_in(self.home).values()]
+        self.record([self.lacking(error), *saved]).write(self.home)
 
     def lacking(self, error: BaseException, side: Side | None = None) -> Case:
         """Make the row for an error. Like a report, it names no folder above the case's own."""
@@ -131,8 +132,15 @@ def _is_passing(error: BaseException | None) -> bool:
     return bool(error and (of_system or lacks_memory(error) or _is_passing(error.__cause__)))
 
 
+def _remarking(row: Case, *remarks: Diagnostic) -> Case:
+    return replace(row, warnings=(*row.warnings, *remarks))
+
+
 class _Work:
-    """Each bone of a case is made only if no earlier row stands for it."""
+    """Each bone of a case is made only if no earlier row stands for it.
+
+    A result that was saved by hand gives way to nothing but a fit to points that came after it.
+    """
 
     def __init__(self, task: Task, model: ShapeModel) -> None:
         protocol = task.protocol
@@ -144,10 +152,19 @@ class _Work:
     def run(self) -> None:
         content = self.task.source.content()
         earlier, rows = self._earlier(content), dict[Side | None, Case]()
+        saved = saved_in(self.home)
         for correction in reversed(self.task.corrections):  # those of a stated side prevail
+            later = {side for side, each in saved.items() if correction.digest in each.points}
+            if correction.side and correction.side in later:
+                continue
             kept = [row for row in earlier if row.points == correction.digest]
-            for row in kept or self._rows(correction, rows):
+            for row in kept or self._rows(correction, {*rows, *later}):
                 rows.setdefault(row.side, row)
+        for side, record in saved.items():
+            if not (tried := rows.get(side)) or not tried.found:
+                rows[side] = _remarking(
+                    self._saved(record, content), *(tried.reasons if tried else ())
+                )
         is_searched = earlier and all(row.side in rows for row in earlier if row.points)
         rest = [x for x in earlier if not x.points] if is_searched else self._rows(None, rows)
         rows = {x.side: x for x in rest if x.side or x.found or not rows} | rows
@@ -155,17 +172,32 @@ class _Work:
         self.task.record([*rows.values()], content).write(self.home)
 
     def _earlier(self, content: str) -> list[Case]:
-        """The rows that still stand, with their inputs where those lie now."""
-        old, source = Record.read(self.home), self.task.source
+        """The rows that still stand."""
+        old = Record.read(self.home)
         if not (old and _stands(old)) or (old.setup, old.content) != (
             self.task.entry.setup,
             content,
         ):
             (self.home / RECORD).unlink(missing_ok=True)  # it must vouch for no mixture of files
             return []
+        return self._relocated(old)
+
+    def _saved(self, record: Record, content: str) -> Case:
+        """The row that was saved by hand, which says so if the study has changed since."""
+        (row,) = self._relocated(record)
+        if record.setup == self.task.entry.setup and record.content in ("", content):
+            return row
+        text = (
+            "Kept as it was saved by hand, though the input, the model or the known values have "
+            f"changed since. To have it made anew, delete its {FITTED}."
+        )
+        return _remarking(row, Diagnostic("correction_kept", text))
+
+    def _relocated(self, old: Record) -> list[Case]:
+        """A record's rows, with their inputs where those lie now."""
+        source, home = self.task.source, home_at(old.place)
 
         def moved(paths: Sequence[Path]) -> tuple[Path, ...]:
-            home = home_at(old.place)
             return tuple(
                 source.home / x.relative_to(home) if x.is_relative_to(home) else x for x in paths
             )
