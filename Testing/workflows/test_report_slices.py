@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.reports.slices import sites, slice_rows
+from surrogate_ssm.reports.thumbnails import widest_slices
 from toy_shapes import model_of, sphere
 
 RADIUS = 20
@@ -85,3 +86,12 @@ def test_each_end_is_shown_in_the_image_that_holds_it(small_femur_model):
 def test_a_fit_outside_its_image_still_gets_a_report(small_femur_model):
     mesh, far = small_femur_model.mean_mesh, volume_of(lambda x: x[..., 0], [900] * 3, [930] * 3)
     assert len(slice_rows(small_femur_model, mesh, np.zeros(len(mesh.vertices), bool), [far])) == 2
+
+
+def test_a_thumbnail_cuts_the_condyles_and_frames_what_was_seen(small_femur_model):
+    mesh = small_femur_model.mean_mesh
+    at, heights = small_femur_model.locate(mesh.vertices), mesh.vertices[:, 2]
+    image = volume_of(lambda x: x[..., 0], at["ICN"] - 70, at["ICN"] + [70, 70, 300])
+    (coronal, _), (axial, _), _ = widest_slices(mesh, heights < heights.min() + 170, [image])
+    assert 10 < axial.through[2] - heights.min() < 40
+    assert 80 < coronal.width < 140

@@ -34,7 +34,7 @@ def add_shapes(parser: ArgumentParser) -> None:
     add_labels(parser)
 
 
-def add_labels(parser: ArgumentParser, of: str = "") -> None:
+def add_labels(parser: ArgumentParser, of: str = "", named_in: str = ".seg.nrrd files") -> None:
     """Add ``--label`` and ``--segment``, or the same for the file ``of`` another flag."""
     flag, whose = (f"--{of}-", f"for --{of}, the") if of else ("--", "the organ's")
     parser.add_argument(
@@ -50,7 +50,7 @@ def add_labels(parser: ArgumentParser, of: str = "") -> None:
         action="append",
         default=[],
         metavar="NAME",
-        help=f"{whose} name in .seg.nrrd files; repeat it for a union",
+        help=f"{whose} name in {named_in}; repeat it for a union",
     )
 
 

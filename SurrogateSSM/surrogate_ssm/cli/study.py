@@ -29,7 +29,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="gets measurements.csv, index.html and a folder for each case; finished ones are kept",
     )
     add("--table", type=Path, metavar="FILE", help="patient variables, with a column of IDs")
-    options.add_labels(parser)
+    options.add_labels(parser, named_in="segmentations and folders of masks")
     add("--jobs", type=int, default=1, metavar="N", help="cases at a time, one a core (default: 1)")
 
 

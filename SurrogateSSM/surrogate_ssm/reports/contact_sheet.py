@@ -28,6 +28,7 @@ h2 {{ font-size: 15px; margin: 0 0 4px; display: flex; justify-content: space-be
 h2 span {{ color: #1b1b1b }} h2 b {{ white-space: nowrap }} a {{ color: #14508c }}
 img {{ display: block; width: 100%; height: auto; aspect-ratio: {TILES}; background: #000 }}
 [data-verdict="trusted"] {{ color: #2b6e34 }} [data-verdict="not found"] {{ color: #7a5b00 }}
+.alert {{ color: #1b1b1b; background: #ffe9a8; padding: 2px 6px; font-weight: 600 }}
 .key {{ display: inline-block; width: 18px; height: 4px; margin: 0 4px 3px }}
 """
 _SCRIPT = """
@@ -47,13 +48,17 @@ form.onsubmit = event => event.preventDefault();
 
 
 class Card(NamedTuple):
-    """One row of a study. Its ``picture`` and ``report`` lie relative to the page."""
+    """One row of a study. Its ``picture`` and ``report`` lie relative to the page.
+
+    ``alerts`` stand out as the ``reasons`` for distrust do, whatever the verdict.
+    """
 
     title: str
     verdict: str
     picture: PurePath | None
     report: PurePath | None
     reasons: Sequence[str]
+    alerts: Sequence[str]
     values: Sequence[str]
     remarks: Sequence[str]
 
@@ -109,6 +114,7 @@ def _card(card: Card) -> str:
         link = f'<a href="{_address(card.report)}">'
         title, picture = f"{link}{title}</a>", picture and f"{link}{picture}</a>"
     lines = [("reason", each) for each in card.reasons]
+    lines += [("alert", each) for each in card.alerts]
     lines += [("small", each) for each in (" · ".join(card.values), *card.remarks) if each]
     return (
         f'<article data-verdict="{card.verdict}"><h2><span>{title}</span> <b>{card.verdict}</b>'

@@ -13,13 +13,16 @@ import pytest
 import surrogate_ssm
 from studies import GRID, PEOPLE, labelled, pair, rows_in, verdicts
 from surrogate_ssm import InputError, add_to_study, read_study, study
+from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.geometry.affine import MIRROR
 from surrogate_ssm.io.images.files import read_mask, write_volume
 from surrogate_ssm.io.meshes.files import write_mesh
 from surrogate_ssm.io.points.files import write_points
 from surrogate_ssm.io.stamps import read_stamp
 from surrogate_ssm.workflows.studying import reader
+from surrogate_ssm.workflows.studying.case import Case
 from surrogate_ssm.workflows.studying.corrections import corrections_in, saved_in
+from surrogate_ssm.workflows.studying.folder import Manifest, Study, write_overview
 from toy_shapes import box, pebbles
 
 ALL = ["a, right", "b, right", "c, right"]
@@ -41,10 +44,14 @@ def test_bad_files_are_rows_and_the_rest_measure_as_they_do_alone(model, surface
     assert [row["verdict"] for row in rows] == ["failed", "trusted", "failed", "trusted", "failed"]
     assert "ZeroDivisionError" in b["reasons"]
     assert empty["reasons"].startswith("Cannot use empty.nii.gz: it is empty")
-    assert (bad["id"], a["site"], a["height (cm)"]) == ("'=cmd _b_#1", "'=1+1", "171.0")
+    assert (bad["id"], a["site"], a["height (cm)"]) == ("'=cmd _b_#1", "'=1+1", "171")
     (alone,) = surrogate_ssm.measure(model, surfaces / "a.ply")
-    numbers = [float(a[f"length{end}"]) for end in ("", "_low95", "_high95")]
-    assert numbers == [alone.measurements["length"], *alone.intervals95["length"]]
+    numbers = [alone.measurements["length"], *alone.intervals95["length"]]
+    assert [
+        result.cases[1].measurements["length"],
+        *result.cases[1].intervals95["length"],
+    ] == numbers
+    assert [a[f"length{end}"] for end in ("", "_low95", "_high95")] == [f"{x:.2f}" for x in numbers]
     assert (a["side"], a["length_unit"], a["length_status"]) == ("right", "mm", "observed")
 
     page = (result.folder / "index.html").read_text(encoding="utf-8")
@@ -208,7 +215,7 @@ def test_a_fit_from_elsewhere_is_a_row_that_later_runs_keep(model, surfaces, wri
     (shape,) = surrogate_ssm.measure(model, surfaces / "b.ply")
     added = add_to_study("out", shape, "new", model=model)
     assert [float(row["length"]) for row in rows_in("out")] == [
-        each.measurements["length"] for each in (result, shape)
+        round(each.measurements["length"], 2) for each in (result, shape)
     ]
     assert added.cases[0].shapes == (surfaces / "a.ply",)
     written()
@@ -272,3 +279,18 @@ def test_a_result_saved_by_hand_outlasts_any_change_but_new_points(model, writte
     write_mesh(Path("a.ply"), mesh)
     run(168)
     assert (written(), saved_in(Path("out/a"))) == (["a, right"], {})
+
+
+def test_the_overview_shows_a_missing_side_and_a_prosthesis():
+    def row(name, side, *warnings):
+        bone = {"side": side, "verdict": "trusted", "images": (Path("ct.nrrd"),)}
+        return Case(id=name, home=Path(name), warnings=warnings, **bone)
+
+    metal, no_row = Diagnostic("prosthesis", "Metal."), Diagnostic("rows_missing", "No row.")
+    cases = row("a", "left", no_row), row("a", "right"), row("b_L", "left"), row("c", "left", metal)
+    manifest = Manifest(model=None, mean="", synthetic=False, entries={})
+    write_overview(Study(Path(), manifest, cases), Path())
+    assert [each["prosthesis"] for each in rows_in(".")] == ["", "", "", "elsewhere in the scan"]
+    first, *rest = re.findall("<article.*", Path("index.html").read_text(encoding="utf-8"))
+    assert re.search("c, left.*class=alert>Metal.*Only the left side was found", first)
+    assert ["<p" in card for card in rest] == [False] * 3

@@ -149,7 +149,7 @@ class Bone:
                 labels = rasterise(self.mesh, grid)
                 write_labels(folder / segmentation, labels, self.stamp, case.segment)
                 backdrop = self.images or [rasterise(self.surface or self.mesh, grid)]
-                write_outlines(folder / OUTLINES, self.model, self.mesh, self.seen, backdrop)
+                write_outlines(folder / OUTLINES, self.mesh, self.seen, backdrop)
         (case.folder / SAVED).unlink(missing_ok=True)
         return case
 

@@ -84,6 +84,15 @@ class Case:
         return self.verdict == "trusted"
 
     @property
+    def prosthesis(self) -> str:
+        """Where a prosthesis was seen, if any was. One elsewhere may stand for the other side."""
+        if not self.found:
+            return ""
+        if any(each.code == "prosthesis" for each in self.reasons):
+            return "in this bone"
+        return "elsewhere in the scan" * any(each.code == "prosthesis" for each in self.warnings)
+
+    @property
     def folder(self) -> Path:
         """Where its files are, and where points that correct it go."""
         return self.home / (self.side or SIDELESS) if self.found else self.home

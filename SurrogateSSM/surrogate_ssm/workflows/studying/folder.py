@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from math import floor, isfinite, log10
 from pathlib import Path
 from typing import Any, get_args
 
@@ -12,6 +13,7 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.diagnostics import Diagnostic, Option, Part, Term, reported, worded
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.io.fits import fingerprint
+from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.tables.files import write_table
 from surrogate_ssm.io.text import read_json
 from surrogate_ssm.model.values import Value
@@ -38,7 +40,7 @@ _AS_FILES = {
     "side": "points in the folder of its side",
 }
 _FIRST = ("id", "side", "found", "trusted", "verdict")
-_LAST = ("reasons", "warnings", "folder", "series", "note")
+_LAST = ("prosthesis", "reasons", "warnings", "folder", "series", "note")
 
 
 @dataclass(frozen=True)
@@ -141,7 +143,8 @@ class Study:
     @property
     def worklist(self) -> list[Case]:
         """The cases, the most doubtful first."""
-        return sorted(self.cases, key=lambda x: (get_args(Verdict).index(x.verdict), -x.doubt))
+        rank = get_args(Verdict).index
+        return sorted(self.cases, key=lambda x: (rank(x.verdict), not x.prosthesis, -x.doubt))
 
     @property
     def trusted(self) -> bool:
@@ -191,8 +194,9 @@ def write_overview(study: Study, folder: Path) -> None:
     rows = (
         [
             *(case.id, case.side, str(case.found).lower(), str(case.trusted).lower(), case.verdict),
-            *map(case.columns.get, titles),
+            *(_as_typed(case.columns.get(title)) for title in titles),
             *(cell for name in units for cell in _cells(case, name)),
+            case.prosthesis,
             " ".join(case.reasons),
             " ".join(_remarks(case)),
             case.folder.relative_to(study.folder).as_posix(),
@@ -202,7 +206,8 @@ def write_overview(study: Study, folder: Path) -> None:
         for case in map(_worded, study.cases)
     )
     write_table(folder / TABLE, [*_FIRST, *joined, *own, *_LAST], rows)
-    cards = [_card(_worded(case), study.folder) for case in study.worklist]
+    bones = Counter(case.id for case in study.cases)
+    cards = [_card(_worded(x), study.folder, is_alone=bones[x.id] == 1) for x in study.worklist]
     write_contact_sheet(folder / SHEET, cards, study.warnings, TABLE, synthetic)
 
 
@@ -223,14 +228,31 @@ def _units(cases: Sequence[Case]) -> dict[str, str]:
 def _cells(case: Case, name: str) -> Sequence[Value | None]:
     if name not in case.measurements:
         return [None] * (1 + len(_PARTS))
-    return case.measurements[name], case.units[name], case.status[name], *case.intervals95[name]
+    value, low, high = map(_rounded, (case.measurements[name], *case.intervals95[name]))
+    return value, case.units[name], case.status[name], low, high
+
+
+def _rounded(value: float) -> Value | None:
+    """To two decimals, or to three digits if it is below one. The case's record has them all."""
+    decimals = 2 - floor(log10(abs(value))) if 0 < abs(value) < 1 else 2
+    return f"{value:z.{decimals}f}" if isfinite(value) else value
+
+
+def _as_typed(cell: Value | None) -> Value | None:
+    return f"{cell:z.12g}" if isinstance(cell, float) else cell
 
 
 def _remarks(case: Case) -> list[Diagnostic]:
     return [each for each in case.warnings if each not in case.reasons]
 
 
-def _card(case: Case, folder: Path) -> Card:
+def _card(case: Case, folder: Path, *, is_alone: bool) -> Card:
+    """The study's own warning names the cases that the table lacks, so their cards do not."""
+    remarks: list[str] = [x for x in _remarks(case) if x.code not in ("rows_missing", "prosthesis")]
+    alerts = [x for x in _remarks(case) if x.code == "prosthesis"]
+    in_scan = case.found and case.images and not case.shapes
+    if is_alone and in_scan and case.side and not identify(case.id).side:
+        remarks.insert(0, f"Only the {case.side} side was found.")
     picture, report = (OUTLINES, "report.html") if case.found else (PROJECTIONS, "")
     there = case.folder.relative_to(folder)
     return Card(
@@ -239,8 +261,9 @@ def _card(case: Case, folder: Path) -> Card:
         there / picture if (case.folder / picture).is_file() else None,
         there / report if report else None,
         case.reasons,
+        alerts,
         [*_observed(case)],
-        _remarks(case),
+        remarks,
     )
 
 
