@@ -279,7 +279,8 @@ def test_a_new_model_or_scene_keeps_nothing_but_the_clicks(logic, scene, truth, 
     own = logic.askForPoint().pointsNode
     logic.setModel(model)
     assert (logic.getFitInputs(), logic.getAskedPoint(), logic.getResult()) == (fresh, None, None)
-    assert (names(), visible()) == (sorted([*before, "SSM points"]), {"SSM mean", "SSM points"})
+    assert names() == sorted([*before, "SSM points", "SSM fit colours"])  # a palette for all fits
+    assert visible() == {"SSM mean", "SSM points"}
     assert own.GetNumberOfControlPoints() == 3
 
     assert logic.askForPoint().pointsNode is not own
