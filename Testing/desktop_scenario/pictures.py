@@ -19,7 +19,14 @@ def save(person, name):
     assert window.grab().save(str(path))
     top, bottom = person.dock.geometry.top(), person.dock.geometry.bottom()
     picture = Image.open(path).convert("RGB").resize((window.width, window.height))
-    picture.crop((0, top, window.width, bottom)).save(path, optimize=True)
+    with_palette(picture.crop((0, top, window.width, bottom))).save(path, optimize=True)
+
+
+def with_palette(picture):
+    """Half the size. Common colours count for less, or the rare ones of a legend would be lost."""
+    colours, counts = np.unique(np.reshape(picture, (-1, 3)), axis=0, return_counts=True)
+    sample = Image.fromarray(colours.repeat(np.sqrt(counts).astype(int), axis=0)[None])
+    return picture.quantize(palette=sample.quantize(256), dither=Image.Dither.NONE)
 
 
 def zoom_slices(lps, height):
