@@ -5,14 +5,7 @@ import subprocess
 import sys
 import time
 
-_THREAD_LIMITS = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "VECLIB_MAXIMUM_THREADS",
-    "VTK_SMP_MAX_THREADS",
-    "ITK_GLOBAL_DEFAULT_NUMBER_OF_THREADS",
-)
+from surrogate_ssm.processes import THREAD_LIMITS
 
 # A child's peak memory starts at its parent's, so a small process stands between.
 _WATCHER = """
@@ -28,6 +21,6 @@ def cost_of(*arguments, threads=None):
     start = time.perf_counter()
     peak = subprocess.check_output(
         [sys.executable, "-c", _WATCHER, *command],
-        env=os.environ | (dict.fromkeys(_THREAD_LIMITS, str(threads)) if threads else {}),
+        env=os.environ | (dict.fromkeys(THREAD_LIMITS, str(threads)) if threads else {}),
     )
     return time.perf_counter() - start, int(peak) * (1 if sys.platform == "darwin" else 1024)
