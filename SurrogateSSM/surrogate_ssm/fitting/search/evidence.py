@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from surrogate_ssm.arrays import Bools
+from surrogate_ssm.fitting.appearance.metal import near_metal
 from surrogate_ssm.fitting.latent import POSE
 from surrogate_ssm.fitting.likelihoods.bone import BoneLikelihood
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
@@ -17,7 +18,7 @@ _BY_CHANCE = 0.35  # the strength of an edge that is as likely on the right bone
 _ABOVE_NOISE = 0.2  # likewise, over the strength that a noisy image gives anywhere
 _FLOOR = 0.15  # added to each strength, since the right bone lacks an edge here and there too
 _NATS = 90.0  # for a whole surface whose edges are each e times as likely
-_METAL_BALL = 5.0  # nats, for a prosthesis where the model has its ball
+_IMPLANT = 5.0  # nats, for a prosthesis where the model has its ball, or metal along all of it
 _PART_ALONE = 1.0  # nats, for leaving the rest unexplained
 _BEST_OF_MANY = 0.75  # nats, which the best of a search's wrong places has by luck
 
@@ -42,7 +43,9 @@ def evidence_for(
     alone = gains @ part[vertices] - _PART_ALONE
     if alone > whole:
         alone -= _strain(_confined(posterior, part, image)) / 2
-    return float(max(whole, alone) + _METAL_BALL * image.has_prosthesis(mesh) - _BEST_OF_MANY)
+    # Implants lie in bones, and their streaks weaken even the edges that are not excused.
+    metal = max(image.has_prosthesis(mesh), near_metal(image.scan, mesh, vertices).mean())
+    return float(max(whole, alone) + _IMPLANT * metal - _BEST_OF_MANY)
 
 
 def _confined(
