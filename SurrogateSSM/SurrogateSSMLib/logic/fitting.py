@@ -39,6 +39,7 @@ from SurrogateSSMLib.scene.nodes.markups import (
 from SurrogateSSMLib.scene.nodes.segments import LABELMAP, stamp_of_segment, voxels_id
 from SurrogateSSMLib.scene.nodes.shapes import NodeShape, node_shape, one_shape, with_segment
 from SurrogateSSMLib.scene.nodes.volumes import read_volume, read_volumes
+from SurrogateSSMLib.scene.patient.state import State
 from SurrogateSSMLib.scene.results.common import read_result
 from SurrogateSSMLib.scene.results.fitted import (
     Fitted,
@@ -117,7 +118,7 @@ class FitController:
         known = {
             "given": patient.used,
             "evidence": [node.GetName() for node in images],
-            "inputsID": self._inputs_id(None, None, None, images, side, freeForm),
+            "inputsID": _inputs_id(self._session.state, None, None, None, images, side, freeForm),
         }
 
         def take(summaries: list[Summary]) -> list[Fitted]:
@@ -186,7 +187,7 @@ class FitController:
         known = {
             "given": patient.used,
             "evidence": evidence_of(names, evidence["points"], patient.model),
-            "inputsID": self._inputs_id(points, surface, segment, volumes, side, freeForm),
+            "inputsID": _inputs_id(self._session.state, points, surface, segment, volumes, side, freeForm),
         }
 
         def take(summary: Summary) -> Fitted:
@@ -197,12 +198,17 @@ class FitController:
         folder = Folder()
         return Job(partial(tasks.fit, patient, out=folder.out, **evidence), take, folder)
 
-    def isFitCurrent(self) -> bool:
-        """Whether there is a fit, made from the values and the `getFitInputs` as they are now."""
-        fit, now = LastFit.read(self._session.parameters), self._pointing.getFitInputs().arguments
-        found = [now | {"side": None}] if now["side"] == fit.side else []  # it needed no telling
+    def isFitCurrent(self, fit: Fitted | None = None) -> bool:
+        """Whether there is a fit, made from the values and the `getFitInputs` as they are now.
+
+        It is that of the side shown, unless one of `getFits` is given.
+        """
+        last = fit or LastFit.read(self._session.parameters)
+        inputs, state = self._sides.entries(last.side)
+        now = inputs.arguments
+        found = [now | {"side": None}] if inputs.side == last.side else []  # it needed no telling
         try:
-            return any(fit.inputsID == self._inputs_id(**each) for each in (now, *found))
+            return any(last.inputsID == _inputs_id(state, **each) for each in (now, *found))
         except InputError:
             return False
 
@@ -399,7 +405,7 @@ class FitController:
 
     def inputs_id(self) -> str:
         """What a fit to the `getFitInputs` as they are now would be known by."""
-        return self._inputs_id(**self._pointing.getFitInputs().arguments)
+        return _inputs_id(self._session.state, **self._pointing.getFitInputs().arguments)
 
     def _is_edited(self, fit: Fitted | None, result: Fitted | Measured | None) -> bool:
         if not (fit and fit.segments and result):
@@ -431,22 +437,22 @@ class FitController:
         surface = replace(node_shape(shape.id, fit.surfaceNode), origin=shape.origin)
         return surface if shape.node_stamp and surface.node_stamp and not moved else shape
 
-    def _inputs_id(
-        self, points: Any, surface: Any, segment: Any, volumes: Any, side: Any, freeForm: bool
-    ) -> str:
-        """Nodes count by name, since their IDs change when a scene is imported."""
-        patient, placed = self._session.getDistribution(), read_lists(several(points))
-        inputs = (
-            sorted((name, [f"{x:z.2f}" for x in at]) for name, at in placed.items()),
-            [node.GetName() for node in (*several(surface), *several(volumes))],
-            (sorted(patient.given.items()), patient.method, str(self._session.state.bandwidth)),
-            (segment, side, bool(freeForm)),
-        )
-        errors = sorted(self._session.state.errors.items())
-        return sha256(json.dumps([*inputs, *errors]).encode()).hexdigest()
-
     def _values(self) -> dict[str, str]:
         return {name: str(value) for name, value in self._session.getDistribution().given.items()}
+
+
+def _inputs_id(
+    state: State, points: Any, surface: Any, segment: Any, volumes: Any, side: Any, freeForm: bool
+) -> str:
+    """Nodes count by name, since their IDs change when a scene is imported."""
+    placed = read_lists(several(points))
+    inputs = (
+        sorted((name, [f"{x:z.2f}" for x in at]) for name, at in placed.items()),
+        [node.GetName() for node in (*several(surface), *several(volumes))],
+        (sorted(state.given.items()), state.method, str(state.bandwidth)),
+        (segment, side, bool(freeForm)),
+    )
+    return sha256(json.dumps([*inputs, *sorted(state.errors.items())]).encode()).hexdigest()
 
 
 def _evidence(

@@ -13,7 +13,7 @@ from SurrogateSSMLib.logic.pointing import PointingController
 from SurrogateSSMLib.logic.results import ResultController
 from SurrogateSSMLib.logic.session import Session
 from SurrogateSSMLib.scene.outputs import Outputs
-from SurrogateSSMLib.scene.patient.fit_inputs import FitChoices
+from SurrogateSSMLib.scene.patient.fit_inputs import FitChoices, FitInputs, read_inputs
 from SurrogateSSMLib.scene.patient.following import Following
 from SurrogateSSMLib.scene.patient.state import Placement, State
 from SurrogateSSMLib.scene.results.fitted import Fitted, read_fitted
@@ -71,6 +71,15 @@ class SideController:
         sides = filter(None, [Outputs(self._session.parameters), self._other()])
         return [*filter(None, map(read_latest, sides))]
 
+    def entries(self, side: Side | None) -> tuple[FitInputs, State]:
+        """The inputs and the values that a fit of this side would be made from now."""
+        inputs, state, other = self._pointing.getFitInputs(), self._session.state, self._other()
+        if other is None or side != self.getOtherSide():
+            return inputs, state
+        shared = {name: getattr(inputs, name) for name in ("volume", "secondVolume", "freeForm")}
+        own = State.read(other.parameters)
+        return replace(read_inputs(other.parameters), **shared), self._with_measurements(state, own)
+
     def settle(self, side: Side | None, volumes: Sequence[slicer.vtkMRMLNode]) -> None:
         """After a fit, drop the other side if it is that side, or was fitted to other images."""
         if other := self._other():
@@ -104,15 +113,18 @@ class SideController:
         self._results.showOnResult(None)
         free_form = self._pointing.setFitInputs(side=leaving).freeForm
         names = session.model.definitions.of("measurements").keys()
-        shared = state.with_values(dict.fromkeys(names))
-        own = state.with_values(dict.fromkeys(shared.given))
+        own = state.with_values(dict.fromkeys(state.given.keys() - names))
         Following(session.parameters).keep(session.model.surrogates.keys() - names)
         known = swap_sides(session.outputs, State(given=own.given, errors=own.errors))
         self._pointing.setFitInputs(freeForm=free_form)
-        merged = replace(
-            shared,
-            given={**shared.given, **known.given},
-            errors={**shared.errors, **known.errors},
-            placement=Placement.of(session.getDistribution(), None, opposite(leaving)),
-        )
+        placement = Placement.of(session.getDistribution(), None, opposite(leaving))
+        merged = replace(self._with_measurements(state, known), placement=placement)
         session.adopt(merged.within(session.model))
+
+    def _with_measurements(self, state: State, own: State) -> State:
+        """Put one side's known measurements in place of the other's."""
+        names = self._session.model.definitions.of("measurements")
+        shared = state.with_values(dict.fromkeys(names))
+        return replace(
+            shared, given={**shared.given, **own.given}, errors={**shared.errors, **own.errors}
+        )

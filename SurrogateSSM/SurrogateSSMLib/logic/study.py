@@ -164,6 +164,13 @@ class StudyController:
         for fit in self._sides.getFits():
             if {each.volumeNode for each in fit.segments} != {*volumes}:
                 raise InputError("The results are not of the image that is chosen. Fit again.")
+        for result in self._sides.results():
+            if isinstance(result, Fitted) and not self._fitting.isFitCurrent(result):
+                which = f"the {result.side} side" if result.side else "the bone"
+                raise InputError(
+                    f"The inputs or values have changed since {which} was fitted. Fit it again "
+                    "first, so that its row has them."
+                )
         images = [file_of(node) or read_volume(node) for node in volumes]
 
         def take(study: Study) -> Study:

@@ -100,7 +100,7 @@ def length_of(fit):
     return f"{fit.measurements['femur_length']:.0f} mm"
 
 
-def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(opened, user, legs):
+def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(opened, user, legs, tmp_path):
     opened.condition({"height": 170, "anteversion": "12±3"})
     left = fit_by_points(opened, legs, "left")
     user.click("Right: no fit")
@@ -110,8 +110,14 @@ def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(opene
 
     right = fit_by_points(opened, legs, "right")
     late = opened.findOrFitJob()
+    assert user.sees("Left: passed")
     user.type("height", 171)
-    user.click("Left: passed")
+    assert not user.sees("passed")
+    opened.findOrFitJob().run_here()
+    assert user.sees("Right: passed")
+    with pytest.raises(InputError, match="changed since the left side was fitted"):
+        opened.addToStudyJob(tmp_path, "Anna")
+    user.click("Left: out of date")
     assert {n: str(x) for n, x in opened.getDistribution().given.items()} == {
         "height": "171.0",
         "anteversion": "12.0±3.0",

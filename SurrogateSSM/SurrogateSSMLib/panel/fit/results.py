@@ -114,8 +114,12 @@ class Results(Section):
         for side, button in self._sides.items():
             if side not in fits:
                 text = _("{side}: no fit")
+            elif not fits[side].trusted:
+                text = _("{side}: not trusted")
+            elif self.logic.isFitCurrent(fits[side]):
+                text = _("{side}: passed")
             else:
-                text = _("{side}: passed") if fits[side].trusted else _("{side}: not trusted")
+                text = _("{side}: out of date")
             button.text, button.checked = text.format(side=side_names()[side]), side == shown
             button.enabled = not self.context.runner.missing()
 
@@ -133,9 +137,11 @@ class Results(Section):
             title = f"{side} {_('An estimate from the points alone. It is not yet fitted.')}"
         if not found.trusted:
             good, bad = "", _("Do not trust this result.")
+        if (stale := out_of_date(self.logic)) and good and isinstance(found, Fitted):
+            good, stale = "", f"{side} {stale}".strip()
         self._good.say(f"{side} {good}".strip() if good else "")
         self._bad.say(f"{side} {bad}".strip() if bad else "", *found.reasons)
-        self._stale.say(out_of_date(self.logic))
+        self._stale.say(stale)
         self._title.say(title.strip())
 
     def _described(self, name: str, found: Findings) -> list[str]:
