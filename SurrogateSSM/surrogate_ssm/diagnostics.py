@@ -41,7 +41,18 @@ class Subject:
         return self.name
 
 
-Term: TypeAlias = Option | Position | Subject | Path
+@dataclass(frozen=True)
+class Named:
+    """A measurement or a variable, by the name that is typed and the label that a form shows."""
+
+    name: str
+    label: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Term: TypeAlias = Option | Position | Subject | Named | Path
 """What a sentence mentions that the command, the panel and Python each call differently."""
 
 _TERMS = {kind.__name__: kind for kind in get_args(Term)}

@@ -119,3 +119,13 @@ def test_a_model_without_measurements_is_drawn(page, bare):
     text = page(model, Findings.predicted_by(model.condition(), None))
     assert "defines no measurements" in text
     assert len(paths(text, "dots" if bare else "face")) >= 3
+
+
+def test_the_share_seen_is_the_fits_own_whatever_the_patients_form(
+    page, findings, small_femur_model
+):
+    mean = small_femur_model.mean_mesh
+    upper = mean.vertices[:, 2] > 0
+    swollen = mean.with_vertices(mean.vertices * np.where(upper, 1.2, 1)[:, None])
+    share = np.average(upper, weights=mean.vertex_areas)
+    assert f"That shows {100 * share:.0f} %" in page(small_femur_model, findings, swollen)

@@ -187,7 +187,9 @@ class FitController:
         known = {
             "given": patient.used,
             "evidence": evidence_of(names, evidence["points"], patient.model),
-            "inputsID": _inputs_id(self._session.state, points, surface, segment, volumes, side, freeForm),
+            "inputsID": _inputs_id(
+                self._session.state, points, surface, segment, volumes, side, freeForm
+            ),
         }
 
         def take(summary: Summary) -> Fitted:

@@ -4,7 +4,7 @@ from typing import Any
 
 from slicer.i18n import tr as _
 
-from surrogate_ssm.diagnostics import Option, Part, Position, Term, worded
+from surrogate_ssm.diagnostics import Named, Option, Part, Position, Term, worded
 
 
 def for_slicer(value: Any) -> Any:
@@ -16,6 +16,8 @@ def _in_slicer(term: Term) -> Part:
     match term:
         case Position(left, posterior, superior):
             return f"RAS ({-left:z.0f}, {-posterior:z.0f}, {superior:z.0f})"
+        case Named(label=label):
+            return label
         case Option("out"):  # these two are chosen in a file dialog, and have no control
             return str(_("place"))
         case Option("overwrite"):

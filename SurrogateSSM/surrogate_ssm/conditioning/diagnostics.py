@@ -6,11 +6,9 @@ import numpy as np
 from scipy.special import chdtri
 
 from surrogate_ssm.conditioning.distribution import ConditionalDistribution
-from surrogate_ssm.diagnostics import Diagnostic
-from surrogate_ssm.model.surrogate import Surrogate
-from surrogate_ssm.model.training import TrainingSet
+from surrogate_ssm.diagnostics import Diagnostic, joined
+from surrogate_ssm.model.point_distribution import PointDistributionModel, named
 from surrogate_ssm.model.values import error_of
-from surrogate_ssm.wording import listed
 
 _RARE = 0.01
 _ENOUGH_PEOPLE = 10
@@ -22,7 +20,11 @@ def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
     """Return a diagnostic for each reason to doubt a conditional distribution."""
     model, given, used = distribution.model, distribution.given, distribution.used
     ignored = [
-        Diagnostic("value_not_used", f"{name} was ignored: {_why_ignored(distribution, name)}.")
+        Diagnostic(
+            "value_not_used",
+            named(model, name),
+            f" was ignored: {_why_ignored(distribution, name)}.",
+        )
         for name in given
         if name not in used
     ]
@@ -30,20 +32,24 @@ def diagnose(distribution: ConditionalDistribution) -> list[Diagnostic]:
         sentence
         for name in used
         if not isinstance(value := given[name], str)
-        and (sentence := _outside_range(model.surrogates[name], value, model.training))
+        and (sentence := _outside_range(model, name, value))
     ]
     if not outside and len(used) > 1 and _is_rare_combination(distribution):
+        *first, last = (named(model, name) for name in used)
         outside.append(
             Diagnostic(
                 "extrapolation",
-                f"No training shape comes near this combination of {listed(used)}, "
-                "so the result is an extrapolation.",
+                "No training shape comes near this combination of ",
+                *joined(", ", first),
+                " and ",
+                last,
+                ", so the result is an extrapolation.",
             )
         )
     found = (
         ignored + outside + ([] if outside and not distribution.exact else _of_mean(distribution))
     )
-    found += filter(None, (_seldom_known(model.surrogates[name], model.training) for name in used))
+    found += filter(None, (_seldom_known(model, name) for name in used))
     found += distribution.posterior.warnings() if used else []
     if used and distribution.remaining_variability < 1e-9:
         found.append(
@@ -74,8 +80,9 @@ def _of_mean(distribution: ConditionalDistribution) -> list[Diagnostic]:
     return [
         Diagnostic(
             "too_few_modes",
-            f"The model has too few modes to meet {name} = {given:g}: "
-            f"its mean shape has {value:.4g}.",
+            "The model has too few modes to meet ",
+            named(model, name),
+            f" = {given:g}: its mean shape has {value:.4g}.",
         )
         for name, value in model.measurement_set.read(distribution.mean_shape())
         .measurements()
@@ -99,7 +106,8 @@ def _why_ignored(distribution: ConditionalDistribution, name: str) -> str:
     return "in the training set it follows from the others given"
 
 
-def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> Diagnostic | None:
+def _seldom_known(model: PointDistributionModel, name: str) -> Diagnostic | None:
+    surrogate, training = model.surrogates[name], model.training
     if training.summary:
         return None
     known = len(np.unique(training.people[~np.isnan(surrogate.values)]))
@@ -107,19 +115,22 @@ def _seldom_known(surrogate: Surrogate, training: TrainingSet) -> Diagnostic | N
         return None
     return Diagnostic(
         "surrogate_seldom_known",
-        f"{surrogate.name} is known for only {known} of the {training.people_count} people, "
+        named(model, name),
+        f" is known for only {known} of the {training.people_count} people, "
         "so its effect on the shape is unreliable.",
     )
 
 
-def _outside_range(surrogate: Surrogate, value: float, training: TrainingSet) -> Diagnostic | None:
+def _outside_range(model: PointDistributionModel, name: str, value: float) -> Diagnostic | None:
+    surrogate, training = model.surrogates[name], model.training
     low, high = surrogate.range
     if surrogate.period or low <= value <= high:
         return None
     narrowed = training.summary and training.summary.predictive
     return Diagnostic(
         "extrapolation",
-        f"{surrogate.name} = {value:g} lies outside "
+        named(model, name),
+        f" = {value:g} lies outside "
         f"{'the expected range' if narrowed else 'the training data'} "
         f"({f'{low:.4g} to {high:.4g} {surrogate.unit}'.strip()}), so the result is an "
         "extrapolation.",

@@ -11,7 +11,7 @@ from math import exp, inf, log1p, sqrt
 from scipy.special import stdtrit
 
 from surrogate_ssm.errors import InputError
-from surrogate_ssm.model.point_distribution import PointDistributionModel
+from surrogate_ssm.model.point_distribution import PointDistributionModel, named
 from surrogate_ssm.model.quantities import BODY_SIZES, OLDEST, Size, quantity_of
 from surrogate_ssm.model.surrogate import Surrogate, SurrogateStatistics
 
@@ -38,8 +38,9 @@ def check_possible(model: PointDistributionModel, name: str, value: float) -> No
         least, greatest = surrogate.range
         usual = f"{least:.4g} to {greatest:.4g} {surrogate.unit}".strip()
         raise InputError(
-            f"{name} cannot be {value:g}: the model's population has {usual}. "
-            "Check the value and its unit, or leave it out if it is unknown."
+            named(model, name),
+            f" cannot be {value:g}: the model's population has {usual}. "
+            "Check the value and its unit, or leave it out if it is unknown.",
         )
 
 

@@ -8,11 +8,12 @@ from functools import cached_property
 from typing import Self, TypeVar, cast
 
 from surrogate_ssm.anatomy.definitions import Definitions
+from surrogate_ssm.anatomy.labels import label_of
 from surrogate_ssm.anatomy.landmarks import Landmarks
 from surrogate_ssm.anatomy.measurements import MeasurementSet
 from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.arrays import Floats, Immutable, Ints
-from surrogate_ssm.diagnostics import Diagnostic
+from surrogate_ssm.diagnostics import Diagnostic, Named
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.model.appearance import Appearance
@@ -111,3 +112,8 @@ class PointDistributionModel(Immutable):
 
 Model = TypeVar("Model", bound=PointDistributionModel)
 """For a function that returns a changed model of the class that it was given."""
+
+
+def named(model: PointDistributionModel, name: str) -> Named:
+    """Mention a surrogate in a diagnostic."""
+    return Named(name, label_of(name, model.definitions, model.landmarks.names))

@@ -10,6 +10,7 @@ import numpy as np
 
 from surrogate_ssm.arrays import Floats
 from surrogate_ssm.errors import InputError
+from surrogate_ssm.model.quantities import quantity_of, unit_of
 from surrogate_ssm.model.values import Value, error_of, level_keys, parse_number
 from surrogate_ssm.wording import listed, spelled_as
 
@@ -62,6 +63,13 @@ class Surrogate:
     def is_plain(self) -> bool:
         """Whether it is a number that is its own one coordinate."""
         return not (self.levels or self.period)
+
+    @property
+    def evident_unit(self) -> str:
+        """Its unit, or for a height or weight that states none, the one that its values show."""
+        if self.unit or not quantity_of(self.name):
+            return self.unit
+        return unit_of(self.name, "", self.statistics.mean)
 
     @property
     def known(self) -> Floats:

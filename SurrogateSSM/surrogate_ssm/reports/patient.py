@@ -77,7 +77,7 @@ def write_report(
     """
     drawn = [name for name in findings.measurements if name in model.definitions.named]
     remarks = findings.remarks
-    inputs = {"Seen": _evidence(findings, mesh, seen), "Given": _given(findings, model)}
+    inputs = {"Seen": _evidence(findings, model.mean_mesh, seen), "Given": _given(findings, model)}
     if findings.reconstruction:
         inputs["Reconstruction"] = findings.reconstruction
     texts = (*findings.reasons, *remarks, *inputs.values(), model.credit)
@@ -121,15 +121,16 @@ def _verdict(findings: Findings) -> str:
     return '<div class="box"><b>Trusted:</b> it passed the checks. Inspect it all the same.</div>'
 
 
-def _evidence(findings: Findings, mesh: Mesh, seen: Bools) -> str:
+def _evidence(findings: Findings, mean: Mesh, seen: Bools) -> str:
+    """The share is taken on the mean, as a fit's ``share_seen`` is."""
     if not findings.evidence:
         return "nothing."
-    share = np.average(seen, weights=mesh.vertex_areas if mesh.is_surface else None)
+    share = np.average(seen, weights=mean.vertex_areas if mean.is_surface else None)
     return f"{'; '.join(findings.evidence)}. That shows {100 * share:.0f} % of the surface."
 
 
 def _given(findings: Findings, model: ShapeModel) -> str:
-    units = {name: each.unit for name, each in model.surrogates.items()}
+    units = {name: each.evident_unit for name, each in model.surrogates.items()}
     values = [
         f"{model.label(name)} {x if isinstance(x, str) else shown(x)} {units.get(name, '')}".strip()
         for name, x in findings.given.items()

@@ -100,7 +100,9 @@ def length_of(fit):
     return f"{fit.measurements['femur_length']:.0f} mm"
 
 
-def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(opened, user, legs, tmp_path):
+def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(
+    opened, user, legs, tmp_path
+):
     opened.condition({"height": 170, "anteversion": "12±3"})
     left = fit_by_points(opened, legs, "left")
     user.click("Right: no fit")

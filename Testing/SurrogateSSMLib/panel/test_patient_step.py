@@ -76,7 +76,7 @@ def test_an_impossible_value_is_refused_and_the_box_put_back(opened, user, step,
     step.type("height", 150)
     before = step.texts()
     step.type(name, value)
-    assert user.take_error().startswith(f"{name} cannot be {value}")
+    assert user.take_error().startswith(f"{opened.getModel().label(name)} cannot be {value}")
     assert (opened.getDistribution().given, step.texts()) == ({"height": 150}, before)
 
 
@@ -117,7 +117,7 @@ def test_an_unusual_combination_gets_a_warning(opened, step):
 def test_the_panel_follows_the_console_and_changes_nothing(opened, step):
     opened.condition({"height": 230.123, "sex": "M"})
     assert step.widget("height").text == "230.123"
-    assert step.sees("lies outside the training data")
+    assert step.sees("Height = 230.123 lies outside the training data")
     assert opened.getDistribution().given == {"height": 230.123, "sex": "M"}
 
 

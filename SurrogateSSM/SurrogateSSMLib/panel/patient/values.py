@@ -19,6 +19,7 @@ from SurrogateSSMLib.panel.widgets import Choice, Note, assign, set_visible, sid
 from SurrogateSSMLib.panel.wording import interval, quantity
 from SurrogateSSMLib.scene.patient.following import is_finished
 from SurrogateSSMLib.scene.patient.rows import Row, Scale, suffix
+from SurrogateSSMLib.scene.vocabulary import for_slicer
 
 _DEMOGRAPHICS = ("sex|gender", "age(.?(y|years))?", "((body.?)?height|stature)(.?[cm]?m)?")
 _FIELD_LINES = 5  # its width, in heights of a line
@@ -88,7 +89,7 @@ class Demographics(_Values):
         super().refresh()
         set_visible(self._expected, self.logic.getResult() is not None)
         self._expected.checked = self.logic.getShown().mean
-        self._warnings.say(*self.logic.getDistribution().warnings)
+        self._warnings.say(*for_slicer(self.logic.getDistribution().warnings))
 
     def _names(self, rows: Mapping[str, Row]) -> list[str]:
         return demographics(rows)

@@ -104,7 +104,7 @@ def _row(patient: ShapeDistribution, surrogate: Surrogate, followed: Followed | 
     return Row(
         name=name,
         label=patient.model.label(name),
-        unit=surrogate.unit,
+        unit=surrogate.evident_unit,
         description=definition.description if definition else "",
         value=patient.given.get(name),
         predicted=max(chances, key=chances.get) if chances else predicted["mean"],
