@@ -104,3 +104,10 @@ def test_a_sweep_of_a_shared_model_stays_possible():
 )
 def test_a_title_names_its_quantity(name, unit, quantity):
     assert quantity_of(name, unit) == quantity
+
+
+@pytest.mark.parametrize(
+    ("name", "mean", "unit"), [("height", 175, "cm"), ("Stature", 1.7, "m"), ("time_in", 175, "")]
+)
+def test_a_height_that_states_no_unit_shows_it_by_its_values(name, mean, unit):
+    assert Surrogate(name, mean * np.array([0.95, 1, 1.05])).evident_unit == unit

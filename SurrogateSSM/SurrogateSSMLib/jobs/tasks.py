@@ -21,6 +21,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.geometry.volume import Volume
 from surrogate_ssm.io.images.files import read_volumes
 from surrogate_ssm.io.stamps import Stamp
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, afresh
 from surrogate_ssm.shape_model import ShapeDistribution, ShapeModel
 from surrogate_ssm.wording import listed
@@ -43,11 +44,12 @@ SAVED_FIT = "fit.zip"
 
 
 class Surface(NamedTuple):
-    """A result as the scene has it: the model's mesh, its stamp and the values at its vertices."""
+    """A result as the scene has it: the model's mesh with its values, and what its fit knew."""
 
     mesh: Mesh
     stamp: Stamp | None
     scalars: dict[str, Floats]
+    given: Mapping[str, Value]
 
 
 def check(shapes: Shapes, *, progress: Progress, **options: Any) -> Summary:
@@ -158,4 +160,4 @@ def _recalled(model: ShapeModel, case: str, bone: bytes | Surface) -> Fit | Meas
     source = ShapeSource(case, lambda: bone.mesh, case)
     if not (bone.stamp and (shape := as_written(model, source, bone.stamp))):
         raise InputError("A result's surface or its definitions were edited. Fit or measure again.")
-    return replace(shape, scalars=bone.scalars, remarks=())
+    return replace(shape, scalars=bone.scalars, given=bone.given, remarks=())

@@ -15,6 +15,7 @@ from surrogate_ssm.anatomy.side import Side
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.errors import InputError
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.inputs import AnyPath
@@ -214,16 +215,26 @@ class StudyController:
         node = result.surfaceNode
         if saved := self._fitting.saved_fit(node):
             return saved
-        return tasks.Surface(read_surface(node), stamp_of_mesh(node), point_values(node.GetMesh()))
+        scalars = point_values(node.GetMesh())
+        return tasks.Surface(read_surface(node), stamp_of_mesh(node), scalars, result.given)
+
+    def _variables(self, id: str) -> dict[str, Value]:
+        """What any row of a case knows of the patient, rather than of one bone."""
+        own = self._session.model.definitions.of("measurements")
+        return {
+            name: x for row in self._rows(id) for name, x in row.given.items() if name not in own
+        }
 
     def _show(self, row: Case, corrections: Sequence[Correction], *, both: bool) -> None:
         if both and row.side:
             self._sides.showSide(row.side)
-        self._patient.condition(row.given)
+        self._patient.condition(
+            row.given if _is_fit(row) else {**self._variables(row.id), **row.given}
+        )
         own = [each for each in corrections if each.side == row.side or not (each.side or both)]
         put_points(self._session.outputs, {n: at for x in own for n, at in x.points.items()})
         summary, volumes = for_slicer(row.summary()), self._pointing.getFitInputs().volumes
-        if "share_seen" in summary:
+        if _is_fit(row):
             evidence = [node.GetName() for node in volumes] or [row.id]
             known = {
                 "given": row.given,
@@ -236,6 +247,10 @@ class StudyController:
             show_measured(outputs, summary | {"id": "shape"}, row.folder, row.id, row.id)
             self._pointing.end_preview()
             self._session.make_way()
+
+
+def _is_fit(row: Case) -> bool:
+    return "share_seen" in row.summary()
 
 
 def _is(result: Fitted | Measured, row: Case) -> bool:

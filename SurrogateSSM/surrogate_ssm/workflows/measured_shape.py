@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from math import isclose
 from typing import Any
 
@@ -18,6 +19,7 @@ from surrogate_ssm.geometry.mesh import Mesh
 from surrogate_ssm.io.ids import identify
 from surrogate_ssm.io.stamps import Basis, Stamp
 from surrogate_ssm.model.sides import own_side
+from surrogate_ssm.model.values import Value
 from surrogate_ssm.shape_model import ShapeModel
 from surrogate_ssm.workflows.provenance import RECORDED, described
 
@@ -27,7 +29,8 @@ class MeasuredShape:
     """The model's ``mesh`` and ``landmarks`` on a shape, in that shape's own frame.
 
     ``warnings`` include the ``reasons`` for distrust. If the shape was only a part, ``scalars``
-    say at each vertex whether it was seen, and how uncertain it is.
+    say at each vertex whether it was seen, and how uncertain it is. ``given`` is what an earlier
+    fit knew of the patient.
     """
 
     id: str
@@ -44,6 +47,7 @@ class MeasuredShape:
     surface_error: float
     plausibility: float
     scalars: dict[str, Floats]
+    given: Mapping[str, Value] = field(default_factory=dict)
     remarks: tuple[Diagnostic, ...] = ()
     reasons: tuple[Diagnostic, ...] = ()
 

@@ -95,3 +95,14 @@ def test_a_measured_shape_is_a_row_too_and_another_model_is_refused(opened, smal
     opened.setModel(model_of(pebbles(3)))
     with pytest.raises(InputError, match="another model"):
         opened.openStudy(tmp_path)
+
+
+def test_a_fit_from_a_saved_scene_takes_its_values_into_the_study(
+    opened, small_femurs, clicks, reopen, tmp_path
+):
+    opened.condition({"height": 170})
+    opened.setFitInputs(points=clicks(small_femurs[0]))
+    opened.findOrFitJob().run_here()
+    reopen()
+    (row,) = opened.addToStudyJob(tmp_path / "study", "Cleo").run_here().cases
+    assert row.given == {"height": 170}

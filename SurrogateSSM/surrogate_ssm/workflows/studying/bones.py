@@ -97,7 +97,7 @@ class Bone:
             summary=shape.summary() | {"units": units, "warnings": shape.warnings},
             stamp=shape.stamp(model.synthetic),
             doubt=float(shape.surface_error),
-            given=fit.patient.used if fit else {},
+            given=fit.patient.used if fit else shape.given,
             fit=fit,
             images=images,
         )
