@@ -114,7 +114,7 @@ def test_each_side_keeps_its_points_and_measurements_but_shares_the_height(
     late = opened.findOrFitJob()
     assert user.sees("Left: passed")
     user.type("height", 171)
-    assert not user.sees("passed")
+    assert user.sees("Right: out of date")
     opened.findOrFitJob().run_here()
     assert user.sees("Right: passed")
     with pytest.raises(InputError, match="changed since the left side was fitted"):

@@ -137,11 +137,9 @@ class Results(Section):
             title = f"{side} {_('An estimate from the points alone. It is not yet fitted.')}"
         if not found.trusted:
             good, bad = "", _("Do not trust this result.")
-        if (stale := out_of_date(self.logic)) and good and isinstance(found, Fitted):
-            good, stale = "", f"{side} {stale}".strip()
         self._good.say(f"{side} {good}".strip() if good else "")
         self._bad.say(f"{side} {bad}".strip() if bad else "", *found.reasons)
-        self._stale.say(stale)
+        self._stale.say(out_of_date(self.logic))
         self._title.say(title.strip())
 
     def _described(self, name: str, found: Findings) -> list[str]:
