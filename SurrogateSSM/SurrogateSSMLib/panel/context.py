@@ -77,7 +77,11 @@ class PanelContext:
             }
         )
         self._scene = Observers(
-            dict.fromkeys(_SCENE_CHANGES, self.update_soon) | {_Scene.StartCloseEvent: self._let_go}
+            dict.fromkeys(_SCENE_CHANGES, self.update_soon)
+            | {
+                _Scene.StartCloseEvent: self._let_go,
+                _Scene.EndImportEvent: lambda: self.once_laid_out(views.unclip),
+            }
         )
         self._scene.observe([slicer.mrmlScene])
 

@@ -30,6 +30,12 @@ def frame(*nodes: slicer.vtkMRMLDisplayableNode | None) -> None:
         node.SetPosition((centre - distance * np.array(camera.GetDirectionOfProjection())).tolist())
         node.SetFocalPoint(centre.tolist())
         node.SetParallelScale(radius)
+    unclip()
+
+
+def unclip() -> None:
+    """Let each 3D view reach all that is shown. A camera that a scene has moved does not."""
+    for node in slicer.util.getNodesByClass("vtkMRMLCameraNode"):
         node.ResetClippingRange()
 
 

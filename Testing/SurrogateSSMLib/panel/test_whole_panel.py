@@ -172,3 +172,12 @@ def test_the_panel_is_deaf_after_its_cleanup(small_femur_model):
     panel.logic.setModel(small_femur_model)
     slicer.mrmlScene.Clear()
     assert desktop.busy() == []
+
+
+def test_the_3d_view_reaches_the_shapes_of_an_opened_scene(user, scene):
+    camera, resets = scene.AddNewNodeByClass("vtkMRMLCameraNode"), []
+    camera.AddObserver(camera.ResetCameraClippingEvent, lambda *_: resets.append(True))
+    scene.StartState(scene.ImportState)
+    scene.EndState(scene.ImportState)
+    user.wait()
+    assert resets
