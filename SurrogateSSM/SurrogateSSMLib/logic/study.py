@@ -39,6 +39,12 @@ from SurrogateSSMLib.scene.results.fitted import Fitted
 from SurrogateSSMLib.scene.results.measured import Measured, show_measured
 from SurrogateSSMLib.scene.vocabulary import for_slicer
 
+_NO_SCAN = Diagnostic(
+    "scan_unknown",
+    "The study does not know where this patient's scan is. To see or correct the fit on it, load "
+    "it and choose it above.",
+)
+
 
 class StudyController:
     """A study is a folder. One can be open, and one of its cases be the scene's patient."""
@@ -126,6 +132,8 @@ class StudyController:
         def take(scans: tuple[list[Volume], list[Diagnostic]]) -> Case:
             check()
             images, warnings = scans
+            if chosen.details.get("share_seen") and not (chosen.images or chosen.shapes):
+                warnings = [_NO_SCAN]
             with self._session.changing():
                 self._new_patient()
                 nodes = show_images(self._session.outputs, id, images)

@@ -20,6 +20,7 @@ from surrogate_ssm.fitting.initialisation.start import Problem, Start
 from surrogate_ssm.fitting.likelihoods import likelihoods_of
 from surrogate_ssm.fitting.likelihoods.landmarks import LandmarkLikelihood
 from surrogate_ssm.fitting.likelihoods.surface import SurfaceLikelihood
+from surrogate_ssm.fitting.likelihoods.surface_points import SurfacePointLikelihood
 from surrogate_ssm.fitting.piece import Piece
 from surrogate_ssm.fitting.posterior import PoseShapePosterior
 from surrogate_ssm.fitting.prior import ShapePrior
@@ -112,7 +113,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
     shape = refine_free_form(posterior, seen) if problem.settings.free_form else posterior.shape
     placed = shape.transformed(posterior.pose)
     shown = {each: each.shows(placed) for each in seen.dense}
-    clicks = seen.find(LandmarkLikelihood)
+    clicks, pins = seen.find(LandmarkLikelihood), seen.find(SurfacePointLikelihood)
     assert clicks
     objections = _coded(x for each in reversed(seen) for x in each.objections(patient, posterior))
     return FittedShape(
@@ -131,6 +132,7 @@ def finished(problem: Problem, optimum: Start) -> FittedShape:
             *_coded(remark for each in reversed(seen) for remark in each.remarks),
             *optimum.warnings,
         ),
+        pins=dict(zip(pins.labels, pins.points, strict=True)) if pins else {},
         intact=seen.find(SurfaceLikelihood),
         edges=next(filter(None, (each.doubt(placed, shown[each]) for each in seen.dense)), None),
         placeable=tuple(

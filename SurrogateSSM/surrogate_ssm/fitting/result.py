@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -76,6 +76,7 @@ class FittedShape(Immutable):
     whole: Mesh | None = None  # the template on a whole shape, if that was registered, not fitted
     edges: EdgeDoubt | None = None
     grids: tuple[Grid, ...] = ()  # of the images
+    pins: dict[str, Floats] = field(default_factory=dict)  # the user's points that are no landmark
 
     def __repr__(self) -> str:
         return (

@@ -9,6 +9,7 @@ import slicer
 from slicer_rig.nodes import add, flip, model_node
 from surrogate_ssm import InputError, read_study
 from surrogate_ssm.io.images.files import write_volume
+from SurrogateSSMLib.scene.nodes.markups import read_lists
 from toy_shapes import model_of, pebbles
 
 pytestmark = pytest.mark.usefixtures("_no_child")
@@ -42,6 +43,7 @@ def test_a_study_is_run_added_to_stepped_through_and_corrected(
     opened.condition({"height": 170})
     opened.setFitInputs(volume=loaded(image, tmp_path / "ct.nrrd"), points=clicks(femur))
     (first,) = opened.findOrFitJob().run_here()
+    first_points = read_lists(opened.getFitInputs().pointLists)
     user.click("Add to a study")
     user.type("Patient ID", "Anna")
     user.click("Add this patient")
@@ -77,6 +79,11 @@ def test_a_study_is_run_added_to_stepped_through_and_corrected(
     assert float(table_of(out)["Anna"]["femur_length"]) == pytest.approx(corrected, abs=0.01)
     user.click("Previous")
     assert not slicer.util.getNodes("*Anna*")
+    user.click("Next")
+    assert len(read_lists(opened.getFitInputs().pointLists)) == len(first_points) + 1
+    user.click("Correct")
+    user.click_in_view(flip(femur.landmarks["DLC"]))
+    assert len(read_lists(opened.getFitInputs().pointLists)) == len(first_points) + 2
     assert user.urls == []
 
 

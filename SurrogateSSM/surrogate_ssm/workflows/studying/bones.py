@@ -112,6 +112,11 @@ class Bone:
         """Whether it is a mirror image of the model's shapes."""
         return bool(self.stamp.record and self.stamp.record["mirrored"])
 
+    @property
+    def points(self) -> dict[str, Floats]:
+        """The landmarks and the points on the surface that its fit was given."""
+        return {**self.fit.clicks.points, **self.fit.pins} if self.fit else {}
+
     def remarking(self, *remarks: Diagnostic) -> Bone:
         """Add warnings that are no reasons for distrust."""
         warnings = [*self.summary["warnings"], *remarks]
@@ -136,7 +141,7 @@ class Bone:
             segment=as_folder_name(segment) if is_solid else "",
             **{key: summary[key] for key in _BY_NAME},
         )
-        seen_by = evidence_of(evidence, self.fit.clicks.points if self.fit else (), self.model)
+        seen_by = evidence_of(evidence, self.points, self.model)
         findings = Findings.of(summary, side=self.side, given=self.given, evidence=seen_by)
         segmentation = f"{case.segment}.seg.nrrd"
         names = [*files_of_fit(self.images), OUTLINES, segmentation]

@@ -149,9 +149,9 @@ def add_to_study(
         record = Record.read(home) or Record(rows=(), setup=entry.setup if entry else "")
         names = [each.path.name if each.path else "an image" for each in images]
         row = bone.write(home, names or ["a surface"] * bool(bone.seen.any()), overwrite)
-        if bone.fit and bone.fit.clicks.points:
+        if bone.points:
             with output_file(row.folder / _CLICKS, COMMAND, overwrite=overwrite) as file:
-                write_points(file, bone.fit.clicks.points)
+                write_points(file, bone.points)
         row = replace(row, images=tuple(map(_absolute, paths_among(images))))
         if record.place and record.rows:
             first = record.rows[0]
