@@ -113,7 +113,9 @@ def placed(node: slicer.vtkMRMLMarkupsNode) -> list[tuple[str, tuple[float, ...]
 
 
 def edit_segment(segment: Segment) -> None:
-    """Switch to Segment Editor, with the segment and its image chosen."""
+    """Switch to Segment Editor, with the segment shown, and it and its image chosen."""
+    segment.segmentationNode.SetDisplayVisibility(True)
+    segment.segmentationNode.GetDisplayNode().SetSegmentVisibility(segment.segmentID, True)
     slicer.util.selectModule("SegmentEditor")
     editor = slicer.util.getModuleWidget("SegmentEditor").editor
     editor.setSegmentationNode(segment.segmentationNode)
