@@ -7,6 +7,7 @@ from slicer_rig.views import render_slice, three_d_view
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.samples.phantom import phantom_ct
 from SurrogateSSM import SurrogateSSMLogic
+from SurrogateSSMLib.scene.appearance import Corner, colour_fit
 from SurrogateSSMLib.scene.nodes.transforms import ras_bounds
 
 pytestmark = pytest.mark.usefixtures("opengl")
@@ -18,6 +19,14 @@ def coloured(pixels):
 
 def legend(logic):
     return slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(logic.showMean())
+
+
+def test_a_predicted_end_does_not_hide_the_range_of_what_was_seen(logic):
+    node, uncertainty = logic.showMean(), np.array([1.2, 2.0, 3.4, 60.0])
+    colour_fit(node, uncertainty, Corner.FIT, seen=np.array([1.0, 1, 1, 0]))
+    assert node.GetDisplayNode().GetScalarRange() == (1, 4)
+    title = slicer.vtkSlicerColorLogic.GetColorLegendDisplayNode(node).GetTitleText()
+    assert title.endswith("4 or more")
 
 
 def test_the_outline_lies_on_the_bones_edge(logic, model, femurs, clicks):

@@ -113,13 +113,21 @@ def colour_by_uncertainty(node: slicer.vtkMRMLModelNode, model: ShapeModel) -> N
     colour_by(node, UNCERTAINTY, ramp(node), (0, largest), "Uncertainty (mm)", Corner.MODEL)
 
 
-def colour_fit(node: slicer.vtkMRMLModelNode, uncertainty: Floats, corner: Corner) -> None:
-    """Colour a fitted shape on a scale of round numbers, which just spans its ``uncertainty``."""
-    low, high = float(uncertainty.min()), float(uncertainty.max())
+def colour_fit(
+    node: slicer.vtkMRMLModelNode, uncertainty: Floats, corner: Corner, seen: Floats | None = None
+) -> None:
+    """Colour a fitted shape on a scale of round numbers, which just spans its ``uncertainty``.
+
+    Where a predicted end would dwarf the part that was ``seen``, it spans only that part.
+    """
+    known = uncertainty[seen > 0] if seen is not None and seen.any() else uncertainty
+    spanned = known if uncertainty.max() > 2 * known.max() else uncertainty
+    low, high = float(spanned.min()), float(spanned.max())
     step = 10.0 ** floor(log10(max(high - low, _FINEST)))
     span = step * floor(low / step), step * (floor(high / step) + 1)
     colours = _colours(node.GetScene(), _FIT_RAMP_TAG, "SSM fit colours", _FIT_RAMP)
-    colour_by(node, UNCERTAINTY, colours, span, "Fit uncertainty (mm)", corner)
+    beyond = f"\nYellow: {span[1]:g} or more" if uncertainty.max() > span[1] else ""
+    colour_by(node, UNCERTAINTY, colours, span, f"Fit uncertainty (mm){beyond}", corner)
 
 
 def ramp(shape: slicer.vtkMRMLModelNode) -> slicer.vtkMRMLProceduralColorNode:

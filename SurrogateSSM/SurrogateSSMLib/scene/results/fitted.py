@@ -188,7 +188,8 @@ def _surface(outputs: Outputs, fit: Findings, file: Path) -> slicer.vtkMRMLModel
     write_result(node, file)
     if new:
         outline(node, _RED, opacity=1, width=2)
-    colour_fit(node, point_values(node.GetMesh())[UNCERTAINTY], Corner.FIT)
+    values = point_values(node.GetMesh())
+    colour_fit(node, values[UNCERTAINTY], Corner.FIT, values.get("seen"))
     node.GetDisplayNode().SetVisibility(True)
     return node
 
