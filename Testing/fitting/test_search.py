@@ -14,6 +14,7 @@ from surrogate_ssm.geometry.affine import Affine
 from surrogate_ssm.geometry.surfaces.locator import Locator
 from surrogate_ssm.geometry.vectors import length
 from surrogate_ssm.geometry.volume import Volume
+from surrogate_ssm.io.images.files import read_volume
 from toy_shapes import motion
 
 HALF_A_VOXEL = 0.75
@@ -107,11 +108,14 @@ def test_an_image_with_no_bone_gives_not_found(anyone, size, fill):
     assert refusal(anyone, image=Volume(voxels, Affine(2 * np.eye(3)))).code == "not_found"
 
 
-def test_a_prosthesis_is_named_and_not_trusted(anyone, new_femur):
-    at = clicks(new_femur, ["head_centre", "SGT", "MEC", "LEC"])
-    image = with_prosthesis(hip_series(new_femur), at)
-    (fit,) = surrogate_ssm.find(anyone, image)
-    assert fit.side == "left"
+def test_a_prosthesis_is_named_and_not_trusted(real_femur_model, data):
+    file = data / "clinical-ct" / "sts-044.nii.gz"
+    (hip,) = clinical_views()[file]
+    points = {"head_centre": hip.head}
+    at = surrogate_ssm.fit(real_femur_model, image=file, points=points, side=hip.side).landmarks
+    image = with_prosthesis(read_volume(file), at)
+    (fit,) = surrogate_ssm.find(real_femur_model, image)
+    assert fit.side == hip.side
     assert "prosthesis" in [reason.code for reason in fit.reasons]
     (implant,) = large_implants(Hounsfield(image))
     assert length(at["head_centre"] - [*vars(implant).values()]) < 5
