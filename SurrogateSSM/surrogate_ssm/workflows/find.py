@@ -12,6 +12,7 @@ from surrogate_ssm.fitting.fit import fit_every_bone
 from surrogate_ssm.fitting.settings import FitSettings
 from surrogate_ssm.progress import Progress, silent
 from surrogate_ssm.shape_model import ShapeDistribution
+from surrogate_ssm.workflows.fit import settings_of
 from surrogate_ssm.workflows.fit_input import held_against_names, read_images
 from surrogate_ssm.workflows.inputs import (
     IMAGE,
@@ -19,7 +20,6 @@ from surrogate_ssm.workflows.inputs import (
     ModelLike,
     distribution_of,
     inputs_of,
-    wrong_type,
 )
 from surrogate_ssm.workflows.results import Fit
 
@@ -38,14 +38,11 @@ def find(
     Several images must be in one frame. If there is no such bone, the `InputError` has the code
     ``not_found``.
     """
-    if not isinstance(settings, FitSettings | None):
-        raise wrong_type(settings, "settings", "a FitSettings")
+    settings = settings_of(settings)
     if not (images := inputs_of(image, "image", IMAGE)):
         raise InputError("Give the CT to search as ", Option("image"), ".")
     data = PatientData(images=read_images(images, series), side=side)
-    fits = fit_every_bone(
-        distribution_of(model), data, settings or FitSettings(), progress=progress
-    )
+    fits = fit_every_bone(distribution_of(model), data, settings, progress=progress)
     if len(fits) == 1 and not side:
         fits = [held_against_names(fits[0], (each.id for each in images))]
     return [Fit.of(each) for each in fits]

@@ -117,7 +117,7 @@ def fit(
         isinstance(likelihoods, Sequence) and all(isinstance(x, Likelihood) for x in likelihoods)
     ):
         raise wrong_type(likelihoods, "likelihoods", "a list, each of a subclass of Likelihood")
-    patient, settings = distribution_of(model), _settings(settings, free_form, click_error)
+    patient, settings = distribution_of(model), settings_of(settings, free_form, click_error)
     images, surfaces = inputs_of(image, "image", IMAGE), inputs_of(surface, "surface", SHAPE)
     ignored = inputs_of(ignore, "ignore", REGION)
     others = [] if opposite is None else [Input.of(opposite, "opposite", SHAPE)]
@@ -238,9 +238,10 @@ def _once(argument: str, by_keyword: Any, in_data: Any) -> Any:
     return given[0] if given else by_keyword
 
 
-def _settings(
-    settings: FitSettings | None, free_form: bool | None, click_error: float | None
+def settings_of(
+    settings: FitSettings | None, free_form: bool | None = None, click_error: float | None = None
 ) -> FitSettings:
+    """Check a user's settings, or take the defaults, and apply any changes."""
     if not isinstance(settings, FitSettings | None):
         raise wrong_type(settings, "settings", "a FitSettings")
     changes: dict[str, Any] = {"free_form": free_form, "click_error": click_error}

@@ -12,7 +12,7 @@ from surrogate_ssm.arrays import Bools, Floats, Ints
 from surrogate_ssm.diagnostics import Diagnostic
 from surrogate_ssm.fitting.appearance.balls import Ball, Seat, balls_of
 from surrogate_ssm.fitting.appearance.bone_edges import BoneEdges
-from surrogate_ssm.fitting.appearance.metal import is_metal_ball, near_metal
+from surrogate_ssm.fitting.appearance.metal import is_metal_ball
 from surrogate_ssm.fitting.data import PatientData
 from surrogate_ssm.fitting.edge_doubt import EdgeDoubt
 from surrogate_ssm.fitting.latent import Latent
@@ -102,10 +102,9 @@ class BoneLikelihood(ImageLikelihood):
         hidden = np.maximum(covered, 1 - self.sharpness(mesh)[vertices])
         return np.asarray(hidden * self._seated[vertices])
 
-    def obscured(self, mesh: Mesh, vertices: Ints) -> Bools:
-        """Mark the vertices that may show no edge though they are right: on a ball, or by metal."""
-        on_balls = np.concatenate([[], *(ball.vertices for ball in self._balls)])
-        return np.asarray(np.isin(vertices, on_balls) | near_metal(self.scan, mesh, vertices))
+    def on_balls(self, vertices: Ints) -> Bools:
+        """Mark the vertices that lie on a ball, whose socket may hide their edge."""
+        return np.isin(vertices, np.concatenate([[], *(ball.vertices for ball in self._balls)]))
 
     def has_prosthesis(self, mesh: Mesh) -> bool:
         """Whether a ball of metal lies where the model has its own."""

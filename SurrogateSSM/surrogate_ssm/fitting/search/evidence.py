@@ -38,13 +38,15 @@ def evidence_for(
         return -np.inf
     neutral = max(_BY_CHANCE, image.chance(posterior) + _ABOVE_NOISE)
     gains = _NATS / _SITES * np.log((strengths + _FLOOR) / (neutral + _FLOOR))
-    gains *= np.where(gains > 0, telling, ~image.obscured(mesh, vertices))
+    streaked = near_metal(image.scan, mesh, vertices)
+    excused = streaked | image.on_balls(vertices)
+    gains *= np.where(gains > 0, telling, ~excused)
     whole = gains.sum() - _strain(posterior) / 2
     alone = gains @ part[vertices] - _PART_ALONE
     if alone > whole:
         alone -= _strain(_confined(posterior, part, image)) / 2
     # Implants lie in bones, and their streaks weaken even the edges that are not excused.
-    metal = max(image.has_prosthesis(mesh), near_metal(image.scan, mesh, vertices).mean())
+    metal = max(image.has_prosthesis(mesh), streaked.mean())
     return float(max(whole, alone) + _IMPLANT * metal - _BEST_OF_MANY)
 
 
